@@ -1,0 +1,157 @@
+package event
+
+import "time"
+
+// StepStarted says that a step has left the queue.
+type StepStarted struct{ Header }
+
+// A PhaseName is what a step is doing.
+type PhaseName string
+
+// The phases before a step starts.
+const (
+	PhasePlanning PhaseName = "planning"
+	PhaseQueued   PhaseName = "queued" // for its needs, its wave, a free slot or a paused queue
+	PhaseGate     PhaseName = "gate"   // for Continue
+)
+
+// The phases of a started step.
+const (
+	PhaseLane         PhaseName = "lane"   // behind our own steps, for a family or an Azure resource
+	PhasePacing       PhaseName = "pacing" // for our own share of an API budget
+	PhaseChecking     PhaseName = "checking"
+	PhaseRegistering  PhaseName = "registering"
+	PhaseDeploying    PhaseName = "deploying"
+	PhaseRollingOut   PhaseName = "rolling_out"
+	PhaseHook         PhaseName = "hook" // at an ECS pause hook, for Continue or Abort
+	PhaseBaking       PhaseName = "baking"
+	PhaseRunning      PhaseName = "running" // a one-off task
+	PhaseAborting     PhaseName = "aborting"
+	PhaseRollingBack  PhaseName = "rolling_back"
+	PhaseWriting      PhaseName = "writing"
+	PhaseProvisioning PhaseName = "provisioning"
+)
+
+// Phase says that a step has moved on, or that the detail of its phase has changed. It ends any
+// backoff.
+type Phase struct {
+	Header
+	Phase  PhaseName `json:"phase"`
+	Detail string    `json:"detail"`
+	// Ahead is the number of steps that will get the lane first.
+	Ahead int `json:"ahead,omitempty"`
+	// Until is when the phase is due to end, if that is known: a bake, or a hook's expiry.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// RevisionCreated says that a task definition was registered.
+type RevisionCreated struct {
+	Header
+	Revision string `json:"revision"`
+}
+
+// A Reason is why a call must wait.
+type Reason string
+
+// The reasons for a backoff.
+const (
+	ReasonFamilyBusy     Reason = "family_busy"
+	ReasonThrottled      Reason = "throttled"
+	ReasonDependencyBusy Reason = "dependency_busy"
+	ReasonConflict       Reason = "conflict"
+	ReasonTransient      Reason = "transient"
+)
+
+// Backoff says that a step waits before it tries again. When the delay has passed, the step is
+// back in its last phase.
+type Backoff struct {
+	Header
+	// Attempt is the number of the attempt that failed, from 1.
+	Attempt int    `json:"attempt"`
+	DelayMS int64  `json:"delay_ms"`
+	Reason  Reason `json:"reason"`
+	Detail  string `json:"detail"`
+	// Mandated means that the server named the delay, so [Retry] cannot shorten it.
+	Mandated bool `json:"mandated,omitempty"`
+}
+
+// Rollout is the progress of the ECS deployment that a step follows. A slow reader may miss all
+// but the latest.
+type Rollout struct {
+	Header
+	Desired int `json:"desired"`
+	Running int `json:"running"`
+	Pending int `json:"pending"`
+	Failed  int `json:"failed"`
+	// Threshold is how many failed tasks trip the circuit breaker: 0 when it is off.
+	Threshold int `json:"threshold"`
+	// From and To are the revisions. During a rollback To is the one that returns, the task
+	// counts are its own, and Failed stays that of the deployment which was given up.
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+	// Stage and TrafficPercent describe a blue/green, linear or canary deployment.
+	Stage          string   `json:"stage,omitempty"`
+	TrafficPercent *float64 `json:"traffic_percent,omitempty"`
+}
+
+// Provisioning is a change in the provisioningState of an Azure resource: the step's own, or one
+// that it waits for.
+type Provisioning struct {
+	Header
+	// Resource is a kind and a name, such as "nsg edge".
+	Resource string `json:"resource"`
+	State    string `json:"state"`
+}
+
+// Cause explains why tasks are failing. It replaces the step's earlier cause.
+type Cause struct {
+	Header
+	Summary string `json:"summary"`
+	// Logs are the failed container's last lines.
+	Logs []string `json:"logs"`
+	// Change is the part of this deployment's diff that the failure mentions, as a sentence.
+	Change string `json:"change,omitempty"`
+	// Advice says what to check next.
+	Advice string `json:"advice,omitempty"`
+}
+
+// RollbackStarted says that an earlier revision is on its way back.
+type RollbackStarted struct {
+	Header
+	To string `json:"to"`
+}
+
+// Staleness says that a step's reads have begun to fail, so that what it last reported may be
+// old, or that they work again.
+type Staleness struct {
+	Header
+	Stale  bool   `json:"stale"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// ServiceMessage is an entry of an ECS service's own event log.
+type ServiceMessage struct {
+	Header
+	Message string `json:"message"`
+}
+
+// Log is a line that a container wrote. Journals never hold one.
+type Log struct {
+	Header
+	LogLine
+}
+
+// Status is what runs now. A status run reports one for each step, in place of a verdict.
+type Status struct {
+	Header
+	// State is a word such as "steady", "rolling out", "missing" or an Azure provisioningState.
+	State   string `json:"state"`
+	Serving string `json:"serving,omitempty"`
+	Desired int    `json:"desired"`
+	Running int    `json:"running"`
+	Pending int    `json:"pending"`
+	// Last is how the latest deployment ended: empty while it runs, or if that cannot be told.
+	Last   Verdict   `json:"last,omitempty"`
+	LastAt time.Time `json:"last_at,omitzero"`
+	Detail string    `json:"detail,omitempty"`
+}

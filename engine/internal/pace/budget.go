@@ -1,0 +1,158 @@
+package pace
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/slipway/slipway/engine/event"
+)
+
+// margin keeps our refill slightly under the cloud's, so that jitter on the way there does not
+// turn a paced call into a throttled one.
+const margin = 0.99
+
+// A Limit is a token bucket as the cloud documents it.
+type Limit struct {
+	// Name identifies the bucket and is shown to the operator, so it includes the account and
+	// region or the subscription.
+	Name string
+	// Group joins the buckets that a server's Retry-After pauses together. Empty means this one.
+	Group     string
+	Burst     int
+	PerSecond float64
+}
+
+// A Budget is our copy of one of a cloud's token buckets.
+type Budget struct {
+	limit   Limit
+	limiter *rate.Limiter
+	// turn makes callers queue here and not inside the limiter, whose reservations would outlive
+	// a Throttled.
+	turn      Lane
+	heldUntil *atomic.Pointer[time.Time]
+}
+
+// A Waiter is told why Wait is taking long. Either function may be nil.
+type Waiter struct {
+	// Rank orders callers, lowest first.
+	Rank int
+	// Queued is called once, with an estimate, if there are not enough tokens for all who wait.
+	Queued func(wait time.Duration)
+	// Held is called for each pause that the server demanded.
+	Held func(wait time.Duration)
+}
+
+// Wait blocks until the caller may make one call.
+func (b *Budget) Wait(ctx context.Context, w Waiter) error {
+	if short := float64(b.turn.occupancy()+1) - b.limiter.Tokens(); short > 0 && w.Queued != nil {
+		w.Queued(b.refillTime(short))
+	}
+	for {
+		if hold := b.holdLeft(); hold > 0 {
+			if w.Held != nil {
+				w.Held(hold)
+			}
+			if err := Sleep(ctx, hold); err != nil {
+				return err
+			}
+			continue
+		}
+		if taken, err := b.take(ctx, w.Rank); taken || err != nil {
+			return err
+		}
+	}
+}
+
+// take queues for a token. It gives up when a hold begins, so that every waiter gets to report it.
+func (b *Budget) take(ctx context.Context, rank int) (bool, error) {
+	if err := b.turn.Enter(ctx, rank, nil); err != nil {
+		return false, err
+	}
+	defer b.turn.Leave()
+	for b.holdLeft() <= 0 {
+		if b.limiter.Allow() {
+			return true, nil
+		}
+		if err := Sleep(ctx, b.refillTime(1-b.limiter.Tokens())+time.Microsecond); err != nil {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+// Throttled empties the budget, because others share the real bucket, and holds its whole group
+// for as long as the server asked.
+func (b *Budget) Throttled(retryAfter time.Duration) {
+	now := time.Now()
+	b.limiter.AllowN(now, int(b.limiter.TokensAt(now)))
+	until := now.Add(retryAfter)
+	for {
+		old := b.heldUntil.Load()
+		if !until.After(*old) || b.heldUntil.CompareAndSwap(old, &until) {
+			return
+		}
+	}
+}
+
+func (b *Budget) holdLeft() time.Duration { return time.Until(*b.heldUntil.Load()) }
+
+func (b *Budget) refillTime(tokens float64) time.Duration {
+	return time.Duration(tokens / float64(b.limiter.Limit()) * float64(time.Second))
+}
+
+// Budgets is all the budgets of a run. The zero value is empty.
+type Budgets struct {
+	mu     sync.Mutex
+	all    []*Budget
+	byName map[string]*Budget
+	holds  map[string]*atomic.Pointer[time.Time]
+}
+
+// Get returns the budget named in limit, making it, full, on first use.
+func (s *Budgets) Get(limit Limit) *Budget {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if b := s.byName[limit.Name]; b != nil {
+		return b
+	}
+	if s.byName == nil {
+		s.byName, s.holds = map[string]*Budget{}, map[string]*atomic.Pointer[time.Time]{}
+	}
+	group := cmp.Or(limit.Group, limit.Name)
+	if s.holds[group] == nil {
+		s.holds[group] = new(atomic.Pointer[time.Time])
+		s.holds[group].Store(new(time.Now()))
+	}
+	b := &Budget{
+		limit:     limit,
+		limiter:   rate.NewLimiter(rate.Limit(limit.PerSecond*margin), limit.Burst),
+		heldUntil: s.holds[group],
+	}
+	s.byName[limit.Name] = b
+	s.all = append(s.all, b)
+	return b
+}
+
+// Levels reports how full each budget is, in order of first use.
+func (s *Budgets) Levels() []event.Budget {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	levels := make([]event.Budget, len(s.all))
+	for i, b := range s.all {
+		levels[i] = event.Budget{
+			Name:      b.limit.Name,
+			Available: max(0, int(b.limiter.Tokens())),
+			Capacity:  b.limit.Burst,
+			Waiting:   b.turn.occupancy(),
+		}
+		if b.holdLeft() > 0 {
+			levels[i].HeldUntil = *b.heldUntil.Load()
+		}
+	}
+	return levels
+}

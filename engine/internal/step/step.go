@@ -1,0 +1,112 @@
+// Package step is the contract between the engine and a cloud: what a step is, and what it is
+// handed. It imports neither.
+package step
+
+import (
+	"context"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/pace"
+	"github.com/slipway/slipway/internal/access"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// Setup is what a cloud is given, once a run.
+type Setup struct {
+	Access  access.Options
+	Budgets *pace.Budgets
+	// Note tells the operator something about the whole run. A repeated text is dropped.
+	Note func(text string)
+	// PastWrites returns the memos that journals on this machine hold of steps which noted this
+	// resource under MemoResource, newest first.
+	PastWrites func(resource string) ([]Memo, error)
+}
+
+// A Cloud makes steps, and holds what they share: sessions, caches, pollers.
+type Cloud interface {
+	// Prepare does what needs the terminal, such as an MFA prompt, before a console takes it. It
+	// makes no other call: signing in belongs to Plan.
+	Prepare(ctx context.Context, run []*spec.Step) error
+	// Steps returns one Step for each of run, which is this cloud's share of the steps selected
+	// from m. It does no I/O. A retry or a rollback calls it again, possibly while earlier steps
+	// are running, and uses only some of the result.
+	Steps(job Job, m *spec.Manifest, run []*spec.Step) []Step
+	// Close ends the cloud's goroutines and waits for them. No step is running by then.
+	Close()
+}
+
+// A Job is what to do with steps.
+type Job struct {
+	// Verb is never VerbPlan: a plan is a deploy whose actions are not applied.
+	Verb     event.Verb
+	Force    bool
+	FailFast bool
+	// To is the FAMILY:N that a rollback returns to. Empty means the last good one.
+	To string
+	// Counts are the desired counts of a scale, by step id.
+	Counts map[string]int32
+	// Follow and Since shape a logs run.
+	Follow bool
+	Since  time.Duration
+}
+
+// A Step is one service, definition, task or Azure resource under one verb.
+type Step interface {
+	// Plan reads the cloud and writes nothing. All steps of a run plan at once, before any of
+	// their needs have run. An error refuses the whole run, so it says what to do next; the engine
+	// adds the step's id, and merges equal messages. Under VerbStatus it emits an event.Status.
+	Plan(ctx context.Context, r Reader) (Plan, error)
+	// Ask answers a TasksQuery, LogsQuery or RulesQuery, or the ConsequenceQuery of an Abort of
+	// the running step. It is called from any goroutine, at any time after Plan has returned.
+	Ask(ctx context.Context, r Reader, q event.Query) (event.Answer, error)
+}
+
+// A Plan is what a step found to do.
+type Plan struct {
+	Target event.Target
+	// Action says whether work is pending.
+	Action event.Action
+	// Changes hold real values: the engine hides those marked Masked.
+	Changes  []event.Change
+	Warnings []string
+	Notes    []string
+	// Summary is the plan in a few words. For a rollback it is also what the operator confirms.
+	Summary string
+	Serving string
+	// Apply runs at most once, when the step's turn comes. That may be long after planning, so
+	// even a step with nothing to do looks again before it says Unchanged. If Apply is nil the
+	// verdict is Unchanged.
+	Apply Action
+}
+
+// An Action does a step's work. Its context ends only on timeout or detach.
+//
+// With an error the engine picks the verdict, and keeps the Result's other fields: Aborted for
+// ErrAborted, Unknown for ErrLostSight or an ended context, and otherwise Failed.
+type Action func(ctx context.Context, env Env) (Result, error)
+
+// A Result is how an Action ended.
+type Result struct {
+	Verdict event.Verdict
+	Serving string
+	// Cause is required unless the verdict is OK. With an error it is added to the error's text.
+	Cause    string
+	Detail   string
+	Warnings []string
+	// Undo is set when a service was changed and the change still stands, whatever the verdict.
+	Undo *Undo
+	// Lasting says what the step changed that has no Undo, such as "the task ran".
+	Lasting string
+	// Next is set under VerbWatch. It blocks until there is something new to follow, and the
+	// engine then plans the step again.
+	Next func(ctx context.Context, r Reader) error
+}
+
+// An Undo puts back every field that a step changed, unless somebody else has deployed since.
+type Undo struct {
+	// Summary says exactly what Apply will do.
+	Summary string
+	// Apply returns Succeeded once the earlier state serves again.
+	Apply Action
+}

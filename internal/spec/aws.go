@@ -1,0 +1,76 @@
+package spec
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// AWS says where a step acts, and as whom. An empty field is left to the SDK's standard chain.
+type AWS struct {
+	Region  string
+	Profile string
+	RoleARN string
+	// Account, if set, must be the one that the credentials belong to.
+	Account string
+	// Cluster is always set for a service or a task.
+	Cluster string
+}
+
+// A Document is a JSON object or array in the ECS API's own shape: wire names, wire types, and no
+// null, read-only field or empty enum.
+type Document = json.RawMessage
+
+// A Definition says how to make a task definition.
+type Definition struct {
+	// Request is a RegisterTaskDefinition request. When nil, the base is the revision that the
+	// service runs or, for a definition step, the family's newest.
+	Request Document
+	// Containers, an array, replaces the containers of that base. It is never set with Request.
+	Containers Document
+	// Family overrides the family of the base.
+	Family string
+	Images []Image
+	// Environment is merged into the one container that Images names, else into the only one,
+	// else into the one named like the step.
+	Environment map[string]string
+}
+
+// An Image replaces a container's image. An empty Container means the only one, the one on the
+// same repository, or the one named like the step.
+type Image struct{ Container, Image string }
+
+// A Service is an ECS service to update or, given Settings, to create.
+type Service struct {
+	Definition Definition
+	// Settings is a CreateService request without cluster, serviceName, taskDefinition and
+	// clientToken. Only the members that it has are compared and sent, desiredCount on creation
+	// alone. The fields below override it.
+	Settings     Document
+	DesiredCount *int32
+	// CountYieldsToScaling drops DesiredCount from an update when the service is autoscaled, as
+	// an ecspresso project's count does.
+	CountYieldsToScaling  bool
+	CircuitBreaker        *CircuitBreaker
+	MinimumHealthyPercent *int32
+	MaximumPercent        *int32
+	Bake                  time.Duration
+	KeepOnFailure         bool
+}
+
+// CircuitBreaker is the two switches of ECS's deployment circuit breaker.
+type CircuitBreaker struct{ Enable, Rollback bool }
+
+// A Task is a one-off task that must exit 0. It has either Service or Definition.
+type Task struct {
+	// Service is the id of the step whose new revision and network the task borrows.
+	Service    string
+	Definition *Definition
+	// Network is the networkConfiguration, launchType, capacityProviderStrategy and
+	// platformVersion of a RunTask request. It overrides what Service lends.
+	Network     Document
+	Container   string
+	Command     []string
+	Environment map[string]string
+	// Always runs the task even if the service already ran that revision.
+	Always bool
+}

@@ -1,0 +1,96 @@
+// Package spec is the checked model of a manifest: what config produces and the engine consumes.
+// Variables are substituted, files are read, defaults are filled in, and nothing changes afterwards.
+package spec
+
+import (
+	"fmt"
+	"time"
+)
+
+// Sealed carries a Manifest through the public API without exposing it.
+type Sealed struct{ manifest *Manifest }
+
+// Seal wraps m.
+func Seal(m *Manifest) Sealed { return Sealed{m} }
+
+// Open returns what Seal wrapped, or nil for the zero value.
+func Open(s Sealed) *Manifest { return s.manifest }
+
+// A Manifest is every step of the files given, free of cycles.
+type Manifest struct {
+	// Name is what to call a run: the first file's folder, or the cluster.
+	Name string
+	// Steps are in file order.
+	Steps []*Step
+	// Discover is set when the steps are all the services of a cluster, which the engine lists.
+	Discover *AWS
+	// Secrets are values that no output may hold, such as those read from SSM.
+	Secrets []string
+	// Warnings are faults in the files that do not stop a run, each with its position.
+	Warnings []string
+}
+
+// A Kind is the first half of a step's id.
+type Kind string
+
+// The kinds of step.
+const (
+	KindService    Kind = "service"
+	KindDefinition Kind = "definition"
+	KindTask       Kind = "task"
+	KindNSG        Kind = "nsg"
+	KindVNet       Kind = "vnet"
+	KindSubnet     Kind = "subnet"
+	KindIP         Kind = "ip"
+	KindNIC        Kind = "nic"
+)
+
+// OnAWS reports whether steps of this kind act on AWS. The others act on Azure.
+func (k Kind) OnAWS() bool { return k == KindService || k == KindDefinition || k == KindTask }
+
+// A Step is one thing to deploy. Of the pointers, only the one for its Kind is set.
+type Step struct {
+	Kind Kind
+	// Key holds only letters, digits, '_', '.' and '-'.
+	Key string
+	// Name is the cloud's name for it.
+	Name string
+	At   Position `json:"-"`
+	// Needs are step ids, implied ones included. What Wave implies is not listed: no step needs
+	// one of a higher wave.
+	Needs   []string
+	Wave    int
+	Approve bool
+	// Timeout is 0 where the run's own applies.
+	Timeout time.Duration
+
+	AWS        AWS
+	Service    *Service
+	Definition *Definition
+	Task       *Task
+
+	Azure  Azure
+	NSG    *NSG
+	VNet   *VNet
+	Subnet *Subnet
+	IP     *IP
+	NIC    *NIC
+	// MustExist is `create: false`.
+	MustExist bool
+}
+
+// ID returns "kind/key".
+func (s *Step) ID() string { return string(s.Kind) + "/" + s.Key }
+
+// A Position is a place in a file. The zero value means the command line.
+type Position struct {
+	File         string
+	Line, Column int
+}
+
+func (p Position) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+}
