@@ -1,0 +1,107 @@
+// Package awsaccess signs in to AWS the same way for every command, and says what to do when that
+// fails.
+package awsaccess
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/logging"
+
+	"github.com/slipway/slipway/internal/access"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// roleSession is the longest session that every role allows. The SDK's own 15 minutes would ask
+// for a second MFA code in mid-rollout.
+const roleSession = time.Hour
+
+// Load returns the configuration for calls made as where says. It makes no call itself:
+// credentials are resolved by the first one. The SDK's retries are off, and its logger is silent.
+// Its errors have been through Explain.
+func Load(ctx context.Context, opts access.Options, where spec.AWS) (aws.Config, error) {
+	cfg, err := base(ctx, opts, where)
+	if err != nil {
+		return aws.Config{}, Explain(err, where)
+	}
+	if cfg.Region == "" {
+		return aws.Config{}, errors.New("no AWS region: set aws.region in the manifest, pass --region, or set AWS_REGION")
+	}
+	cfg.HTTPClient = opts.Client(cfg.HTTPClient)
+	cfg.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
+	cfg.RetryMaxAttempts = 0
+	if where.RoleARN != "" {
+		cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), where.RoleARN,
+			func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName, o.Duration = "slipway", roleSession }))
+	}
+	return cfg, nil
+}
+
+func base(ctx context.Context, opts access.Options, where spec.AWS) (aws.Config, error) {
+	if opts.Simulator != "" {
+		return aws.Config{
+			Region:       cmp.Or(where.Region, "us-east-1"),
+			BaseEndpoint: aws.String(opts.Simulator),
+			Credentials:  credentials.NewStaticCredentialsProvider("sandbox", "sandbox", ""),
+			HTTPClient:   awshttp.NewBuildableClient().WithTransportOptions(withoutProxy),
+			Logger:       logging.Nop{},
+		}, nil
+	}
+	return config.LoadDefaultConfig(ctx,
+		config.WithRegion(where.Region),
+		config.WithSharedConfigProfile(where.Profile),
+		config.WithLogger(logging.Nop{}),
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(keepConnections)),
+		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) {
+			if o.Duration == 0 {
+				o.Duration = roleSession
+			}
+			if opts.MFA != nil {
+				o.TokenProvider = func() (string, error) { return opts.MFA(profileName(where)) }
+			}
+		}))
+}
+
+// NeedsMFA reports whether signing in as where says will ask for a one-time code. It reads the
+// shared configuration files and nothing else.
+func NeedsMFA(ctx context.Context, opts access.Options, where spec.AWS) bool {
+	if opts.Simulator != "" {
+		return false
+	}
+	env, err := config.NewEnvConfig()
+	if err != nil || where.Profile == "" && env.Credentials.HasKeys() {
+		return false
+	}
+	shared, err := config.LoadSharedConfigProfile(ctx, profileName(where), func(o *config.LoadSharedConfigOptions) {
+		o.ConfigFiles = []string{cmp.Or(env.SharedConfigFile, config.DefaultSharedConfigFilename())}
+		o.CredentialsFiles = []string{cmp.Or(env.SharedCredentialsFile, config.DefaultSharedCredentialsFilename())}
+	})
+	for profile := &shared; err == nil && profile != nil; profile = profile.Source {
+		if profile.MFASerial != "" && profile.RoleARN != "" {
+			return true
+		}
+	}
+	return false
+}
+
+func profileName(where spec.AWS) string {
+	return cmp.Or(where.Profile, os.Getenv("AWS_PROFILE"), os.Getenv("AWS_DEFAULT_PROFILE"), "default")
+}
+
+func withoutProxy(t *http.Transport) {
+	keepConnections(t)
+	t.Proxy = nil
+}
+
+// keepConnections spares a fleet's bursts of calls a TLS handshake each.
+func keepConnections(t *http.Transport) { t.MaxIdleConnsPerHost = 64 }
