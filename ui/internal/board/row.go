@@ -1,0 +1,234 @@
+package board
+
+import (
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+)
+
+// What a row remembers.
+const (
+	maxHistory = 200
+	maxLogs    = 500
+	maxStates  = 4
+)
+
+// A Row is what is known of one step.
+type Row struct {
+	ID    string
+	Index int
+	Try   int
+	// Plan is the latest plan, which may be that of an earlier try.
+	Plan   *event.Planned
+	Status *event.Status
+	// Serving is the revision last known to run.
+	Serving string
+
+	Attempt
+
+	// History holds the latest events that were news, of every try, and Logs the latest lines that
+	// were streamed.
+	History []event.Event
+	Logs    []event.LogLine
+	Spans   []Span
+}
+
+// An Attempt is the part of a row that a new try resets.
+type Attempt struct {
+	// Began is when the step left the queue.
+	Began time.Time
+	// From is the revision that served when the try began, and To the one that it rolls out.
+	From, To string
+	Phase    event.Phase
+	Rollout  *event.Rollout
+	Cause    *event.Cause
+	Rollback *event.RollbackStarted
+	// Stale is set while the step's reads fail.
+	Stale *event.Staleness
+	// Resource is the Azure resource last heard of, and States its latest provisioning states.
+	Resource string
+	States   []string
+	Result   *event.StepFinished
+
+	backoff    *event.Backoff
+	confirming bool
+}
+
+// A Class sorts steps by what they mean to the operator.
+type Class int
+
+// The classes.
+const (
+	Waiting     Class = iota // planning, or in a queue
+	Held                     // until the operator answers
+	Active                   // at work
+	Failing                  // at work, and tasks are failing
+	RollingBack              // on its way back
+	Done                     // succeeded or unchanged
+	Bad                      // any other verdict
+	classCount
+)
+
+// Class returns the row's class.
+func (r *Row) Class() Class {
+	phase := r.Phase.Phase
+	switch {
+	case r.Result != nil && r.Result.Verdict.OK():
+		return Done
+	case r.Result != nil:
+		return Bad
+	case r.confirming || phase == event.PhaseGate || phase == event.PhaseHook:
+		return Held
+	case r.Rollback != nil || phase == event.PhaseRollingBack || phase == event.PhaseAborting:
+		return RollingBack
+	case r.Cause != nil || r.Rollout != nil && r.Rollout.Failed > 0:
+		return Failing
+	case r.Began.IsZero() || phase == event.PhaseLane:
+		return Waiting
+	}
+	return Active
+}
+
+// NeedsAttention reports whether the operator should look at this step. A skipped step only echoes
+// the trouble of another.
+func (r *Row) NeedsAttention() bool {
+	switch r.Class() {
+	case Held, Failing, RollingBack:
+		return true
+	case Bad:
+		return r.Result.Verdict != event.Skipped
+	}
+	return r.Stale != nil
+}
+
+// Kind returns the part of the id before the slash, such as "service".
+func (r *Row) Kind() string {
+	kind, _, _ := strings.Cut(r.ID, "/")
+	return kind
+}
+
+// Confirming reports whether the step's changed plan waits for an answer.
+func (r *Row) Confirming() bool { return r.confirming }
+
+// Backoff returns the backoff in which the step is at this time and what is left of it, or nil.
+func (r *Row) Backoff(now time.Time) (*event.Backoff, time.Duration) {
+	if r.backoff == nil || !now.Before(backoffEnd(r.backoff)) {
+		return nil, 0
+	}
+	return r.backoff, backoffEnd(r.backoff).Sub(now)
+}
+
+func backoffEnd(b *event.Backoff) time.Time {
+	return b.Time.Add(time.Duration(b.DelayMS) * time.Millisecond)
+}
+
+// Elapsed returns how long this try has run, and false if it never began.
+func (r *Row) Elapsed(now time.Time) (time.Duration, bool) {
+	if r.Result != nil {
+		now = r.Result.Time
+	}
+	return max(0, now.Sub(r.Began)), !r.Began.IsZero()
+}
+
+func (r *Row) apply(e event.Event) (news bool) {
+	if try := e.Head().Try; try > r.Try {
+		if r.Try > 0 || try > 1 {
+			r.Attempt = Attempt{From: r.Serving}
+		}
+		r.Try = try
+	}
+	if line, ok := e.(*event.Log); ok {
+		r.Logs = push(r.Logs, line.LogLine, maxLogs)
+		return true
+	}
+	if news = r.observe(e); news {
+		r.History = push(r.History, e, maxHistory)
+	}
+	r.chart(e)
+	return news
+}
+
+func (r *Row) observe(e event.Event) (news bool) {
+	switch e := e.(type) {
+	case *event.Planned:
+		r.Plan, r.Serving, r.From, r.backoff = e, e.Serving, e.Serving, nil
+	case *event.ConfirmationNeeded:
+		r.confirming = true
+	case *event.StepStarted:
+		r.Began, r.Phase, r.backoff, r.confirming = e.Time, event.Phase{}, nil, false
+	case *event.Phase:
+		return r.observePhase(e)
+	case *event.RevisionCreated:
+		r.To, r.backoff = e.Revision, nil
+	case *event.Backoff:
+		r.backoff = e
+	case *event.Rollout:
+		return r.observeRollout(e)
+	case *event.Provisioning:
+		return r.observeState(e)
+	case *event.Cause:
+		news = r.Cause == nil || r.Cause.Summary != e.Summary || len(r.Cause.Logs) == 0 && len(e.Logs) > 0
+		r.Cause = e
+		return news
+	case *event.RollbackStarted:
+		r.Rollback = e
+	case *event.Staleness:
+		news, r.Stale = e.Stale != (r.Stale != nil), nil
+		if e.Stale {
+			r.Stale = e
+		}
+		return news
+	case *event.Status:
+		r.Status, r.Serving = e, e.Serving
+	case *event.StepFinished:
+		r.Result, r.Serving = e, e.Serving
+		r.backoff, r.Stale, r.confirming = nil, nil, false
+	}
+	return true
+}
+
+func (r *Row) observePhase(e *event.Phase) (news bool) {
+	// Moving up in a queue is not news: a queue of n would make n² lines.
+	news = e.Phase != r.Phase.Phase || e.Detail != r.Phase.Detail && e.Ahead == r.Phase.Ahead
+	r.Phase, r.backoff, r.confirming = *e, nil, false
+	return news
+}
+
+func (r *Row) observeRollout(e *event.Rollout) (news bool) {
+	news = r.Rollout == nil || progressOf(r.Rollout) != progressOf(e)
+	r.Rollout = e
+	if r.Rollback == nil && e.To != "" {
+		r.To = e.To
+	}
+	if r.Rollback == nil && e.From != "" {
+		r.From = e.From
+	}
+	return news
+}
+
+// progress is a rollout in a form that compares by value.
+type progress struct {
+	event.Rollout
+	traffic float64
+}
+
+func progressOf(e *event.Rollout) progress {
+	p := progress{Rollout: *e}
+	if e.TrafficPercent != nil {
+		p.traffic = *e.TrafficPercent
+	}
+	p.Header, p.TrafficPercent = event.Header{}, nil
+	return p
+}
+
+func (r *Row) observeState(e *event.Provisioning) (news bool) {
+	if e.Resource != r.Resource {
+		r.Resource, r.States = e.Resource, nil
+	}
+	if n := len(r.States); n > 0 && r.States[n-1] == e.State {
+		return false
+	}
+	r.States = push(r.States, e.State, maxStates)
+	return true
+}

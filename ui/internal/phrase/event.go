@@ -1,0 +1,155 @@
+package phrase
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
+// A Line is an event in words: a short heading in a tone, and the rest.
+type Line struct {
+	Tone theme.Tone
+	What string
+	Text string
+}
+
+// WhatWidth is the width of the longest heading of a [Line].
+const WhatWidth = len("tasks failing")
+
+// Event puts an event into words. The line is empty for one that is not worth a line of its own.
+func Event(e event.Event) Line {
+	switch e := e.(type) {
+	case *event.StepAdded:
+		return Line{theme.Busy, "appeared", ""}
+	case *event.Planned:
+		return Line{theme.Muted, "planned", Intent(e)}
+	case *event.QueueChanged:
+		if e.Paused {
+			return Line{theme.Warn, "paused", "no step will start"}
+		}
+		return Line{theme.Busy, "resumed", "steps start again"}
+	case *event.StepStarted:
+		if e.Try > 1 {
+			return Line{theme.Busy, "started", fmt.Sprintf("try %d", e.Try)}
+		}
+	case *event.Phase:
+		return phaseLine(e)
+	case *event.RevisionCreated:
+		return Line{theme.Busy, "registered", e.Revision}
+	case *event.Backoff:
+		return Line{theme.Warn, "backing off", Facts(Reason(e), NextAttempt(e, time.Duration(e.DelayMS)*time.Millisecond))}
+	case *event.Rollout:
+		tasks := theme.Join(", ", fmt.Sprintf("%d/%d running", e.Running, e.Desired), Some(e.Pending, "pending"), Failures(e))
+		return Line{theme.Busy, "tasks", Facts(Move(e.From, e.To), tasks, Traffic(e))}
+	case *event.Provisioning:
+		return Line{theme.Busy, "state", e.Resource + " is " + e.State}
+	case *event.Cause:
+		return Line{theme.Bad, "cause", e.Summary}
+	case *event.RollbackStarted:
+		return Line{theme.Warn, "rolling back", Label("to", e.To)}
+	case *event.Staleness:
+		if e.Stale {
+			return Line{theme.Warn, "stale", Facts("reads are failing", e.Detail)}
+		}
+		return Line{theme.Busy, "live", "reads work again"}
+	case *event.ServiceMessage:
+		return Line{theme.Muted, "ecs", e.Message}
+	case *event.Log:
+		return Line{theme.Muted, "log", e.Text}
+	case *event.Note:
+		return Line{theme.Warn, "note", e.Text}
+	case *event.StepFinished:
+		return Line{VerdictTone(e.Verdict), Words(e.Verdict), Facts(Label("serving", e.Serving), Outcome(e))}
+	}
+	return Line{}
+}
+
+func phaseLine(e *event.Phase) Line {
+	line := Line{theme.Busy, phaseName(e.Phase), Phase(e, e.Time)}
+	switch e.Phase {
+	case event.PhasePlanning:
+		return Line{}
+	case event.PhaseQueued, event.PhaseLane, event.PhasePacing:
+		line.Tone = theme.Muted
+	case event.PhaseGate, event.PhaseHook:
+		line.Tone = theme.Accent
+	case event.PhaseAborting, event.PhaseRollingBack:
+		line.Tone = theme.Warn
+	}
+	return line
+}
+
+// Paint returns the line with its heading padded to [WhatWidth].
+func (l Line) Paint(th *theme.Theme) string {
+	return strings.TrimRight(theme.Pad(th.Paint(l.Tone, l.What), WhatWidth)+"  "+l.Text, " ")
+}
+
+// Phase returns a phase's detail, its place in the queue and the time that is left of it.
+func Phase(e *event.Phase, now time.Time) string {
+	var ahead, left string
+	if !strings.Contains(e.Detail, " ahead") {
+		ahead = Some(e.Ahead, "ahead")
+	}
+	if e.Until.After(now) {
+		left = Duration(e.Until.Sub(now).Round(time.Second)) + " left"
+	}
+	return Facts(e.Detail, ahead, left)
+}
+
+// Reason says why a step backs off.
+func Reason(e *event.Backoff) string {
+	reason := Words(e.Reason)
+	if strings.Contains(strings.ToLower(e.Detail), reason) {
+		return e.Detail
+	}
+	return theme.Join(": ", reason, e.Detail)
+}
+
+// NextAttempt says when a backoff ends.
+func NextAttempt(e *event.Backoff, left time.Duration) string {
+	return fmt.Sprintf("attempt %d in %s", e.Attempt+1, Delay(left))
+}
+
+// Failures counts the failed tasks, against the breaker's threshold if it is on.
+func Failures(e *event.Rollout) string {
+	if e.Failed > 0 && e.Threshold > 0 {
+		return fmt.Sprintf("%d/%d failed", e.Failed, e.Threshold)
+	}
+	return Some(e.Failed, "failed")
+}
+
+// Traffic returns the stage and the traffic share of a blue/green, linear or canary deployment.
+func Traffic(e *event.Rollout) string {
+	if e.TrafficPercent == nil {
+		return Words(e.Stage)
+	}
+	return Facts(fmt.Sprintf("%.4g%% traffic", *e.TrafficPercent), Words(e.Stage))
+}
+
+// Outcome returns the cause of a verdict, or its detail if it needs no cause.
+func Outcome(e *event.StepFinished) string { return cmp.Or(e.Cause, e.Detail) }
+
+// Log returns a container's line with its time and task.
+func Log(th *theme.Theme, line event.LogLine) string {
+	return theme.Join("  ", th.Paint(theme.Muted, theme.Join(" ", Clock(line.At), TaskID(line.Task), line.Container)), line.Text)
+}
+
+// Evidence returns what lies behind a cause's summary: the container's last lines, the change that
+// they mention, and the advice.
+func Evidence(th *theme.Theme, cause *event.Cause) []string {
+	var lines []string
+	for _, line := range cause.Logs {
+		lines = append(lines, th.Paint(theme.Rule, "│ ")+line)
+	}
+	if cause.Change != "" {
+		lines = append(lines, th.Paint(theme.Warn, cause.Change))
+	}
+	if cause.Advice != "" {
+		lines = append(lines, cause.Advice)
+	}
+	return lines
+}

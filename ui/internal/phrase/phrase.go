@@ -1,0 +1,219 @@
+// Package phrase puts a board into words, so that the console, the plain lines and the Markdown
+// summary all call a thing by the same name.
+package phrase
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/ui/internal/board"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
+// Dot separates the facts on one line.
+const Dot = " · "
+
+// Facts joins the facts that are not empty.
+func Facts(facts ...string) string { return theme.Join(Dot, facts...) }
+
+// Words turns a constant such as "rolled_back" into "rolled back".
+func Words[S ~string](name S) string {
+	return strings.ToLower(strings.ReplaceAll(string(name), "_", " "))
+}
+
+// Count returns "1 step" or "3 steps".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Some returns "3 waiting", and nothing for none.
+func Some(n int, label string) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d %s", n, label)
+}
+
+// Label returns label and value, and nothing if there is no value.
+func Label(label, value string) string {
+	if value == "" {
+		return ""
+	}
+	return label + " " + value
+}
+
+// Duration returns d in its two largest units: "42s", "3m05s", "2h10m", "3d04h".
+func Duration(d time.Duration) string {
+	const minute, hour, day = 60, 60 * 60, 24 * 60 * 60
+	switch s := int64(max(0, d) / time.Second); {
+	case s < minute:
+		return fmt.Sprintf("%ds", s)
+	case s < hour:
+		return fmt.Sprintf("%dm%02ds", s/minute, s%minute)
+	case s < day:
+		return fmt.Sprintf("%dh%02dm", s/hour, s%hour/minute)
+	default:
+		return fmt.Sprintf("%dd%02dh", s/day, s%day/hour)
+	}
+}
+
+// Delay is [Duration] with tenths of a second for a short wait.
+func Delay(d time.Duration) string {
+	if d < 10*time.Second {
+		return fmt.Sprintf("%.1fs", max(0, d).Seconds())
+	}
+	return Duration(d)
+}
+
+// Clock returns the local time of day.
+func Clock(t time.Time) string { return t.Local().Format(time.TimeOnly) }
+
+// Elapsed returns how long a step's try has run, and nothing if it never began.
+func Elapsed(row *board.Row, now time.Time) string {
+	if d, began := row.Elapsed(now); began {
+		return Duration(d)
+	}
+	return ""
+}
+
+// Move returns "shop:41 → shop:43", or the one revision if there are not two.
+func Move(from, to string) string {
+	if from == to {
+		return to
+	}
+	return theme.Join(" → ", from, to)
+}
+
+// TaskID shortens a task's id or ARN to what tells it from its neighbours.
+func TaskID(id string) string {
+	id = id[strings.LastIndexByte(id, '/')+1:]
+	return fmt.Sprintf("%.8s", id)
+}
+
+// Target names every part of a target.
+func Target(t event.Target) string {
+	return Facts(Label("account", t.Account), t.Region, Label("cluster", t.Cluster),
+		Label("subscription", t.Subscription), Label("resource group", t.ResourceGroup))
+}
+
+// Where names the parts of a row's target that differ between the steps of the run.
+func Where(b *board.Board, row *board.Row) string {
+	if row.Plan == nil {
+		return ""
+	}
+	part := func(set board.Set, name string) string {
+		if set.Several() {
+			return name
+		}
+		return ""
+	}
+	p, t := &b.Places, row.Plan.Target
+	return theme.Join(" ", part(p.Accounts, t.Account), part(p.Regions, t.Region), part(p.Clusters, t.Cluster),
+		part(p.Subscriptions, t.Subscription), part(p.ResourceGroups, t.ResourceGroup))
+}
+
+// State returns a word or two for what a step is doing, and their tone.
+func State(row *board.Row, now time.Time) (string, theme.Tone) {
+	if row.Result != nil {
+		return Words(row.Result.Verdict), VerdictTone(row.Result.Verdict)
+	}
+	if backoff, _ := row.Backoff(now); backoff != nil {
+		return "backing off", theme.Warn
+	}
+	switch class, phase := row.Class(), row.Phase.Phase; {
+	case row.Confirming():
+		return "plan changed", theme.Accent
+	case class == board.Held:
+		return phaseName(phase), theme.Accent
+	case class == board.RollingBack && row.Rollback != nil:
+		return "rolling back", theme.Warn
+	case class == board.RollingBack:
+		return phaseName(phase), theme.Warn
+	case class == board.Failing && (phase == event.PhaseRollingOut || phase == ""):
+		return "tasks failing", theme.Bad
+	case class == board.Waiting && row.Plan != nil && (phase == event.PhasePlanning || phase == ""):
+		return "planned", theme.Muted
+	case class == board.Waiting && phase == "":
+		return "waiting", theme.Muted
+	case class == board.Waiting:
+		return phaseName(phase), theme.Muted
+	case phase == "":
+		return "starting", theme.Busy
+	default:
+		return phaseName(phase), theme.Busy
+	}
+}
+
+func phaseName(phase event.PhaseName) string {
+	switch phase {
+	case event.PhaseLane:
+		return "queued"
+	case event.PhaseGate:
+		return "at gate"
+	case event.PhaseHook:
+		return "at pause hook"
+	}
+	return Words(phase)
+}
+
+// VerdictTone returns the tone of a verdict.
+func VerdictTone(v event.Verdict) theme.Tone {
+	switch v {
+	case event.Succeeded:
+		return theme.Good
+	case event.Unchanged, event.Skipped:
+		return theme.Muted
+	case event.Failed, event.RolledBack:
+		return theme.Bad
+	}
+	return theme.Warn
+}
+
+// verdicts are in the order in which a tally lists them: the worst first, where a narrow screen
+// cannot cut it off.
+var verdicts = []event.Verdict{
+	event.Failed, event.RolledBack, event.Unknown, event.Aborted, event.Superseded, event.Skipped,
+	event.Succeeded, event.Unchanged,
+}
+
+// Tally counts the steps by verdict, and those without one by class.
+func Tally(th *theme.Theme, b *board.Board) string {
+	var bad, good []string
+	for _, v := range verdicts {
+		count := th.Paint(VerdictTone(v), Some(b.CountVerdict(v), Words(v)))
+		if v.OK() {
+			good = append(good, count)
+		} else {
+			bad = append(bad, count)
+		}
+	}
+	return Facts(
+		th.Paint(theme.Accent, Some(b.Count(board.Held), "waiting for you")),
+		Facts(bad...),
+		th.Paint(theme.Bad, Some(b.Count(board.Failing), "failing")),
+		th.Paint(theme.Warn, Some(b.Count(board.RollingBack), "rolling back")),
+		th.Paint(theme.Busy, Some(b.Count(board.Active), "running")),
+		th.Paint(theme.Muted, Some(b.Count(board.Waiting), "waiting")),
+		Facts(good...))
+}
+
+// Exit explains an exit code. A simulated run names the code that a real one would return.
+func Exit(code int, simulated bool) string {
+	meaning := map[int]string{
+		event.ExitFailed:     " (a step failed)",
+		event.ExitRefused:    " (refused before any write)",
+		event.ExitRolledBack: " (a step rolled back)",
+		event.ExitUnknown:    " (an outcome is unknown)",
+		event.ExitIncomplete: " (not every step was completed)",
+		event.ExitPending:    " (changes are pending)",
+	}[code]
+	if simulated {
+		return fmt.Sprintf("This was a simulation: slipway deploy would exit %d%s.", code, meaning)
+	}
+	return fmt.Sprintf("Exit code %d%s.", code, meaning)
+}

@@ -1,0 +1,118 @@
+package printer
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/ui/internal/board"
+	"github.com/slipway/slipway/ui/internal/phrase"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
+// widestStep is the length of the longest step id that the lines are aligned to.
+const widestStep = 40
+
+// Plain writes a run for people and build logs.
+type Plain struct {
+	Out   *Writer
+	Theme theme.Theme
+	Board *board.Board
+	// Revealed holds the unmasked changes of the plans that the operator asked to see.
+	Revealed  map[*event.Planned][]event.Change
+	Simulated bool
+
+	stepWidth int
+}
+
+// Event writes the line for an event that the board has found to be news.
+func (p *Plain) Event(e event.Event) {
+	if p.Board.Verb == event.VerbLogs {
+		p.log(e)
+		return
+	}
+	switch e := e.(type) {
+	case *event.RunStarted:
+		p.start(e)
+	case *event.Planned: // part of the plan, which is written whole
+	case *event.Cause:
+		p.line(e, phrase.Event(e))
+		for _, evidence := range phrase.Evidence(&p.Theme, e) {
+			p.line(e, phrase.Line{Text: evidence})
+		}
+	case *event.StepFinished:
+		// The steps of a run that was refused or declined need no line each.
+		if p.Board.Confirmed || e.Verdict != event.Skipped {
+			p.line(e, phrase.Event(e))
+		}
+	default:
+		p.line(e, phrase.Event(e))
+	}
+}
+
+func (p *Plain) start(e *event.RunStarted) {
+	for _, id := range e.Steps {
+		p.stepWidth = max(p.stepWidth, min(theme.Width(id), widestStep))
+	}
+	if e.Verb == event.VerbPlan || e.Verb == event.VerbStatus {
+		return
+	}
+	var simulated string
+	if p.Simulated {
+		simulated = "simulated: no real cloud is touched"
+	}
+	title := p.Theme.Paint(theme.Strong, theme.Join(" ", "slipway", string(e.Verb), e.Name))
+	p.stamped(e.Time, phrase.Facts(title, phrase.Count(len(e.Steps), "step"), phrase.Label("run", e.Run), simulated))
+}
+
+func (p *Plain) log(e event.Event) {
+	line, ok := e.(*event.Log)
+	switch {
+	case ok && len(p.Board.Rows) > 1:
+		p.Out.Lines(theme.Join("  ", line.Step, phrase.Log(&p.Theme, line.LogLine)))
+	case ok:
+		p.Out.Lines(phrase.Log(&p.Theme, line.LogLine))
+	}
+}
+
+func (p *Plain) line(e event.Event, line phrase.Line) {
+	if line != (phrase.Line{}) {
+		p.stamped(e.Head().Time, theme.Pad(e.Head().Step, p.stepWidth)+"  "+line.Paint(&p.Theme))
+	}
+}
+
+func (p *Plain) stamped(at time.Time, text string) {
+	p.Out.Lines(p.Theme.Paint(theme.Muted, phrase.Clock(at)) + "  " + text)
+}
+
+// Heartbeat breaks a long silence by saying what the run waits for.
+func (p *Plain) Heartbeat(now time.Time) {
+	var busy []string
+	for _, row := range p.Board.Rows {
+		if row.Result == nil && row.Class() != board.Waiting {
+			state, _ := phrase.State(row, now)
+			busy = append(busy, theme.Join(" ", row.ID, state, phrase.Label("for", phrase.Elapsed(row, now))))
+		}
+	}
+	still := fmt.Sprintf("still going after %s: %s", phrase.Duration(p.Board.Elapsed(now)), phrase.Tally(&p.Theme, p.Board))
+	p.stamped(now, theme.Join("; ", still, phrase.Names(busy)))
+}
+
+// Plan writes the plan of the whole run.
+func (p *Plain) Plan() {
+	if p.Board.Verb != event.VerbPlan {
+		p.Out.Lines("")
+		defer p.Out.Lines("")
+	}
+	if places := phrase.Places(&p.Theme, p.Board); len(places) > 0 {
+		p.Out.Lines(append(places, "")...)
+	}
+	p.Out.Lines(phrase.Plan(&p.Theme, p.Board, p.Board.Rows, p.Revealed)...)
+	p.Out.Lines(phrase.Totals(&p.Theme, p.Board.Plan))
+}
+
+// StepPlan writes the plan of one step.
+func (p *Plain) StepPlan(row *board.Row) {
+	p.Out.Lines("")
+	p.Out.Lines(phrase.Plan(&p.Theme, p.Board, []*board.Row{row}, p.Revealed)...)
+}

@@ -1,0 +1,170 @@
+package printer
+
+import (
+	"fmt"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/ui/internal/board"
+	"github.com/slipway/slipway/ui/internal/phrase"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
+// Sentences that the plain and the Markdown summary share.
+const (
+	nothingWritten = "Nothing was written."
+	cutShort       = "The events end before the run did. A step with no verdict may still be rolling."
+	keptHeading    = "Not undone"
+)
+
+// Summary closes the output: with the plan, the status table or the verdicts, as the verb has it.
+func (p *Plain) Summary() {
+	b := p.Board
+	switch {
+	case b.Refused() || b.Verb == event.VerbLogs:
+	case b.Verb == event.VerbPlan:
+		p.Plan()
+	case b.Verb == event.VerbStatus:
+		p.Out.Lines(p.Theme.Table(statusTable(&p.Theme, b))...)
+	case neverBegan(b):
+		p.Out.Lines(nothingWritten + " " + phrase.Exit(b.ExitCode(), p.Simulated))
+	default:
+		p.verdicts()
+	}
+}
+
+// neverBegan reports whether a writing run ended without its plan being accepted.
+func neverBegan(b *board.Board) bool {
+	if !b.Verb.Writes() || b.Confirmed || b.Finished == nil {
+		return false
+	}
+	return b.Count(board.Waiting)+b.CountVerdict(event.Skipped) == len(b.Rows)
+}
+
+func (p *Plain) verdicts() {
+	b, th := p.Board, &p.Theme
+	section := func(heading string, lines []string) {
+		if len(lines) > 0 {
+			p.Out.Lines("", heading)
+		}
+		for _, line := range lines {
+			p.Out.Lines("  " + line)
+		}
+	}
+	if len(b.Rows) > 0 {
+		p.Out.Lines("")
+		p.Out.Lines(th.Table(verdictTable(th, b))...)
+	}
+	for _, row := range diagnosed(b) {
+		section(th.Paint(theme.Strong, row.ID)+": "+row.Cause.Summary, phrase.Evidence(th, row.Cause))
+	}
+	section(th.Paint(theme.Warn, "Warnings:"), warnings(b))
+	section(th.Paint(theme.Strong, "Notes:"), notes(b))
+	if b.Finished != nil {
+		section(th.Paint(theme.Warn, keptHeading+":"), b.Finished.Kept)
+	}
+	p.Out.Lines("", closing(th, b, p.Simulated))
+	if b.Finished == nil {
+		p.Out.Lines(cutShort)
+	} else if b.Finished.Resume != "" {
+		p.Out.Lines("To continue: " + th.Paint(theme.Strong, b.Finished.Resume))
+	}
+}
+
+// Problems writes why a run was refused.
+func Problems(w *Writer, b *board.Board) {
+	if b.Finished != nil {
+		for _, problem := range b.Finished.Problems {
+			w.Lines("slipway: " + problem)
+		}
+	}
+	if b.Refused() && b.Verb.Writes() {
+		w.Lines(nothingWritten)
+	}
+}
+
+// Aside writes the events of a logs run that are not log lines and must not pass unseen.
+func Aside(w *Writer, e event.Event) {
+	switch e := e.(type) {
+	case *event.Note:
+		w.Lines(theme.Join(": ", "slipway", e.Step, e.Text))
+	case *event.StepFinished:
+		if e.Verdict == event.Failed {
+			w.Lines(theme.Join(": ", "slipway", e.Step, e.Cause))
+		}
+	}
+}
+
+func closing(th *theme.Theme, b *board.Board, simulated bool) string {
+	tally := phrase.Tally(th, b)
+	if tally == "" {
+		tally = "No steps"
+	}
+	return fmt.Sprintf("%s in %s. %s", tally, phrase.Duration(b.Elapsed(b.Now)), phrase.Exit(b.ExitCode(), simulated))
+}
+
+func verdictTable(th *theme.Theme, b *board.Board) [][]string {
+	table := [][]string{{"STEP", "WHERE", "VERDICT", "SERVING", "TIME", "DETAIL"}}
+	for _, row := range b.Rows {
+		state, tone := phrase.State(row, b.Now)
+		verdict, serving, detail := "no verdict", "", "last seen "+state
+		if row.Result != nil {
+			verdict, serving, detail = state, row.Result.Serving, phrase.Outcome(row.Result)
+		}
+		table = append(table, []string{row.ID, phrase.Where(b, row), th.Paint(tone, verdict), serving, phrase.Elapsed(row, b.Now), detail})
+	}
+	return table
+}
+
+func statusTable(th *theme.Theme, b *board.Board) [][]string {
+	table := [][]string{{"STEP", "WHERE", "STATE", "SERVING", "TASKS", "LAST DEPLOYMENT", "DETAIL"}}
+	for _, row := range b.Rows {
+		s := row.Status
+		if s == nil {
+			s = &event.Status{State: string(event.Unknown)}
+			if row.Result != nil {
+				s.Detail = phrase.Outcome(row.Result)
+			}
+		}
+		var tasks string
+		if s.Serving != "" || s.Desired+s.Running+s.Pending > 0 {
+			tasks = theme.Join(", ", fmt.Sprintf("%d/%d", s.Running, s.Desired), phrase.Some(s.Pending, "pending"))
+		}
+		last := th.Paint(phrase.VerdictTone(s.Last), phrase.Words(s.Last))
+		if !s.LastAt.IsZero() {
+			last = theme.Join(" ", last, phrase.Duration(s.Time.Sub(s.LastAt)), "ago")
+		}
+		table = append(table, []string{row.ID, phrase.Where(b, row), s.State, s.Serving, tasks, last, s.Detail})
+	}
+	return table
+}
+
+// diagnosed returns the rows that did not end well and have more to say than their verdict's cause.
+func diagnosed(b *board.Board) []*board.Row {
+	var rows []*board.Row
+	for _, row := range b.Rows {
+		if row.Class() != board.Done && row.Cause != nil && len(phrase.Evidence(&theme.Theme{}, row.Cause)) > 0 {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func warnings(b *board.Board) []string {
+	var lines []string
+	for _, row := range b.Rows {
+		if row.Result != nil {
+			for _, warning := range row.Result.Warnings {
+				lines = append(lines, row.ID+": "+warning)
+			}
+		}
+	}
+	return lines
+}
+
+func notes(b *board.Board) []string {
+	var lines []string
+	for _, note := range b.Notes {
+		lines = append(lines, theme.Join(": ", note.Step, note.Text))
+	}
+	return lines
+}
