@@ -1,0 +1,199 @@
+package schedule
+
+import (
+	"container/heap"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/slipway/slipway/engine/event"
+)
+
+// A node is a step, or a barrier that stands for one wave and all before it. Barriers keep the
+// graph linear where every step of a wave needs every earlier one.
+type node struct {
+	Step
+	index      int // nobody for a barrier
+	needs      []*node
+	dependants []*node
+
+	state   State
+	verdict event.Verdict
+	// skippedBy is the step whose retry queues this one again.
+	skippedBy int
+	undoable  bool
+	// byOperator marks a rollback that the operator asked for, which is no failure of the run.
+	byOperator bool
+	said       string
+
+	// shown is what the dependants' counters hold of this node.
+	shown      standing
+	unmetNeeds int
+	badNeeds   int
+	culprit    *node
+
+	unwinding      bool
+	leftToUnwind   int
+	waitingInQueue bool
+}
+
+// A standing is what a node means to those that need it.
+type standing int
+
+const (
+	undecided standing = iota
+	met
+	broken
+)
+
+func (n *node) barrier() bool { return n.index == nobody }
+
+func (n *node) standing() standing {
+	switch {
+	case n.barrier() && n.badNeeds > 0:
+		return broken
+	case n.barrier() && n.unmetNeeds == 0:
+		return met
+	case n.barrier() || n.state != Done:
+		return undecided
+	case n.verdict.OK():
+		return met
+	}
+	return broken
+}
+
+func (s *Schedule) addStep(step Step) *node {
+	n := &node{Step: step, index: len(s.steps), state: Blocked, skippedBy: nobody}
+	s.steps, s.nodes = append(s.steps, n), append(s.nodes, n)
+	s.open++
+	return n
+}
+
+func (s *Schedule) build(steps []Step) {
+	waves := map[int][]*node{}
+	for _, step := range steps {
+		waves[step.Wave] = append(waves[step.Wave], s.addStep(step))
+	}
+	for _, n := range s.steps {
+		for _, need := range n.Needs {
+			link(n, s.steps[need])
+		}
+	}
+	order := slices.Sorted(maps.Keys(waves))
+	var previous *node
+	for i := 1; i < len(order); i++ {
+		barrier := &node{Step: Step{ID: fmt.Sprintf("wave %d", order[i-1])}, index: nobody}
+		s.nodes = append(s.nodes, barrier)
+		if previous != nil {
+			link(barrier, previous)
+		}
+		for _, earlier := range waves[order[i-1]] {
+			link(barrier, earlier)
+		}
+		for _, later := range waves[order[i]] {
+			link(later, barrier)
+		}
+		previous = barrier
+	}
+}
+
+func link(n, need *node) {
+	n.needs = append(n.needs, need)
+	n.unmetNeeds++
+	need.dependants = append(need.dependants, n)
+}
+
+// publish brings the counters of n's dependants up to date with n.
+func (s *Schedule) publish(n *node) {
+	was, is := n.shown, n.standing()
+	if was == is {
+		return
+	}
+	n.shown = is
+	for _, d := range n.dependants {
+		d.unmetNeeds += count(is != met) - count(was != met)
+		d.badNeeds += count(is == broken) - count(was == broken)
+		if d.barrier() {
+			s.publish(d)
+		} else {
+			s.changed = append(s.changed, d)
+		}
+	}
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// blame returns a step that n needs and that ended badly. There must be one.
+func (n *node) blame() *node {
+	if n.culprit == nil || n.culprit.shown != broken {
+		n.culprit = n.needs[slices.IndexFunc(n.needs, func(need *node) bool { return need.shown == broken })]
+	}
+	if n.culprit.barrier() {
+		return n.culprit.blame()
+	}
+	return n.culprit
+}
+
+// awaited names the first need that is not met. There must be one.
+func (n *node) awaited() string {
+	return n.needs[slices.IndexFunc(n.needs, func(need *node) bool { return need.shown != met })].ID
+}
+
+// guardsWork reports whether n or anything behind it has work pending. A gate in front of nothing
+// stays out of the way, so that running a finished release again needs no approval.
+func (n *node) guardsWork() bool {
+	seen := map[*node]bool{n: true}
+	for next := []*node{n}; len(next) > 0; next = next[1:] {
+		if !next[0].barrier() && (next[0].Pending || next[0].state == Planning) {
+			return true
+		}
+		for _, d := range next[0].dependants {
+			if !seen[d] {
+				seen[d] = true
+				next = append(next, d)
+			}
+		}
+	}
+	return false
+}
+
+// A queue holds ready steps in manifest order. One that is no longer ready is dropped when it
+// reaches the front.
+type queue struct{ nodes byIndex }
+
+func (q *queue) push(n *node) {
+	if !n.waitingInQueue {
+		n.waitingInQueue = true
+		heap.Push(&q.nodes, n)
+	}
+}
+
+func (q *queue) pop() *node {
+	for len(q.nodes) > 0 {
+		n := q.nodes[0]
+		heap.Pop(&q.nodes)
+		n.waitingInQueue = false
+		if n.state == Ready {
+			return n
+		}
+	}
+	return nil
+}
+
+type byIndex []*node
+
+func (h byIndex) Len() int           { return len(h) }
+func (h byIndex) Less(i, j int) bool { return h[i].index < h[j].index }
+func (h byIndex) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *byIndex) Push(n any)        { *h = append(*h, n.(*node)) }
+
+func (h *byIndex) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}

@@ -1,0 +1,307 @@
+// Package schedule decides which step does what next. It is a pure state machine: each method takes
+// one input and returns the effects that the engine must carry out. It knows no cloud, clock or
+// goroutine, and a whole run costs time linear in its graph.
+package schedule
+
+import (
+	"fmt"
+
+	"github.com/slipway/slipway/engine/event"
+)
+
+// A Policy is what a failed step means for the rest of the run.
+type Policy int
+
+// The policies.
+const (
+	Continue Policy = iota // skip only what needs it
+	Stop                   // start nothing new
+	Rollback               // also undo what the run changed
+)
+
+// Options hold for a whole run.
+type Options struct {
+	// Parallel bounds the steps that run at once. 0 means no bound.
+	Parallel  int
+	OnFailure Policy
+	// Attended means that an operator can open a gate. Otherwise a shut gate skips its step.
+	Attended bool
+}
+
+// A Step is what the scheduler knows of one. Steps are addressed by their index.
+type Step struct {
+	ID    string
+	Needs []int
+	Wave  int
+	// Gate is shut until Open.
+	Gate bool
+	// Pending says that its plan holds work.
+	Pending bool
+	// InFlight says that an interrupted run had started it, so that it goes on whatever happens.
+	InFlight bool
+	// Ended is its verdict from an interrupted run, if it had one.
+	Ended event.Verdict
+}
+
+// An Outcome is how a step's work ended.
+type Outcome struct {
+	Verdict event.Verdict
+	// Undoable says that a rollback of the run has something to put back here.
+	Undoable bool
+	// Blind says that access to the cloud was lost, which is no reason to roll anything back.
+	Blind bool
+}
+
+// An Effect is something for the engine to do.
+type Effect interface{ isEffect() }
+
+type (
+	// Start applies the step's plan. The engine answers with Finished.
+	Start struct{ Step int }
+	// Undo puts the step's change back. The engine answers with Finished.
+	Undo struct{ Step int }
+	// Replan begins a new try. The engine answers with Replanned or Finished.
+	Replan struct{ Step int }
+	// Interrupt tells the running step to abort.
+	Interrupt struct{ Step int }
+	// Wait reports why the step has not started.
+	Wait struct {
+		Step   int
+		Phase  event.PhaseName
+		Detail string
+	}
+	// End gives a verdict to a step that has not started.
+	End struct {
+		Step    int
+		Verdict event.Verdict
+		Cause   string
+	}
+)
+
+func (Start) isEffect()     {}
+func (Undo) isEffect()      {}
+func (Replan) isEffect()    {}
+func (Interrupt) isEffect() {}
+func (Wait) isEffect()      {}
+func (End) isEffect()       {}
+
+// A State is where a step stands.
+type State int
+
+// The states.
+const (
+	Planning State = iota // for a retry, until its plan is accepted
+	Blocked               // on its needs
+	Gated
+	Ready
+	Running
+	Done
+)
+
+// nobody is the index of no step.
+const nobody = -1
+
+// A Schedule is the state of a run.
+type Schedule struct {
+	opts  Options
+	nodes []*node
+	// steps are the nodes that are not wave barriers, by index.
+	steps   []*node
+	ready   queue
+	paused  bool
+	running int
+	open    int // steps without a verdict
+	// halted, once set, is the cause with which every step that has not started is skipped.
+	halted    string
+	unwinding unwindStage
+	// changed are the nodes whose needs moved since they were last looked at.
+	changed []*node
+	effects []Effect
+}
+
+// New returns the schedule of a run whose steps are planned, and its first effects.
+func New(steps []Step, opts Options) (*Schedule, []Effect) {
+	s := &Schedule{opts: opts}
+	s.build(steps)
+	for _, n := range s.steps {
+		switch {
+		case n.InFlight:
+			s.start(n, Start{n.index})
+		case n.Ended != "":
+			s.finish(n, n.Ended)
+		}
+	}
+	for _, n := range s.steps {
+		if n.Ended != "" {
+			s.applyPolicy(n, Outcome{Verdict: n.Ended})
+		}
+	}
+	s.changed = append(s.changed, s.steps...)
+	return s, s.advance()
+}
+
+// Add appends a step that needs nothing, and has it planned.
+func (s *Schedule) Add(id string) []Effect {
+	n := s.addStep(Step{ID: id})
+	n.state = Planning
+	return []Effect{Replan{n.index}}
+}
+
+// State returns where a step stands.
+func (s *Schedule) State(step int) State { return s.steps[step].state }
+
+// Settled reports whether every step has a verdict.
+func (s *Schedule) Settled() bool { return s.open == 0 }
+
+// Replanned queues a step whose new plan is accepted.
+func (s *Schedule) Replanned(step int, pending bool) []Effect {
+	n := s.steps[step]
+	n.Pending = pending
+	n.state = Blocked
+	s.changed = append(s.changed, n)
+	return s.advance()
+}
+
+// Finished records the end of a Start or an Undo, or of a Replan that came to nothing.
+func (s *Schedule) Finished(step int, outcome Outcome) []Effect {
+	n := s.steps[step]
+	if n.state == Running {
+		s.running--
+	}
+	s.finish(n, outcome.Verdict)
+	n.undoable = outcome.Undoable
+	switch {
+	case s.unwinding == unwindRunning && n.unwinding:
+		s.unwound(n)
+	case !n.byOperator:
+		s.applyPolicy(n, outcome)
+	}
+	n.byOperator = false
+	return s.advance()
+}
+
+func (s *Schedule) applyPolicy(n *node, outcome Outcome) {
+	if outcome.Verdict.OK() || outcome.Verdict == event.Skipped || s.opts.OnFailure == Continue ||
+		s.unwinding == unwindForbidden {
+		return
+	}
+	if s.opts.OnFailure == Rollback && !outcome.Blind && s.unwinding == unwindNone {
+		s.unwinding = unwindDue
+	}
+	if s.halted == "" {
+		s.halt(n.index, fmt.Sprintf("the run stopped when %s ended %s", n.ID, outcome.Verdict))
+	}
+}
+
+func (s *Schedule) halt(by int, cause string) {
+	s.halted = cause
+	for _, n := range s.steps {
+		if n.state < Running {
+			s.end(n, event.Skipped, cause, by)
+		}
+	}
+}
+
+// advance follows an input to its last consequence, and returns the effects on the way.
+func (s *Schedule) advance() []Effect {
+	var queued []*node
+	for i := 0; i < len(s.changed); i++ {
+		if n := s.changed[i]; s.review(n) {
+			queued = append(queued, n)
+		}
+	}
+	s.changed = s.changed[:0]
+	for !s.paused && (s.opts.Parallel == 0 || s.running < s.opts.Parallel) {
+		n := s.ready.pop()
+		if n == nil {
+			break
+		}
+		s.start(n, Start{n.index})
+	}
+	for _, n := range queued {
+		s.sayQueued(n)
+	}
+	if s.unwinding == unwindDue && s.running == 0 {
+		s.beginUnwind()
+	}
+	effects := s.effects
+	s.effects = nil
+	return effects
+}
+
+// review moves a step that has not started to where its needs put it, and reports whether it has
+// just become ready.
+func (s *Schedule) review(n *node) bool {
+	if n.state == Planning || n.state >= Running {
+		return false
+	}
+	switch {
+	case n.badNeeds > 0:
+		need := n.blame()
+		cause := fmt.Sprintf("needs %s, which ended %s", need.ID, need.verdict)
+		if need.verdict == event.Skipped && need.skippedBy != nobody {
+			s.end(n, event.Skipped, cause, need.skippedBy)
+		} else {
+			s.end(n, event.Skipped, cause, need.index)
+		}
+	case n.unmetNeeds > 0:
+		n.state = Blocked
+		s.wait(n, event.PhaseQueued, "waits for "+n.awaited())
+	case n.state == Ready:
+	case n.Gate && n.guardsWork():
+		if !s.opts.Attended {
+			s.end(n, event.Skipped, "its gate stayed shut; open it with --approve "+n.ID, nobody)
+			break
+		}
+		n.state = Gated
+		s.wait(n, event.PhaseGate, "waits for approval")
+	default:
+		n.state = Ready
+		s.ready.push(n)
+		return true
+	}
+	return false
+}
+
+func (s *Schedule) sayQueued(n *node) {
+	switch {
+	case n.state != Ready:
+	case s.paused:
+		s.wait(n, event.PhaseQueued, "the queue is paused")
+	default:
+		s.wait(n, event.PhaseQueued, fmt.Sprintf("waits for a free slot of %d", s.opts.Parallel))
+	}
+}
+
+func (s *Schedule) wait(n *node, phase event.PhaseName, detail string) {
+	if n.said != detail {
+		n.said = detail
+		s.effects = append(s.effects, Wait{n.index, phase, detail})
+	}
+}
+
+func (s *Schedule) start(n *node, effect Effect) {
+	s.reopen(n, Running)
+	s.running++
+	s.effects = append(s.effects, effect)
+}
+
+func (s *Schedule) end(n *node, verdict event.Verdict, cause string, skippedBy int) {
+	s.finish(n, verdict)
+	n.skippedBy = skippedBy
+	s.effects = append(s.effects, End{n.index, verdict, cause})
+}
+
+func (s *Schedule) finish(n *node, verdict event.Verdict) {
+	s.open--
+	n.state, n.verdict, n.skippedBy, n.said = Done, verdict, nobody, ""
+	s.publish(n)
+}
+
+func (s *Schedule) reopen(n *node, state State) {
+	if n.state == Done {
+		s.open++
+	}
+	n.state = state
+	s.publish(n)
+}

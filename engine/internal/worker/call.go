@@ -1,0 +1,166 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/pace"
+	"github.com/slipway/slipway/engine/internal/step"
+)
+
+const (
+	// callDeadline bounds one attempt: neither SDK has a limit of its own.
+	callDeadline = 30 * time.Second
+	// idleFaults is how many transient faults a call survives outside Run. An operator who waits
+	// for a plan would rather hear that the network is down than watch it for half an hour.
+	idleFaults = 7
+	// noticeable is the shortest wait for a budget that is worth a phase.
+	noticeable = 300 * time.Millisecond
+)
+
+// Read implements step.Reader.
+func (w *Worker) Read(ctx context.Context, op step.Op, call step.Call) error {
+	for attempt, faults := 1, 0; ; attempt++ {
+		if err := w.spend(ctx, op, 0); err != nil {
+			return err
+		}
+		retry, err := try(ctx, op, call)
+		if retry == nil || attempt == op.Attempts {
+			return err
+		}
+		if retry.Reason == event.ReasonTransient && !w.running() {
+			if faults++; faults == idleFaults {
+				return fmt.Errorf("gave up after %d attempts: %w", attempt, err)
+			}
+		}
+		if err := w.sitOut(ctx, attempt, retry, op.Quiet); err != nil {
+			return err
+		}
+	}
+}
+
+// Write implements step.Env.
+func (w *Worker) Write(ctx context.Context, write step.Write) error {
+	afterAbort := step.Aborted(w)
+	lost, err := w.send(ctx, write)
+	if err != nil && lost && write.Look != nil && w.ctx.Err() == nil {
+		// The refusal or the abort may have come after an earlier attempt landed.
+		if done, lookErr := write.Look(w.ctx, true); done || lookErr != nil {
+			err = lookErr
+		}
+	}
+	if err == nil && afterAbort && w.AbortSent != nil {
+		w.AbortSent()
+	}
+	return err
+}
+
+// send makes a write's attempts. With an error, unsure says that one may have landed unseen.
+func (w *Worker) send(ctx context.Context, write step.Write) (unsure bool, err error) {
+	lost := false
+	for attempt := 1; ; attempt++ {
+		if err := w.spend(ctx, write.Op, w.Rank); err != nil {
+			return lost, err
+		}
+		if attempt == 1 {
+			if err := w.record(write.Op.Name, write.Intent); err != nil {
+				return false, fmt.Errorf("%s was not sent: %w", write.Op.Name, err)
+			}
+		}
+		retry, err := try(w.ctx, write.Op, write.Send)
+		if retry == nil {
+			return lost, err
+		}
+		if attempt == write.Op.Attempts {
+			return false, err
+		}
+		lost = lost || retry.Reason == event.ReasonTransient
+		// A look straight after a lost reply could be stale, so an abort does not cut that wait.
+		waitCtx := ctx
+		if retry.Reason == event.ReasonTransient {
+			waitCtx = w.ctx
+		}
+		if err := w.sitOut(waitCtx, attempt, retry, write.Op.Quiet); err != nil {
+			return lost, err
+		}
+		if write.Look != nil {
+			if done, err := write.Look(w.ctx, lost); done || err != nil {
+				return false, err
+			}
+		}
+	}
+}
+
+// try makes one attempt. If retry is not nil, err wraps it.
+func try(ctx context.Context, op step.Op, call step.Call) (retry *step.Retry, err error) {
+	bounded, cancel := context.WithTimeout(ctx, callDeadline)
+	defer cancel()
+	switch err = call(bounded); {
+	case err == nil:
+		return nil, nil
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case errors.As(err, &retry):
+		if retry.Reason == event.ReasonThrottled && op.Budget != nil {
+			op.Budget.Throttled(retry.After)
+		}
+		return retry, err
+	case bounded.Err() != nil:
+		retry = &step.Retry{Reason: event.ReasonTransient, Detail: op.Name + " got no reply in " + callDeadline.String()}
+		return retry, retry
+	}
+	return nil, err
+}
+
+// spend waits for a token of the op's budget. Writes, which pass their step's rank, go in manifest
+// order; reads go as they come.
+func (w *Worker) spend(ctx context.Context, op step.Op, rank int) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if op.Budget == nil {
+		return nil
+	}
+	resume, paced := func() {}, false
+	waiter := pace.Waiter{Rank: rank}
+	if !op.Quiet {
+		waiter.Queued = func(wait time.Duration) {
+			if paced = wait >= noticeable && w.running(); paced {
+				resume = w.clock.pause()
+				detail := fmt.Sprintf("keeping under the rate limit of %s, about %s", op.Name, max(wait.Round(time.Second), time.Second))
+				w.Emit(&event.Phase{Phase: event.PhasePacing, Detail: detail})
+			}
+		}
+		waiter.Held = func(wait time.Duration) {
+			resume()
+			w.Emit(&event.Backoff{
+				Attempt: 1, DelayMS: wait.Milliseconds(), Reason: event.ReasonThrottled, Mandated: true,
+				Detail: "the server asked for a pause before " + op.Name,
+			})
+		}
+	}
+	err := op.Budget.Wait(ctx, waiter)
+	resume()
+	if paced && err == nil {
+		w.restorePhase()
+	}
+	return err
+}
+
+func (w *Worker) restorePhase() {
+	w.mu.Lock()
+	last := w.lastPhase
+	w.mu.Unlock()
+	if last != nil && last.Phase != event.PhaseLane {
+		w.Emit(new(*last))
+	}
+}
+
+func (w *Worker) running() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.ctx != nil && w.ctx.Err() == nil
+}

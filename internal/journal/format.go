@@ -1,0 +1,63 @@
+// Package journal keeps each writing run on disk, as append-only JSON lines, so that it can be
+// resumed and read later. docs/journal.md describes the format.
+package journal
+
+import (
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+)
+
+// Version is the format that this release writes, and the newest that it reads.
+const Version = 1
+
+// The types of the lines that are not events.
+const (
+	typeHeader = "journal"
+	typeFiles  = "files"
+	typeMemo   = "memo"
+	typeIntent = "intent"
+)
+
+// A Header is a journal's first line: what was asked for.
+type Header struct {
+	Type    string     `json:"type"`
+	Version int        `json:"version"`
+	Run     string     `json:"run"`
+	Time    time.Time  `json:"time"`
+	Verb    event.Verb `json:"verb"`
+	Steps   []string   `json:"steps"`
+
+	// Dir and Args say how the manifest was loaded. They hold no variable's value.
+	Dir  string   `json:"dir,omitempty"`
+	Args []string `json:"args,omitempty"`
+
+	Approve   []string         `json:"approve,omitempty"`
+	Parallel  int              `json:"parallel,omitempty"`
+	OnFailure string           `json:"on_failure,omitempty"`
+	FailFast  bool             `json:"fail_fast,omitempty"`
+	Force     bool             `json:"force,omitempty"`
+	TimeoutMS int64            `json:"timeout_ms,omitempty"`
+	To        string           `json:"to,omitempty"`
+	Counts    map[string]int32 `json:"counts,omitempty"`
+}
+
+// A Memo is all that a step has noted about its writes. It replaces the step's earlier memo.
+type Memo struct {
+	Type string    `json:"type"`
+	Time time.Time `json:"time"`
+	Step string    `json:"step"`
+	Try  int       `json:"try"`
+	// Op is the call that is about to be sent, when the memo is an intent.
+	Op string `json:"op,omitempty"`
+	// Undo marks a try that puts the step's change back, to the revision To if that was known.
+	Undo   bool              `json:"undo,omitempty"`
+	To     string            `json:"to,omitempty"`
+	Values map[string]string `json:"memo"`
+}
+
+// files holds, for some steps, a digest of what their files rendered to.
+type files struct {
+	Type    string            `json:"type"`
+	Digests map[string]string `json:"digests"`
+}
