@@ -1,0 +1,96 @@
+package armsim
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// A Fault makes some calls go wrong.
+type Fault struct {
+	// Match picks the calls, and must not call the Cloud. Nil picks all.
+	Match func(Call) bool
+	// Skip lets that many of them pass first.
+	Skip int
+	// Times is how often the fault strikes. 0 means without end.
+	Times int
+	// Rate, if set, is the chance that it strikes a matching call.
+	Rate float64
+	How  Effect
+	// Error is what Refuse, AfterEffect and InPoll report: a 500 unless set.
+	Error *Error
+}
+
+// An Effect is what a Fault does to a call.
+type Effect int
+
+// The effects.
+const (
+	Refuse      Effect = iota // answer with the error, and do nothing
+	AfterEffect               // do the work, then answer with the error
+	InPoll                    // accept a PUT, then fail its operation and leave the resource Failed
+	LoseRequest               // break the connection before the work
+	LoseReply                 // break it after the work
+	CutBody                   // do the work, and break it halfway through the reply
+)
+
+type armedFault struct {
+	Fault
+	seen, struck int
+}
+
+// Inject arms a fault until the returned function is called. The first fault that strikes a call wins.
+func (c *Cloud) Inject(f Fault) (disarm func()) {
+	defer c.lock()()
+	if f.Error == nil {
+		f.Error = ServerError(http.StatusInternalServerError)
+	}
+	armed := &armedFault{Fault: f}
+	c.faults = append(c.faults, armed)
+	return func() {
+		defer c.lock()()
+		c.faults = slices.DeleteFunc(c.faults, func(other *armedFault) bool { return other == armed })
+	}
+}
+
+// strike returns the fault that hits this call, or nil.
+func (c *Cloud) strike(call Call) *Fault {
+	for _, f := range c.faults {
+		if f.Times > 0 && f.struck == f.Times || f.How == InPoll && call.Method != http.MethodPut || f.Match != nil && !f.Match(call) {
+			continue
+		}
+		if f.seen++; f.seen > f.Skip && (f.Rate == 0 || c.dice.Float64() < f.Rate) {
+			f.struck++
+			return &f.Fault
+		}
+	}
+	return nil
+}
+
+// Puts matches the writes to a resource, or to any when id is empty.
+func Puts(id string) func(Call) bool { return calls(http.MethodPut, id) }
+
+// Gets matches the reads of a resource, or all reads but polls when id is empty.
+func Gets(id string) func(Call) bool { return calls(http.MethodGet, id) }
+
+// Polls matches the calls that ask after an operation.
+func Polls(call Call) bool { return call.Poll }
+
+func calls(method, id string) func(Call) bool {
+	return func(call Call) bool {
+		return call.Method == method && !call.Poll && (id == "" || strings.EqualFold(call.ID, id))
+	}
+}
+
+// Before runs hook ahead of every call, on that call's goroutine. It may use the Cloud, and may
+// sleep to add latency.
+func (c *Cloud) Before(hook func(Call)) {
+	defer c.lock()()
+	c.before = append(c.before, hook)
+}
+
+// After is like [Cloud.Before], for the moment between a call's effect and its reply.
+func (c *Cloud) After(hook func(Call)) {
+	defer c.lock()()
+	c.after = append(c.after, hook)
+}

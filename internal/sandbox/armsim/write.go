@@ -1,0 +1,169 @@
+package armsim
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"time"
+)
+
+// The Retry-After values that Azure usually sends with an accepted write.
+const (
+	putRetryAfter  = 3 * time.Second
+	slowRetryAfter = 10 * time.Second // for a rule, and for a delete
+)
+
+// put serves a PUT. doom, if set, is how its operation will fail.
+func (c *Cloud) put(a address, call Call, doom *Error) reply {
+	doc, err := parseDoc([]byte(call.Body))
+	if err != nil {
+		return refuse(invalid("InvalidRequestContent", "The request content could not be deserialized: %v.", err))
+	}
+	if a.kind != kindRule {
+		return c.replace(a, call, doc, doom, putRetryAfter)
+	}
+	doc["name"] = a.name
+	answer := c.editRules(a, call, doom, func(group Doc) { putRule(group, doc) })
+	if answer.operation != nil {
+		answer.body = ruleIn(answer.body, a.name)
+	}
+	return answer
+}
+
+func (c *Cloud) editRules(rule address, call Call, doom *Error, change func(group Doc)) reply {
+	group := c.resources[key(rule.parent)]
+	doc := group.doc.clone()
+	change(doc)
+	return c.replace(group.address, call, doc, doom, slowRetryAfter)
+}
+
+func ruleIn(group Doc, name string) Doc {
+	rules := group.Docs(pathRules)
+	if i := slices.IndexFunc(rules, named(name)); i >= 0 {
+		return rules[i]
+	}
+	return nil
+}
+
+func (c *Cloud) replace(a address, call Call, doc Doc, doom *Error, retryAfter time.Duration) reply {
+	old := c.resources[key(a.id)]
+	displaced, refusal := c.admit(a, old, call)
+	if refusal == nil {
+		refusal = c.validate(a, old, doc)
+	}
+	if refusal != nil {
+		return refuse(refusal)
+	}
+	if blocked := c.blocker(a, old, doc); blocked != nil {
+		if c.options.Dependencies != DependencyInPoll {
+			return refuse(blocked)
+		}
+		doom = blocked
+	}
+	c.displace(a, displaced)
+
+	op := &operation{target: c.obtain(a), failure: doom, retryAfter: retryAfter}
+	answer := reply{status: http.StatusOK, accepted: true, operation: op, retryAfter: retryAfter}
+	if old == nil {
+		answer.status, op.target.visibleAt = http.StatusCreated, time.Now().Add(c.options.ReplicationLag)
+	} else {
+		op.before = old.doc
+	}
+	doc.Set(pathVM, op.before.At(pathVM))
+	c.store(op.target, doc)
+	takes := c.operationTime(a.id)
+	if a.kind == kindNIC && doc.At(pathVM) == nil && doom == nil {
+		takes, op.retryAfter, answer.retryAfter = 0, 0, 0
+	}
+	c.start(op, takes)
+	if takes == 0 && doom == nil {
+		c.settle()
+	}
+	answer.body = c.render(op.target)
+	return answer
+}
+
+func (c *Cloud) operationTime(id string) time.Duration {
+	if c.options.OperationTimeOf != nil {
+		return c.options.OperationTimeOf(id)
+	}
+	return c.options.OperationTime
+}
+
+// admit checks a write against locks and preconditions, and returns the operations that it
+// would cancel.
+func (c *Cloud) admit(a address, old *resource, call Call) ([]*operation, *Error) {
+	var running []*operation
+	if root := c.resources[key(cmp.Or(a.parent, a.id))]; root != nil {
+		running = slices.Clone(root.running)
+	}
+	if slices.ContainsFunc(running, func(op *operation) bool { return !op.outsider }) {
+		c.record.Overlaps = append(c.record.Overlaps, a.id)
+	}
+	style := c.options.Locks
+	switch {
+	case len(running) > 0 && style == LockWith429:
+		return nil, LockedFor(time.Until(running[0].ends))
+	case len(running) > 0 && (style == LockWith409 || style == LockAsUsual && (a.kind == kindVNet || a.kind == kindSubnet)):
+		return nil, Locked()
+	case call.IfNoneMatch == "*" && old != nil,
+		call.IfMatch != "" && (old == nil || call.IfMatch != "*" && call.IfMatch != old.root().etag):
+		return nil, staleEtag()
+	}
+	return running, nil
+}
+
+func (c *Cloud) displace(by address, running []*operation) {
+	for _, op := range running {
+		if op.outsider {
+			c.record.Displaced = append(c.record.Displaced, by.id)
+		}
+		c.cancel(op)
+	}
+}
+
+// blocker refuses a write that refers to a resource which is not Succeeded. A Failed NIC also
+// blocks the subnet that it is in, although the write never names it.
+func (c *Cloud) blocker(a address, old *resource, doc Doc) *Error {
+	for _, id := range references(writable(a.kind, doc)) {
+		state := c.resources[key(id)].state()
+		if state == stateSucceeded {
+			continue
+		}
+		refusal := NotProvisioned(id, a.id, state)
+		if state != stateFailed && c.options.Dependencies == DependencyWith429 {
+			refusal = Retryable(refusal)
+		}
+		return refusal
+	}
+	if old != nil && a.kind == kindSubnet {
+		for _, nic := range c.usersOf(old) {
+			if nic.state() == stateFailed {
+				return NotProvisioned(firstConfig(nic), a.id, stateFailed)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Cloud) delete(a address, call Call) reply {
+	if c.get(a).failure != nil {
+		return reply{status: http.StatusNoContent}
+	}
+	if a.kind == kindRule {
+		answer := c.editRules(a, call, nil, func(group Doc) { dropRule(group, a.name) })
+		if answer.accepted {
+			answer.status, answer.body = http.StatusAccepted, nil
+		}
+		return answer
+	}
+	r := c.resources[key(a.id)]
+	displaced, refusal := c.admit(a, r, call)
+	if refusal = cmp.Or(refusal, c.checkUnused(r)); refusal != nil {
+		return refuse(refusal)
+	}
+	c.displace(a, displaced)
+	op := &operation{target: r, deletes: true, retryAfter: slowRetryAfter}
+	c.start(op, c.operationTime(a.id))
+	return reply{status: http.StatusAccepted, accepted: true, operation: op, retryAfter: slowRetryAfter}
+}
