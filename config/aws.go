@@ -1,0 +1,143 @@
+package config
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/slipway/slipway/config/internal/ecsfile"
+	"github.com/slipway/slipway/config/internal/keys"
+	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/config/internal/vars"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// readAWSStep fills in d from its keys. The files that they name are read with scope.
+func (l *loader) readAWSStep(d *draft, scope *vars.Scope) {
+	switch d.Kind {
+	case spec.KindService:
+		l.readService(d, scope)
+	case spec.KindDefinition:
+		d.Definition = new(l.readDefinition(d, scope))
+		d.Definition.Environment = l.environment(d)
+	default:
+		l.readTask(d, scope)
+	}
+}
+
+// recipe returns how the step makes its task definition, or nil if it makes none.
+func (d *draft) recipe() *spec.Definition {
+	switch {
+	case d.Service != nil:
+		return &d.Service.Definition
+	case d.Task != nil:
+		return d.Task.Definition
+	}
+	return d.Definition
+}
+
+func (l *loader) readDefinition(d *draft, scope *vars.Scope) spec.Definition {
+	def := spec.Definition{Family: d.node.Get("family").Str()}
+	if image := d.node.Get("image"); image.IsScalar() {
+		def.Images = []spec.Image{{Image: image.Text}}
+	}
+	for _, p := range d.node.Get("image").Entries() {
+		def.Images = append(def.Images, spec.Image{Container: p.Key, Image: p.Value.Str()})
+	}
+	if d.Kind == spec.KindDefinition {
+		def.Family = cmp.Or(def.Family, d.node.Get("name").Str())
+	}
+	if source := d.node.Get("task_definition"); source != nil {
+		n := l.document(source, scope)
+		if path := n.Get("containerDefinitions"); path.Is(tree.String) {
+			n = n.With("containerDefinitions", l.document(path, scope))
+		}
+		l.setDefinition(d, &def, ecsfile.Reader{Faults: l.faults}.Task(n))
+	}
+	// Only a service has a running revision to take the family from.
+	if def.Request == nil && d.Kind != spec.KindService {
+		def.Family = cmp.Or(def.Family, d.Name)
+	}
+	return def
+}
+
+// setDefinition makes n, which ecsfile has read, the base of def.
+func (l *loader) setDefinition(d *draft, def *spec.Definition, n *tree.Node) {
+	switch n.Kind {
+	case tree.List:
+		def.Containers = n.JSON()
+	case tree.Map:
+		family := n.Get("family")
+		if def.Family != "" || family.Str() == "" {
+			n = n.With("family", &tree.Node{Kind: tree.String, Text: cmp.Or(def.Family, d.Name), At: d.At})
+		} else if !strings.ContainsAny(family.Text, "<{") { // a placeholder has a message of its own
+			n = n.With("family", l.conform(family, keys.ECSName, "family"))
+		}
+		def.Request = n.JSON()
+	}
+	d.definition = n
+}
+
+func (l *loader) environment(d *draft) map[string]string {
+	n := d.node.Get("environment")
+	for _, p := range n.Entries() {
+		if p.Key == "" || strings.ContainsAny(p.Key, "=\n") {
+			l.faults.Add(p.At, "this is not the name of an environment variable; write NAME: value")
+		}
+	}
+	return n.StringMap()
+}
+
+func (l *loader) readService(d *draft, scope *vars.Scope) {
+	n := d.node
+	d.Service = &spec.Service{
+		Definition:            l.readDefinition(d, scope),
+		DesiredCount:          optionalInt(n.Get("desired_count")),
+		CircuitBreaker:        l.circuitBreaker(n.Get("circuit_breaker")),
+		MinimumHealthyPercent: optionalInt(n.Get("minimum_healthy_percent")),
+		MaximumPercent:        optionalInt(n.Get("maximum_percent")),
+		Bake:                  l.duration(n.Get("bake")),
+		KeepOnFailure:         n.Get("keep_on_failure").True(),
+	}
+	d.Service.Definition.Environment = l.environment(d)
+	if source := n.Get("service_definition"); source != nil {
+		l.setSettings(d, ecsfile.Reader{Faults: l.faults}.Service(l.document(source, scope)))
+	}
+}
+
+// setSettings makes n, which ecsfile has read, the service definition of d.
+func (l *loader) setSettings(d *draft, n *tree.Node) {
+	if !n.Is(tree.Map) {
+		return
+	}
+	if d.AWS.Cluster == "" {
+		d.AWS.Cluster = l.conform(n.Get("cluster"), keys.Cluster, "cluster").Str()
+	}
+	if name := n.Get("serviceName"); name.Str() != "" && name.Text != d.Name && d.node != nil && d.node.Get("name") == nil {
+		l.faults.Warn(name.At, "serviceName is ignored, and %s deploys the service %q; set name: on the step to say which is meant", d.ID(), d.Name)
+	}
+	d.settings = ecsfile.Settings(n)
+	d.Service.Settings = d.settings.JSON()
+}
+
+func optionalInt(n *tree.Node) *int32 {
+	if !n.Is(tree.Number) {
+		return nil
+	}
+	return new(int32(n.Int()))
+}
+
+func (l *loader) circuitBreaker(n *tree.Node) *spec.CircuitBreaker {
+	if n.Is(tree.Bool) {
+		return &spec.CircuitBreaker{Enable: n.True(), Rollback: n.True()}
+	}
+	if len(n.Entries()) == 0 {
+		return nil
+	}
+	enable, rollback := n.Get("enable"), n.Get("rollback")
+	breaker := &spec.CircuitBreaker{Enable: enable == nil || enable.True()}
+	breaker.Rollback = rollback.True() || rollback == nil && breaker.Enable
+	if breaker.Rollback && enable.Str() == "false" {
+		l.faults.Warn(rollback.At, "rollback has no effect while the circuit breaker is off; set enable: true")
+	}
+	return breaker
+}

@@ -1,0 +1,80 @@
+package config
+
+import (
+	"path"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/slipway/slipway/config/internal/nsg"
+	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/config/internal/vars"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// readAzureStep fills in d from its keys, except for references, which need every step.
+func (l *loader) readAzureStep(d *draft, scope *vars.Scope) {
+	n := d.node
+	d.MustExist = n.Get("create").Str() == "false"
+	tags := l.tags(n.Get("tags"))
+	switch d.Kind {
+	case spec.KindNSG:
+		d.NSG = l.readGroup(d, scope)
+		d.NSG.Tags = tags
+	case spec.KindVNet:
+		d.VNet = &spec.VNet{AddressSpace: nsg.Ranges(n.Get("address_space").Elements(), "address_space", l.faults), Tags: tags}
+	case spec.KindSubnet:
+		prefix := n.Get("address_prefix")
+		nsg.Ranges([]*tree.Node{prefix}, "address_prefix", l.faults)
+		d.Subnet = &spec.Subnet{AddressPrefix: prefix.Str()}
+		if n.Get("virtual_network") == nil && !d.flawed {
+			l.faults.Add(d.At, "%s has no virtual_network; add the key or the name of the one that it is in", d.ID())
+		}
+	case spec.KindIP:
+		d.IP = &spec.IP{
+			SKU: nsg.Title(n.Get("sku").Str()), Allocation: nsg.Title(n.Get("allocation").Str()),
+			DNSLabel: n.Get("dns_label").Str(), Tags: tags,
+		}
+		if d.IP.Allocation == "Dynamic" && strings.HasPrefix(d.IP.SKU, "Standard") {
+			l.faults.Add(n.Get("allocation").At, "a standard public IP is always static; remove allocation")
+		}
+	default:
+		d.NIC = &spec.NIC{Tags: tags}
+	}
+}
+
+func (l *loader) readGroup(d *draft, scope *vars.Scope) *spec.NSG {
+	n := d.node
+	group := &spec.NSG{Exclusive: n.Get("exclusive").True(), Keep: n.Get("keep").Strings()}
+	if rules := n.Get("rules"); rules != nil {
+		group.Rules = nsg.Rules(l.document(rules, scope), d.Name, l.faults)
+	} else if group.Exclusive && !d.flawed {
+		l.faults.Add(n.Get("exclusive").At, "exclusive without rules would remove every rule; list the rules, or write rules: {} if that is meant")
+	}
+	for _, glob := range n.Get("keep").Elements() {
+		if _, err := path.Match(glob.Str(), ""); err != nil {
+			l.faults.Add(glob.At, "keep cannot be %s; give a rule's name, or a glob such as k8s-*", glob.Quote())
+		}
+	}
+	if len(group.Keep) > 0 && !group.Exclusive {
+		l.faults.Warn(n.Get("keep").At, "keep has no effect without exclusive: true, since unlisted rules stay anyway; remove it")
+	}
+	return group
+}
+
+func (l *loader) tags(n *tree.Node) map[string]string {
+	const longestName, longestValue = 512, 256
+	seen := map[string]bool{}
+	for _, p := range n.Entries() {
+		switch name := strings.ToLower(p.Key); {
+		case name == "" || strings.ContainsAny(name, `<>%&\?/`) || utf8.RuneCountInString(name) > longestName:
+			l.faults.Add(p.At, `Azure refuses the tag name %s; use up to %d characters, and none of < > %% & \ ? /`, tree.Quote(p.Key), longestName)
+		case utf8.RuneCountInString(p.Value.Str()) > longestValue:
+			l.faults.Add(p.Value.At, "the tag %s is too long for Azure; shorten it to %d characters", tree.Quote(p.Key), longestValue)
+		case seen[name]:
+			l.faults.Add(p.At, "the tag %s is given twice, as Azure ignores letter case; remove one", tree.Quote(p.Key))
+		default:
+			seen[name] = true
+		}
+	}
+	return n.StringMap()
+}

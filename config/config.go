@@ -1,0 +1,67 @@
+// Package config reads manifests, and the files that they name, into a checked Manifest for the
+// engine. It reports every fault at once, and needs no credentials to do so.
+package config
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// Options say what to load. The zero value reads the manifest in the working directory.
+type Options struct {
+	// Dir is where relative paths start. Empty means the process's working directory.
+	Dir string
+	// Files are the manifests. With none, it is slipway.yaml, slipway.yml or slipway.json in Dir,
+	// unless Cluster is set.
+	Files []string
+	// Vars override those of VarFiles, which override a manifest's top ones.
+	Vars map[string]string
+	// VarFiles are YAML, JSON, .env or the output of `terraform output -json`. A later one wins.
+	VarFiles []string
+	// Images replace images. Each is SERVICE[/CONTAINER]=IMAGE.
+	Images []string
+	// Cluster overrides the top aws.cluster of Files. With no Files no manifest is read: the steps
+	// are Services and those that Images name or, if there are none, all services of the cluster.
+	Cluster string
+	// Services are names, or ids such as service/NAME. They count only when no manifest is read.
+	Services []string
+	// Region, Profile, Account and Subscription override the top of each manifest.
+	Region, Profile, Account, Subscription string
+	// LookupEnv reads ${env.NAME}. Nil means os.LookupEnv.
+	LookupEnv func(string) (string, bool)
+}
+
+// A Manifest is the steps of a run, checked and ready for the engine. It never changes.
+type Manifest spec.Sealed
+
+// Load reads and checks everything that opts name. Its error lists every fault, one a line, as
+// "file:line:column: what is wrong; how to mend it". The lines are safe to print, and hold no secret.
+func Load(ctx context.Context, opts Options) (Manifest, error) {
+	if opts.LookupEnv == nil {
+		opts.LookupEnv = os.LookupEnv
+	}
+	m, err := newLoader(opts).load(ctx)
+	return Manifest(spec.Seal(m)), err
+}
+
+// Steps returns the ids of the steps, in file order.
+func (m Manifest) Steps() []string {
+	var ids []string
+	for _, step := range m.open().Steps {
+		ids = append(ids, step.ID())
+	}
+	return ids
+}
+
+// Warnings returns the faults in the files that do not stop a run, each with its position.
+func (m Manifest) Warnings() []string { return slices.Clone(m.open().Warnings) }
+
+func (m Manifest) open() *spec.Manifest {
+	if opened := spec.Open(spec.Sealed(m)); opened != nil {
+		return opened
+	}
+	return &spec.Manifest{}
+}

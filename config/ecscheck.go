@@ -1,0 +1,132 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/config/internal/ecsfile"
+	"github.com/slipway/slipway/config/internal/fault"
+	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// checkECS refuses what ECS would, as far as the files tell. It runs once --image has been applied.
+func (l *loader) checkECS(d *draft) {
+	if !d.Kind.OnAWS() {
+		return
+	}
+	if d.AWS.Cluster == "" && d.Kind != spec.KindDefinition && !d.flawed && !l.partial {
+		l.faults.Add(d.At, "%s has no cluster; set aws.cluster at the top or cluster on the step, or pass --cluster", d.ID())
+	}
+	replaced := l.checkImages(d)
+	for _, n := range []*tree.Node{d.definition, d.settings} {
+		if n != nil && !d.literal {
+			ecsfile.Reader{Faults: l.faults}.Placeholders(n, replaced...)
+		}
+	}
+	if d.Task != nil {
+		l.checkContainer(d.node.Get("container"), d.containers())
+	}
+	if ecsfile.IsDaemon(d.settings) {
+		l.checkDaemon(d)
+	}
+}
+
+// containers returns those of the step's task definition, or nil if only the cloud knows them.
+func (d *draft) containers() []*tree.Node {
+	if d.flawed {
+		return nil
+	}
+	if d.definition.Is(tree.List) {
+		return d.definition.Items
+	}
+	return d.definition.Get("containerDefinitions").Elements()
+}
+
+func containerNames(containers []*tree.Node) []string {
+	names := make([]string, len(containers))
+	for i, c := range containers {
+		names[i] = c.Get("name").Str()
+	}
+	return names
+}
+
+func (l *loader) checkContainer(name *tree.Node, containers []*tree.Node) {
+	if names := containerNames(containers); name.IsScalar() && len(names) > 0 && !slices.Contains(names, name.Text) {
+		l.faults.Add(name.At, "the task definition has no container %s; %s", name.Quote(), fault.Suggest(name.Text, names, "use "+fault.Or(names)))
+	}
+}
+
+// checkImages checks that each image has a container and each container an image. It returns the
+// images in the task definition that will be replaced.
+func (l *loader) checkImages(d *draft) (replaced []*tree.Node) {
+	containers := d.containers()
+	if len(containers) == 0 {
+		return nil
+	}
+	at := d.At
+	if image := d.node.Get("image"); image != nil {
+		at = image.At
+	}
+	given := map[*tree.Node]bool{}
+	for _, image := range d.recipe().Images {
+		if c := chooseContainer(containers, image, d); c != nil {
+			given[c] = true
+			replaced = append(replaced, c.Get("image"))
+		} else if image.Container != "" {
+			l.checkContainer(&tree.Node{Kind: tree.String, Text: image.Container, At: at}, containers)
+		} else {
+			l.faults.Add(at, "the image of %s could be for %s; name the container, as in image: {NAME: IMAGE} or --image %s/NAME=IMAGE",
+				d.ID(), fault.Or(containerNames(containers)), d.Key)
+		}
+	}
+	for _, c := range containers {
+		if image := c.Get("image"); !given[c] && image.Str() == "" && !image.Is(tree.Invalid) {
+			l.faults.Add(c.At, "the container %q has no image; add one here, or with image on the step", c.Get("name").Str())
+		}
+	}
+	return replaced
+}
+
+// chooseContainer follows spec.Image: the named one, else the only one, else the one on the same
+// repository, else the one named like the step.
+func chooseContainer(containers []*tree.Node, image spec.Image, d *draft) *tree.Node {
+	named := func(name string) *tree.Node {
+		if i := slices.Index(containerNames(containers), name); i >= 0 {
+			return containers[i]
+		}
+		return nil
+	}
+	if image.Container != "" {
+		return named(image.Container)
+	}
+	if len(containers) == 1 {
+		return containers[0]
+	}
+	same := slices.DeleteFunc(slices.Clone(containers), func(c *tree.Node) bool {
+		return repository(c.Get("image").Str()) != repository(image.Image)
+	})
+	if len(same) == 1 {
+		return same[0]
+	}
+	return cmp.Or(named(d.Name), named(d.Key))
+}
+
+// repository returns an image without its tag and digest.
+func repository(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	if colon := strings.LastIndexByte(image, ':'); colon > strings.LastIndexByte(image, '/') {
+		return image[:colon]
+	}
+	return image
+}
+
+func (l *loader) checkDaemon(d *draft) {
+	if count := cmp.Or(d.node.Get("desired_count"), d.settings.Get("desiredCount")); count != nil {
+		l.faults.Add(count.At, "%s is a DAEMON, which runs one task on each instance and takes no desired count; remove it", d.ID())
+	}
+	if percent := cmp.Or(d.node.Get("maximum_percent"), d.settings.Get("deploymentConfiguration", "maximumPercent")); percent.Int() > 100 {
+		l.faults.Add(percent.At, "%s is a DAEMON, whose maximum_percent ECS limits to 100; set it to 100, or remove it", d.ID())
+	}
+}

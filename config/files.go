@@ -1,0 +1,82 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/config/internal/vars"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// defaultManifest returns the one manifest in the working directory, or nothing after a fault.
+func (l *loader) defaultManifest() []string {
+	var found []string
+	for _, name := range []string{"slipway.yaml", "slipway.yml", "slipway.json"} {
+		if _, err := os.Stat(l.absolute(name)); err == nil {
+			found = append(found, name)
+		}
+	}
+	switch len(found) {
+	case 1:
+		return found
+	case 0:
+		l.faults.Add(spec.Position{}, "there is no slipway.yaml in %s; name a manifest with -f, name a cluster with --cluster, or write one with slipway init", l.absolute("."))
+	default:
+		l.faults.Add(spec.Position{}, "there are both %s and %s; remove one, or choose with -f", found[0], found[1])
+	}
+	l.partial = true
+	return nil
+}
+
+// absolute returns where to open a file. Messages keep the path as the user would type it.
+func (l *loader) absolute(file string) string {
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(l.opts.Dir, file)
+	}
+	if path, err := filepath.Abs(file); err == nil {
+		return path
+	}
+	return file
+}
+
+// readText returns the text of a file that the command line names, or a manifest at namedAt.
+func (l *loader) readText(file string, namedAt spec.Position) (string, bool) {
+	data, err := tree.ReadFile(l.absolute(file))
+	if err != nil {
+		l.faults.Add(namedAt, "cannot read %s: %v", file, err)
+		return "", false
+	}
+	return tree.Decode(file, data, l.faults)
+}
+
+// pathFrom returns the file that n names, relative to the file in which n stands. Either slash
+// separates folders, so that one manifest works on every system.
+func pathFrom(n *tree.Node) string {
+	path := filepath.FromSlash(strings.ReplaceAll(strings.TrimSpace(n.Text), `\`, "/"))
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(n.At.File), path)
+}
+
+// document returns n itself or, if n is a path, that file's content with its variables substituted.
+func (l *loader) document(n *tree.Node, scope *vars.Scope) *tree.Node {
+	if !n.IsScalar() {
+		return n
+	}
+	invalid := &tree.Node{Kind: tree.Invalid, At: n.At}
+	if strings.TrimSpace(n.Text) == "" || strings.ContainsAny(strings.TrimSpace(n.Text), "\n\"") {
+		l.faults.Add(n.At, "this is not a path; name a file, or write the content inline as YAML, not as text")
+		return invalid
+	}
+	file := pathFrom(n)
+	if l.parsed[file] == nil {
+		l.parsed[file] = invalid
+		if content, ok := l.readText(file, n.At); ok {
+			l.parsed[file] = tree.Parse(file, content, l.faults)
+		}
+	}
+	return scope.Substitute(l.parsed[file])
+}

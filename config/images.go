@@ -1,0 +1,114 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/config/internal/fault"
+	"github.com/slipway/slipway/config/internal/keys"
+	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// An imageFlag is one --image.
+type imageFlag struct {
+	// target is what stands before the "=".
+	target string
+	image  string
+}
+
+func (l *loader) parseImages() []imageFlag {
+	var flags []imageFlag
+	for _, arg := range l.opts.Images {
+		target, image, _ := strings.Cut(arg, "=")
+		parts := strings.Split(strings.TrimSpace(target), "/")
+		if strings.TrimSpace(image) == "" || len(parts) > 3 || slices.Contains(parts, "") {
+			l.faults.Add(spec.Position{}, "--image cannot be %s; write SERVICE=IMAGE or SERVICE/CONTAINER=IMAGE", tree.Quote(arg))
+		} else if image = l.argument("the image of --image "+target, image, keys.Image); image != "" {
+			flags = append(flags, imageFlag{strings.TrimSpace(target), image})
+		}
+	}
+	return flags
+}
+
+// clusterSteps makes the steps of a run without a manifest.
+func (l *loader) clusterSteps(m *spec.Manifest, images []imageFlag) {
+	m.Name = shortName(l.flags.aws.Cluster)
+	var names []string
+	for _, name := range l.opts.Services {
+		names = append(names, strings.TrimPrefix(name, "service/"))
+	}
+	for _, flag := range images {
+		name, _, _ := strings.Cut(strings.TrimPrefix(flag.target, "service/"), "/")
+		names = append(names, name)
+	}
+	if len(names) == 0 {
+		m.Discover = new(l.flags.aws)
+	}
+	for _, name := range names {
+		switch {
+		case !keys.ECSName.Pattern.MatchString(name):
+			l.faults.Add(spec.Position{}, "%s cannot name a service; use %s", tree.Quote(name), keys.ECSName.Want)
+			l.partial = true
+		case l.byID["service/"+name] != nil:
+		case len(l.steps) == maxSteps:
+			l.faults.Add(spec.Position{}, "there are more than %d steps, which is the limit; split the run", maxSteps)
+		default:
+			l.add(&draft{Step: &spec.Step{Kind: spec.KindService, Key: name, Name: name, AWS: l.flags.aws, Service: &spec.Service{}}})
+		}
+	}
+}
+
+func (l *loader) applyImages(flags []imageFlag) {
+	type slot struct {
+		step      *draft
+		container string
+	}
+	given := map[slot]string{}
+	for _, flag := range flags {
+		d, container := l.imageTarget(flag.target)
+		if d == nil {
+			continue
+		}
+		if first, ok := given[slot{d, container}]; ok && first != flag.image {
+			l.faults.Add(spec.Position{}, "--image %s is given twice, with different images; remove one", flag.target)
+		}
+		given[slot{d, container}] = flag.image
+		def := d.recipe()
+		def.Images = slices.DeleteFunc(def.Images, func(i spec.Image) bool { return i.Container == container })
+		def.Images = append(def.Images, spec.Image{Container: container, Image: flag.image})
+	}
+}
+
+// imageTarget finds the step of STEP[/CONTAINER], where STEP is an id, a key or a service's name.
+func (l *loader) imageTarget(target string) (d *draft, container string) {
+	name, container, _ := strings.Cut(target, "/")
+	key, rest, _ := strings.Cut(container, "/")
+	if d := l.byID[name+"/"+key]; d != nil && d.recipe() != nil {
+		return d, rest
+	}
+	var found []*draft
+	var known []string
+	for _, kind := range []spec.Kind{spec.KindService, spec.KindDefinition, spec.KindTask} {
+		if d := l.byID[string(kind)+"/"+name]; d != nil && d.recipe() != nil && rest == "" {
+			return d, container
+		}
+	}
+	for _, d := range l.steps {
+		if d.recipe() != nil {
+			known = append(known, d.Key)
+			if d.Name == name && rest == "" {
+				found = append(found, d)
+			}
+		}
+	}
+	switch len(found) {
+	case 1:
+		return found[0], container
+	case 0:
+		l.faults.Add(spec.Position{}, "--image %s names no step with a task definition; %s", target, fault.Suggest(name, known, "use the key of a service"))
+	default:
+		l.faults.Add(spec.Position{}, "--image %s could mean %s; use a step's key", target, fault.Or(ids(found)))
+	}
+	return nil, ""
+}

@@ -1,0 +1,78 @@
+package keys
+
+import "github.com/slipway/slipway/config/internal/shape"
+
+// AzureName is the name of an Azure network resource or of a security rule.
+var AzureName = shape.Matching(`^\w([\w.-]{0,78}\w)?$`, "up to 80 letters, digits, _, . and -, with no . or - at either end")
+
+// Azure is an `azure` block.
+var Azure = structure("azure", []shape.Member{
+	{Name: "subscription", Alias: "subscription_id", Shape: shape.Matching(`^[\w-]+$`, "a subscription's id"), Doc: "Default: AZURE_SUBSCRIPTION_ID."},
+	{Name: "resource_group", Shape: shape.Matching(`^[\pL\pN_().-]{0,89}[\pL\pN_()-]$`, "a resource group's name"), Doc: "An existing resource group."},
+	{Name: "location", Shape: shape.Matching(`^[A-Za-z][A-Za-z0-9 ]*$`, "a location such as westus"), Doc: "Needed only to create a resource."},
+	{Name: "cloud", Shape: shape.OneOf("public", "government", "china"), Doc: "Default: public."},
+})
+
+var values = shape.OneOrMore(shape.Text)
+
+// Rule is a security rule.
+var Rule = structure("rule", []shape.Member{
+	{Name: "priority", Shape: shape.Between(100, 4096), Doc: "Lower wins. Unique within a direction."},
+	{Name: "source", Shape: values, Doc: `Addresses, CIDR ranges or application security group ids; or one service tag, or "*".`},
+	{Name: "port", Shape: values, Doc: `Destination ports and ranges, or "*".`},
+	{Name: "direction", Shape: shape.OneOf("inbound", "outbound"), Doc: "Default: inbound."},
+	{Name: "access", Shape: shape.OneOf("allow", "deny"), Doc: "Default: allow."},
+	{Name: "protocol", Shape: shape.OneOf("tcp", "udp", "icmp", "esp", "ah", "any", "*"), Doc: "Default: tcp."},
+	{Name: "destination", Shape: values, Doc: `As source. Default: "*".`},
+	{Name: "source_port", Shape: values, Doc: `As port. Default: "*".`},
+	{Name: "description", Shape: shape.Text, Doc: "Up to 140 characters. Omitted, the live one stays."},
+	{Name: "absent", Shape: shape.Truth, Doc: "Remove the rule."},
+})
+
+var (
+	onAzure = append(common(AzureName),
+		shape.Member{Name: "azure", Shape: Azure, Doc: "Laid over the top azure block."},
+		shape.Member{Name: "create", Shape: shape.Truth, Doc: "false insists that the resource exists."},
+	)
+	tags     = shape.Member{Name: "tags", Shape: shape.MapOf(shape.Text), Doc: "Tags to set. Others stay."}
+	attached = reference("security_group", "The security group to attach")
+)
+
+func reference(name, doc string) shape.Member {
+	return shape.Member{Name: name, Shape: word, Doc: doc + ": a step's key, a name in the resource group, or a resource id."}
+}
+
+var securityGroup = structure("securityGroupStep", onAzure, []shape.Member{
+	{
+		Name: "rules", Shape: shape.EitherOf("rules by name, or a path", line, shape.MapOf(Rule)), Deferred: true,
+		Doc: "Rules by name, or the path of a file of rules, such as az prints.",
+	},
+	{Name: "exclusive", Shape: shape.Truth, Doc: "Remove the rules that are not listed."},
+	{Name: "keep", Shape: shape.OneOrMore(word), Doc: "Globs of rule names that exclusive leaves alone."},
+	tags,
+})
+
+var virtualNetwork = structure("virtualNetworkStep", onAzure, []shape.Member{
+	{Name: "address_space", Shape: shape.OneOrMore(word), Doc: "CIDR ranges. Needed only to create the network."},
+	tags,
+})
+
+var subnet = structure("subnetStep", onAzure, []shape.Member{
+	reference("virtual_network", "Its virtual network"),
+	{Name: "address_prefix", Shape: word, Doc: "A CIDR range. Needed only to create the subnet."},
+	attached,
+})
+
+var publicIP = structure("publicIPStep", onAzure, []shape.Member{
+	{Name: "sku", Shape: shape.OneOf("standard", "standardV2", "basic"), Doc: "Default on creation: standard."},
+	{Name: "allocation", Shape: shape.OneOf("static", "dynamic"), Doc: "Default on creation: static."},
+	{Name: "dns_label", Shape: shape.Matching(`^[a-z][a-z0-9-]{1,61}[a-z0-9]$`, "3 to 63 lower-case letters, digits and -, starting with a letter"), Doc: "The first label of its DNS name."},
+	tags,
+})
+
+var networkInterface = structure("networkInterfaceStep", onAzure, []shape.Member{
+	reference("subnet", "Its subnet, needed only to create it"),
+	attached,
+	reference("public_ip", "The public IP address to attach"),
+	tags,
+})

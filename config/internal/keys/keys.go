@@ -1,0 +1,70 @@
+// Package keys lists every key of a manifest. The loader checks files against it, and the JSON
+// Schema is generated from it, so the two cannot drift apart.
+package keys
+
+import (
+	"slices"
+
+	"github.com/slipway/slipway/config/internal/shape"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// A Section is a top-level key whose entries are steps of one kind.
+type Section struct {
+	Name string
+	Kind spec.Kind
+	Step *shape.Shape
+	doc  string
+}
+
+// Sections are the kinds of step.
+var Sections = []Section{
+	{"services", spec.KindService, service, "ECS services to deploy."},
+	{"task_definitions", spec.KindDefinition, definition, "Task definitions to register without deploying them."},
+	{"tasks", spec.KindTask, task, "One-off ECS tasks, which must exit 0."},
+	{"security_groups", spec.KindNSG, securityGroup, "Azure network security groups."},
+	{"virtual_networks", spec.KindVNet, virtualNetwork, "Azure virtual networks."},
+	{"subnets", spec.KindSubnet, subnet, "Azure subnets."},
+	{"public_ips", spec.KindIP, publicIP, "Azure public IP addresses."},
+	{"network_interfaces", spec.KindNIC, networkInterface, "Azure network interfaces."},
+}
+
+// Manifest is the top of a manifest. Steps are left to be read one by one, each with its variables.
+var Manifest = func() *shape.Shape {
+	members := []shape.Member{
+		{Name: "version", Shape: &shape.Shape{Kind: shape.Int, Min: 1, Max: 1, Want: "1, the only version that this slipway reads"}, Doc: "The version of the manifest format."},
+		variables,
+		{Name: "aws", Shape: AWS, Doc: "Where the AWS steps act, and as whom."},
+		{Name: "azure", Shape: Azure, Doc: "Where the Azure steps act."},
+	}
+	for _, s := range Sections {
+		members = append(members, shape.Member{Name: s.Name, Shape: shape.MapOf(s.Step), Doc: s.doc, Deferred: true})
+	}
+	return &shape.Shape{Kind: shape.Struct, Members: members, ReadOnly: []string{"$schema"}}
+}()
+
+// StepKey is the key of a step within its section.
+var StepKey = shape.Matching(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,254}$`, "letters, digits, _, . and -")
+
+var (
+	word      = shape.Matching(`^\S+$`, "one word")
+	line      = shape.Matching(`^.+$`, "one line of text")
+	duration  = shape.Matching(`^(0|(\d+(\.\d+)?(ms|s|m|h) ?)+)$`, "a duration with its unit, such as 90s, 10m or 1h30m")
+	variables = shape.Member{Name: "vars", Shape: shape.MapOf(shape.Anything), Doc: "Variables, used as ${name}.", Deferred: true}
+)
+
+func structure(name string, members ...[]shape.Member) *shape.Shape {
+	return &shape.Shape{Kind: shape.Struct, Name: name, Members: slices.Concat(members...)}
+}
+
+// common returns the keys of every step, given what its cloud allows as a name.
+func common(name *shape.Shape) []shape.Member {
+	return []shape.Member{
+		{Name: "name", Shape: name, Doc: "The cloud's name for it. Default: the step's key."},
+		{Name: "needs", Shape: shape.OneOrMore(word), Doc: "Steps that must succeed first, by key or as kind/key."},
+		{Name: "wave", Shape: shape.Between(-1_000_000, 1_000_000), Doc: "The step needs every step of every lower wave. Default: 0."},
+		{Name: "approve", Shape: shape.Truth, Doc: "Wait for the operator before starting."},
+		{Name: "timeout", Shape: duration, Doc: "How long the step may take, from its start."},
+		variables,
+	}
+}

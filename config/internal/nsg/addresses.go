@@ -1,0 +1,118 @@
+package nsg
+
+import (
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/config/internal/fault"
+	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+var (
+	// Azure adds service tags all the time, so only their form is checked.
+	serviceTag       = regexp.MustCompile(`^[A-Za-z][\w-]*(\.[\w-]+)*$`)
+	applicationGroup = regexp.MustCompile(`(?i)^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft\.Network/applicationSecurityGroups/[^/]+$`)
+	denyOnlyTags     = []string{"azureplatformdns", "azureplatformimds", "azureplatformlkm"}
+)
+
+// addresses reads one side of a rule.
+func (r reader) addresses(rule *tree.Node, field string) (addresses, groups []string) {
+	items := r.split(rule, field)
+	var ranges []*tree.Node
+	for _, item := range items {
+		switch {
+		case applicationGroup.MatchString(item.Text):
+			groups = append(groups, item.Text)
+			continue
+		case item.Text == "*" || serviceTag.MatchString(item.Text):
+			if len(items) > 1 {
+				r.fail(item.At, `%s lists %s beside other values, and Azure takes "*" or a service tag only alone; give it a rule of its own`, field, item.Quote())
+			}
+		default:
+			if _, ok := parseRange(item.Text); ok {
+				ranges = append(ranges, item)
+			} else {
+				r.fail(item.At, `%s cannot be %s; give an address, a range such as 10.0.0.0/24, a service tag such as Internet, or "*"`, field, item.Quote())
+			}
+		}
+		addresses = append(addresses, item.Text)
+	}
+	if len(groups) > 0 && len(ranges) > 0 {
+		r.fail(ranges[0].At, "%s mixes addresses and application security groups; give each kind a rule of its own", field)
+	}
+	checkRanges(ranges, r.subject+field, r.faults)
+	return addresses, groups
+}
+
+// checkAddresses checks what concerns both sides of a rule.
+func (r reader) checkAddresses(rule spec.Rule) {
+	var v4, v6 bool
+	for _, address := range slices.Concat(rule.Sources, rule.Destinations) {
+		if prefix, ok := parseRange(address); ok {
+			v4, v6 = v4 || prefix.Addr().Is4(), v6 || prefix.Addr().Is6()
+		}
+		if rule.Access != "Deny" && slices.Contains(denyOnlyTags, strings.ToLower(address)) {
+			r.fail(rule.At, "Azure takes the tag %s only to block it; set access: deny", address)
+		}
+	}
+	if v4 && v6 {
+		r.fail(rule.At, "source and destination mix IPv4 and IPv6; give each family a rule of its own")
+	}
+}
+
+// parseRange reads a CIDR range, or an address as a range of one.
+func parseRange(text string) (netip.Prefix, bool) {
+	if address, err := netip.ParseAddr(text); err == nil {
+		return netip.PrefixFrom(address, address.BitLen()), address.Zone() == ""
+	}
+	prefix, err := netip.ParsePrefix(text)
+	return prefix, err == nil
+}
+
+// Ranges checks the CIDR ranges of a virtual network or a subnet, and returns the sound ones.
+func Ranges(items []*tree.Node, field string, faults *fault.List) []string {
+	var sound []*tree.Node
+	var texts []string
+	for _, item := range items {
+		if _, err := netip.ParsePrefix(item.Str()); err == nil {
+			sound, texts = append(sound, item), append(texts, item.Text)
+		} else if item.IsScalar() {
+			faults.Add(item.At, "%s cannot be %s; give a range such as 10.0.0.0/24", field, item.Quote())
+		}
+	}
+	checkRanges(sound, field, faults)
+	return texts
+}
+
+// checkRanges refuses host bits and overlaps among ranges that parse.
+func checkRanges(items []*tree.Node, field string, faults *fault.List) {
+	type entry struct {
+		prefix netip.Prefix
+		node   *tree.Node
+	}
+	entries := make([]entry, len(items))
+	for i, item := range items {
+		prefix, _ := parseRange(item.Text)
+		entries[i] = entry{prefix.Masked(), item}
+		switch {
+		case prefix == prefix.Masked():
+		case item.Source != "":
+			faults.Add(item.At, "%s: %s has host bits set; start each range at its first address", field, item.Quote())
+		default:
+			faults.Add(item.At, "%s %s has host bits set; write %s for the range, or %s/%d for the one address",
+				field, item.Quote(), prefix.Masked(), prefix.Addr(), prefix.Addr().BitLen())
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return a.prefix.Compare(b.prefix) })
+	var wide entry
+	for _, e := range entries {
+		if wide.prefix.Overlaps(e.prefix) {
+			faults.Add(e.node.At, "%s %s overlaps %s, which Azure refuses; remove the narrower one", field, e.node.Quote(), wide.node.Quote())
+		} else {
+			wide = e
+		}
+	}
+}

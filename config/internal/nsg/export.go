@@ -1,0 +1,118 @@
+package nsg
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/config/internal/fault"
+	"github.com/slipway/slipway/config/internal/tree"
+)
+
+// armFields gives the manifest's key for each property of a rule in ARM.
+var armFields = []struct{ arm, key string }{
+	{"priority", "priority"}, {"direction", "direction"}, {"access", "access"}, {"protocol", "protocol"}, {"description", "description"},
+	{"sourceAddressPrefix", "source"}, {"sourceAddressPrefixes", "source"}, {"sourceApplicationSecurityGroups", "source"},
+	{"destinationAddressPrefix", "destination"}, {"destinationAddressPrefixes", "destination"}, {"destinationApplicationSecurityGroups", "destination"},
+	{"sourcePortRange", "source_port"}, {"sourcePortRanges", "source_port"},
+	{"destinationPortRange", "port"}, {"destinationPortRanges", "port"},
+}
+
+// armNoise is what Azure prints of a rule and does not take back.
+var armNoise = []string{"name", "id", "etag", "type", "provisioningState", "resourceGroup", "properties"}
+
+// isExport tells Azure's documents from rules by name, where every value is a mapping.
+func isExport(n *tree.Node) bool {
+	return n.Is(tree.List) || n.Get("name").IsScalar() || n.Get("value").Is(tree.List) || rulesOf(n) != nil || isTemplate(n)
+}
+
+func isTemplate(n *tree.Node) bool {
+	return n.Get("resources") != nil && (n.Get("$schema") != nil || n.Get("resources").Is(tree.List))
+}
+
+// rulesOf returns a group's rules. The REST API nests them under properties; az does not.
+func rulesOf(group *tree.Node) *tree.Node {
+	for _, rules := range []*tree.Node{group.Get("securityRules"), group.Get("properties", "securityRules")} {
+		if rules.Is(tree.List) {
+			return rules
+		}
+	}
+	return nil
+}
+
+// imported returns the rules of an export, in the manifest's own form.
+func imported(n *tree.Node, group string, faults *fault.List) []tree.Pair {
+	if isTemplate(n) {
+		faults.Add(n.At, "this is an ARM template, whose expressions slipway does not evaluate; save the output of az network nsg show instead")
+		return nil
+	}
+	items := []*tree.Node{n}
+	if page := n.Get("value"); page.Is(tree.List) {
+		if next := n.Get("nextLink"); next.Str() != "" {
+			faults.Add(next.At, "this is one page of a longer list, so rules are missing; save the output of az network nsg show instead")
+		}
+		items = page.Items
+	} else if n.Is(tree.List) {
+		items = n.Items
+	}
+	if len(items) > 0 && rulesOf(items[0]) != nil {
+		chosen := slices.IndexFunc(items, func(g *tree.Node) bool { return strings.EqualFold(g.Get("name").Str(), group) })
+		if chosen < 0 && len(items) > 1 {
+			faults.Add(n.At, "the file has %d security groups and none is named %q; save the one that you mean", len(items), group)
+			return nil
+		}
+		items = rulesOf(items[max(chosen, 0)]).Elements()
+	}
+	var pairs []tree.Pair
+	for _, item := range items {
+		name := item.Get("name")
+		switch {
+		case strings.Contains(strings.ToLower(item.Get("id").Str()), "/defaultsecurityrules/"):
+		case item.Is(tree.Invalid) || name.Is(tree.Invalid):
+		case name.Str() == "":
+			faults.Add(item.At, "this rule has no name; add one")
+		default:
+			pairs = append(pairs, tree.Pair{Key: name.Text, Value: translate(item, faults), At: name.At})
+		}
+	}
+	return pairs
+}
+
+// translate renames a rule's ARM properties. Other keys stay, for the rule's reader to judge.
+func translate(rule *tree.Node, faults *fault.List) *tree.Node {
+	out := &tree.Node{Kind: tree.Map, At: rule.At}
+	fromARM := false
+	for _, p := range slices.Concat(rule.Pairs, rule.Get("properties").Entries()) {
+		empty := p.Value.Is(tree.Null) || p.Value.Is(tree.List) && len(p.Value.Items) == 0
+		if empty || slices.ContainsFunc(armNoise, func(key string) bool { return tree.SameKey(key, p.Key) }) {
+			continue
+		}
+		for _, field := range armFields {
+			if tree.SameKey(field.arm, p.Key) {
+				fromARM = fromARM || field.arm != field.key
+				p.Key, p.Value = field.key, ids(p.Value)
+			}
+		}
+		if p.Key == "description" || !p.Value.Is(tree.String) || p.Value.Text != "" || p.Value.Source != "" {
+			out.Pairs = append(out.Pairs, p)
+		}
+	}
+	// Azure has no defaults, so an export without one of these is damaged, and ours could open a port.
+	for _, key := range []string{"direction", "access", "protocol", "destination", "source_port"} {
+		if fromARM && out.Get(key) == nil {
+			faults.Add(rule.At, "rule %s: %s is missing, and Azure always prints it; add it, or export the rule again", rule.Get("name").Quote(), key)
+		}
+	}
+	return out
+}
+
+// ids turns a list of {"id": …} into a list of ids.
+func ids(n *tree.Node) *tree.Node {
+	out := *n
+	out.Items = slices.Clone(n.Items)
+	for i, item := range out.Items {
+		if id := item.Get("id"); id != nil {
+			out.Items[i] = id
+		}
+	}
+	return &out
+}

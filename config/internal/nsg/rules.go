@@ -1,0 +1,146 @@
+// Package nsg reads security rules, from a manifest or from what Azure's tools print, and refuses
+// offline what Azure would refuse.
+package nsg
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/slipway/slipway/config/internal/fault"
+	"github.com/slipway/slipway/config/internal/keys"
+	"github.com/slipway/slipway/config/internal/shape"
+	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+const (
+	longestDescription = 140
+	// usualLimit is the lowest limit on rules that Azure has documented.
+	usualLimit = 1000
+)
+
+// Rules reads the rules of the group with that name: a mapping of them by name, or a document from
+// az or the REST API.
+func Rules(n *tree.Node, group string, faults *fault.List) []spec.Rule {
+	pairs := n.Entries()
+	if isExport(n) {
+		pairs = imported(n, group, faults)
+	} else if n.IsScalar() || n.Is(tree.Null) {
+		faults.Add(n.At, "expected security rules, and found %s; give rules by name, or the output of az network nsg show", n.Kind)
+	}
+	if len(pairs) > usualLimit {
+		faults.Warn(n.At, "the group has %d rules; Azure may refuse more than %d", len(pairs), usualLimit)
+	}
+	var rules []spec.Rule
+	for _, p := range pairs {
+		r := reader{faults, "rule " + tree.Quote(p.Key) + ": "}
+		rules = append(rules, r.rule(p))
+	}
+	checkClashes(rules, faults)
+	return rules
+}
+
+func checkClashes(rules []spec.Rule, faults *fault.List) {
+	type slot struct {
+		direction string
+		priority  int
+	}
+	names, slots := map[string]spec.Rule{}, map[slot]string{}
+	for _, rule := range rules {
+		if first, ok := names[strings.ToLower(rule.Name)]; ok {
+			faults.Add(rule.At, "rule %q has the name of the rule on line %d, as Azure ignores letter case; rename one", rule.Name, first.At.Line)
+		}
+		names[strings.ToLower(rule.Name)] = rule
+		s := slot{rule.Direction, rule.Priority}
+		if holder, ok := slots[s]; ok && rule.Priority != 0 {
+			faults.Add(rule.At, "rule %q: priority %d is that of the %s rule %q; give each its own", rule.Name, rule.Priority, strings.ToLower(rule.Direction), holder)
+			continue
+		}
+		slots[s] = rule.Name
+	}
+}
+
+// A reader reads one rule, and names it in each fault.
+type reader struct {
+	faults  *fault.List
+	subject string
+}
+
+func (r reader) fail(at spec.Position, format string, args ...any) {
+	r.faults.Add(at, "%s"+format, append([]any{r.subject}, args...)...)
+}
+
+var required = []struct{ key, advice string }{
+	{"priority", "add one from 100 to 4096"},
+	{"source", `add an address, a service tag such as Internet, or "*"`},
+	{"port", `add a port, a range such as 8000-8080, or "*"`},
+}
+
+func (r reader) rule(p tree.Pair) spec.Rule {
+	rule := spec.Rule{Name: p.Key, At: p.At}
+	if !keys.AzureName.Pattern.MatchString(p.Key) {
+		r.fail(p.At, "Azure refuses this name; use %s", keys.AzureName.Want)
+	}
+	n := shape.Checker{Faults: r.faults, Subject: r.subject}.Conform(p.Value, keys.Rule, "the rule")
+	if rule.Absent = n.Get("absent").True(); rule.Absent || n.Is(tree.Invalid) {
+		return rule
+	}
+	for _, field := range required {
+		if n.Get(field.key) == nil {
+			r.fail(p.At, "%s is missing; %s", field.key, field.advice)
+		}
+	}
+	rule.Priority = n.Get("priority").Int()
+	rule.Direction = Title(cmp.Or(n.Get("direction").Str(), "inbound"))
+	rule.Access = Title(cmp.Or(n.Get("access").Str(), "allow"))
+	if rule.Protocol = Title(cmp.Or(n.Get("protocol").Str(), "tcp")); rule.Protocol == "Any" {
+		rule.Protocol = "*"
+	}
+	rule.DestinationPorts = r.ports(n, "port")
+	rule.SourcePorts = r.ports(n, "source_port")
+	rule.Sources, rule.SourceGroups = r.addresses(n, "source")
+	rule.Destinations, rule.DestinationGroups = r.addresses(n, "destination")
+	r.checkAddresses(rule)
+	if d := n.Get("description"); d.IsScalar() {
+		rule.Description = &d.Text
+		if length := utf8.RuneCountInString(d.Text); length > longestDescription {
+			r.fail(d.At, "description has %d characters; shorten it to %d", length, longestDescription)
+		}
+	}
+	return rule
+}
+
+// Title returns a word of the manifest in ARM's spelling.
+func Title(word string) string {
+	if word == "" {
+		return ""
+	}
+	return strings.ToUpper(word[:1]) + word[1:]
+}
+
+// split returns the items of a field, each of which may be a list with commas as in Azure's portal.
+// A field that is left out is "*". An empty one is a fault, lest an empty variable open a port to all.
+func (r reader) split(rule *tree.Node, field string) []*tree.Node {
+	n := rule.Get(field)
+	if n == nil {
+		return []*tree.Node{{Kind: tree.String, Text: "*"}}
+	}
+	var items []*tree.Node
+	for _, item := range n.Items {
+		for part := range strings.SplitSeq(item.Str(), ",") {
+			if part = strings.TrimSpace(part); strings.EqualFold(part, "any") {
+				part = "*"
+			}
+			if part != "" {
+				items = append(items, &tree.Node{Kind: tree.String, Text: part, Source: item.Source, At: item.At})
+			}
+		}
+	}
+	invalid := func(n *tree.Node) bool { return n.Is(tree.Invalid) }
+	if len(items) == 0 && !invalid(n) && !slices.ContainsFunc(n.Items, invalid) {
+		r.fail(n.At, `%s is empty; give a value, or "*" for any`, field)
+	}
+	return items
+}

@@ -1,0 +1,74 @@
+package vars
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/slipway/slipway/config/internal/fault"
+	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+var (
+	dotenvName    = regexp.MustCompile(`^(?:export[ \t]+)?([\w.-]+)[ \t]*=`)
+	dotenvComment = regexp.MustCompile(`[ \t]#`)
+	dotenvEscapes = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\\`, `\`, `\$`, `$`)
+)
+
+// parseDotenv reads NAME=value lines. The libraries for it expand $NAME inside values, which would
+// quietly change a password, and quote the line in their errors.
+func parseDotenv(file, text string, faults *fault.List) *tree.Node {
+	root := &tree.Node{Kind: tree.Map}
+	for line := 1; text != "" && !faults.Full(); line++ {
+		at := spec.Position{File: file, Line: line, Column: 1}
+		text = strings.TrimLeft(text, " \t")
+		first, rest, _ := strings.Cut(text, "\n")
+		if strings.TrimSpace(first) == "" || first[0] == '#' {
+			text = rest
+			continue
+		}
+		name := dotenvName.FindStringSubmatch(first)
+		if name == nil {
+			faults.Add(at, "this line is not NAME=value; mend it, or start it with # to make it a comment")
+			text = rest
+			continue
+		}
+		value, rest, problem := dotenvValue(text[len(name[0]):])
+		if problem != "" {
+			faults.Add(at, "the value of %s %s", name[1], problem)
+		}
+		line += strings.Count(text[:len(text)-len(rest)], "\n") - 1
+		root.Pairs = append(root.Pairs, tree.Pair{Key: name[1], Value: &tree.Node{Kind: tree.String, Text: value, At: at}, At: at})
+		text = rest
+	}
+	root.Pairs = tree.Distinct(root.Pairs, faults)
+	return root
+}
+
+// dotenvValue reads the value that text starts with, and returns the lines after it.
+func dotenvValue(text string) (value, rest, problem string) {
+	quoted := strings.TrimLeft(text, " \t")
+	if quoted == "" || quoted[0] != '"' && quoted[0] != '\'' {
+		value, rest, _ = strings.Cut(text, "\n")
+		if comment := dotenvComment.FindStringIndex(value); comment != nil {
+			value = value[:comment[0]]
+		}
+		return strings.TrimSpace(value), rest, ""
+	}
+	quote := quoted[0]
+	for i := 1; i < len(quoted); i++ {
+		if quoted[i] == '\\' && quote == '"' {
+			i++
+		} else if quoted[i] == quote {
+			if value = quoted[1:i]; quote == '"' {
+				value = dotenvEscapes.Replace(value)
+			}
+			after, rest, _ := strings.Cut(quoted[i+1:], "\n")
+			if after = strings.TrimSpace(after); after != "" && after[0] != '#' {
+				problem = "goes on after its closing quote; put all of it inside the quotes"
+			}
+			return value, rest, problem
+		}
+	}
+	return "", "", "has no closing quote; add one"
+}

@@ -1,0 +1,141 @@
+package config
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/slipway/slipway/config/internal/fault"
+	"github.com/slipway/slipway/config/internal/shape"
+	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/config/internal/vars"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/text"
+)
+
+const maxSteps = 5000
+
+// A loader is the state of one Load.
+type loader struct {
+	opts   Options
+	faults *fault.List
+	vars   *vars.Set
+	// parsed holds each file that steps name, since many steps can share one.
+	parsed map[string]*tree.Node
+	// flags is what the command line lays over the top of each manifest.
+	flags target
+
+	steps []*draft
+	byID  map[string]*draft
+	// partial is set once a manifest could not be read, so that its steps are not called unknown.
+	partial bool
+	// secrets are values that no output may hold, besides those of variables.
+	secrets []string
+}
+
+// A draft is a step, and what the checks that span steps need to know of its source.
+type draft struct {
+	*spec.Step
+	// node is the step's own keys, in shape. It is nil for a step that no manifest has.
+	node *tree.Node
+	// definition and settings are the task and service definitions as ecsfile returned them.
+	definition, settings *tree.Node
+	// literal is set if the definitions are to be taken as they are, placeholders included.
+	literal bool
+	// flawed is set after a fault in the step, when a key may be missing only because of that.
+	flawed bool
+	needs  []*draft
+}
+
+func newLoader(opts Options) *loader {
+	faults := &fault.List{}
+	return &loader{
+		opts: opts, faults: faults, vars: vars.NewSet(opts.LookupEnv, faults),
+		parsed: map[string]*tree.Node{}, byID: map[string]*draft{},
+	}
+}
+
+func (l *loader) load(ctx context.Context) (*spec.Manifest, error) {
+	m := &spec.Manifest{}
+	l.readFlags()
+	images := l.parseImages()
+	if len(l.opts.Files) == 0 && l.opts.Cluster != "" {
+		l.clusterSteps(m, images)
+	} else if l.readVariables() {
+		m.Name = l.readManifests(ctx)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if !l.partial {
+		l.applyImages(images)
+		l.link()
+	}
+	for _, d := range l.steps {
+		l.checkECS(d)
+		m.Steps = append(m.Steps, d.Step)
+	}
+	m.Secrets = append(l.vars.Secrets(), l.secrets...)
+	mask := text.NewMask(m.Secrets...)
+	if err := l.faults.Err(mask); err != nil {
+		return nil, err
+	}
+	for _, name := range l.vars.Unused() {
+		l.faults.Warn(spec.Position{}, "--var %s has no effect: nothing uses ${%[1]s}, or each step that does has its own; check the name", name)
+	}
+	m.Warnings = l.faults.Warnings(mask)
+	return m, nil
+}
+
+// readVariables reports whether it went well: if not, every use of a variable would be a fault too.
+func (l *loader) readVariables() bool {
+	before := l.faults.Count()
+	for _, file := range l.opts.VarFiles {
+		if content, ok := l.readText(file, spec.Position{}); ok {
+			l.vars.Read(file, content)
+		}
+	}
+	l.partial = l.faults.Count() > before
+	for _, name := range slices.Sorted(maps.Keys(l.opts.Vars)) {
+		l.vars.Give(name, l.opts.Vars[name])
+	}
+	return !l.partial
+}
+
+// readManifests reads each manifest once, and returns the name of the run.
+func (l *loader) readManifests(ctx context.Context) (name string) {
+	files := l.opts.Files
+	if len(files) == 0 {
+		files = l.defaultManifest()
+	}
+	seen := map[string]bool{}
+	for _, file := range files {
+		path := l.absolute(file)
+		if name == "" {
+			name = filepath.Base(filepath.Dir(path))
+		}
+		if !seen[path] {
+			seen[path] = true
+			l.readManifest(ctx, file)
+		}
+	}
+	if len(l.steps) == 0 && l.faults.Count() == 0 {
+		l.faults.Warn(spec.Position{File: files[0]}, "there are no steps; add a section such as services or security_groups")
+	}
+	return name
+}
+
+// add makes d a step of the run, unless its id is taken.
+func (l *loader) add(d *draft) {
+	if first := l.byID[d.ID()]; first != nil {
+		l.faults.Add(d.At, "the step %s is also defined at %s; give one another key, and keep its name with name:", d.ID(), first.At)
+		return
+	}
+	l.byID[d.ID()] = d
+	l.steps = append(l.steps, d)
+}
+
+func (l *loader) conform(n *tree.Node, s *shape.Shape, name string) *tree.Node {
+	return shape.Checker{Faults: l.faults}.Conform(n, s, name)
+}

@@ -1,0 +1,128 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/config/internal/keys"
+	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/config/internal/vars"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// A top is what the top of a manifest gives each of its steps.
+type top struct {
+	target
+	scope *vars.Scope
+	// flawed is set after a fault there.
+	flawed bool
+}
+
+func (l *loader) readManifest(ctx context.Context, file string) {
+	content, ok := l.readText(file, spec.Position{})
+	if !ok {
+		l.partial = true
+		return
+	}
+	root := tree.Parse(file, content, l.faults)
+	if root.Is(tree.Null) {
+		l.faults.Add(root.At, "the manifest is empty; add a section such as services or security_groups, or write one with slipway init")
+	} else if root.Get("containerDefinitions") != nil || root.Get("taskDefinition") != nil {
+		l.faults.Add(root.At, "this is an ECS definition, not a manifest; name it from a service in a manifest, under task_definition or service_definition")
+		root = nil
+	} else if !root.Is(tree.Map) {
+		l.conform(root, keys.Manifest, "the manifest")
+	}
+	if !root.Is(tree.Map) {
+		l.partial = true
+		return
+	}
+	before := l.faults.Count()
+	t := top{scope: l.vars.Top(root.Get("vars"))}
+	root = l.conform(prepareTop(root, t.scope, l.flags), keys.Manifest, "the manifest")
+	t.target = t.overlaid(root).overlaidBy(l.flags)
+	t.flawed = l.faults.Count() > before
+	for _, p := range root.Entries() {
+		if i := slices.IndexFunc(keys.Sections, func(s keys.Section) bool { return s.Name == p.Key }); i >= 0 {
+			l.readSection(ctx, keys.Sections[i], p.Value, t)
+		}
+	}
+}
+
+// prepareTop drops the "x-" keys, which hold anchors, and substitutes in the blocks outside steps.
+// What a flag overrides is dropped too, so that its variables need not be set.
+func prepareTop(root *tree.Node, scope *vars.Scope, flags target) *tree.Node {
+	out := &tree.Node{Kind: tree.Map, At: root.At}
+	for _, p := range root.Pairs {
+		if tree.SameKey(p.Key, "aws") || tree.SameKey(p.Key, "azure") {
+			p.Value = scope.Substitute(p.Value.Without(flags.given()...))
+		}
+		if !strings.HasPrefix(p.Key, "x-") {
+			out.Pairs = append(out.Pairs, p)
+		}
+	}
+	return out
+}
+
+func (l *loader) readSection(ctx context.Context, section keys.Section, n *tree.Node, t top) {
+	if !n.Is(tree.Map) && (!n.Is(tree.List) || len(n.Items) > 0) {
+		l.faults.Add(n.At, "%s is %s; it must be a mapping, with a key for each step", section.Name, n.Kind)
+		l.partial = true
+	}
+	if len(l.steps)+len(n.Pairs) > maxSteps {
+		l.faults.Add(n.Pairs[max(0, maxSteps-len(l.steps))].At, "there are more than %d steps, which is the limit; split the run", maxSteps)
+		l.partial = true
+		return
+	}
+	for _, p := range n.Pairs {
+		if ctx.Err() != nil || l.faults.Full() {
+			l.partial = true
+			return
+		}
+		l.add(l.readStep(section, p, t))
+	}
+}
+
+func (l *loader) readStep(section keys.Section, p tree.Pair, t top) *draft {
+	before := l.faults.Count()
+	d := &draft{Step: &spec.Step{Kind: section.Kind, Key: p.Key, At: p.At}}
+	scope := t.scope.Step(p.Value.Get("vars"))
+	n := l.conform(scope.Substitute(p.Value.Without("vars")), section.Step, d.ID())
+	d.node = n
+	d.Name = cmp.Or(n.Get("name").Str(), p.Key)
+	if name := section.Step.Member("name").Shape; !keys.StepKey.Pattern.MatchString(p.Key) {
+		l.faults.Add(p.At, "%s cannot be a step's key; use %s, and give the cloud's name with name:", tree.Quote(p.Key), keys.StepKey.Want)
+	} else if d.Kind != spec.KindTask && n.Get("name") == nil && !name.Pattern.MatchString(d.Name) {
+		l.faults.Add(p.At, "the cloud refuses the name %q; use %s, here or with name:", d.Name, name.Want)
+	}
+	d.Wave = n.Get("wave").Int()
+	d.Approve = n.Get("approve").True()
+	d.Timeout = l.duration(n.Get("timeout"))
+	d.flawed = t.flawed || l.faults.Count() > before
+	if d.literal = n.Get("literal").True(); d.literal {
+		scope = nil
+	}
+	if where := t.overlaid(n); d.Kind.OnAWS() {
+		d.AWS = where.aws
+		l.readAWSStep(d, scope)
+	} else {
+		d.Azure = where.azure
+		l.readAzureStep(d, scope)
+	}
+	d.flawed = d.flawed || l.faults.Count() > before
+	return d
+}
+
+func (l *loader) duration(n *tree.Node) time.Duration {
+	if !n.IsScalar() {
+		return 0
+	}
+	d, err := time.ParseDuration(strings.ReplaceAll(n.Text, " ", ""))
+	if err != nil {
+		l.faults.Add(n.At, "%s is too long a time; give a duration such as 30m", n.Quote())
+	}
+	return d
+}

@@ -1,0 +1,120 @@
+package config
+
+import (
+	"github.com/slipway/slipway/config/internal/shape"
+	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/config/internal/vars"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+func (l *loader) readTask(d *draft, scope *vars.Scope) {
+	n := d.node
+	service, when := n.Get("service"), n.Get("when")
+	d.Task = &spec.Task{
+		Container:   n.Get("container").Str(),
+		Command:     n.Get("command").Strings(),
+		Environment: l.environment(d),
+		Always:      when.Str() == "always" || service == nil,
+	}
+	network := l.network(n.Get("network"))
+	if network != nil {
+		d.Task.Network = network.JSON()
+	}
+	if service != nil {
+		for _, key := range []string{"task_definition", "family", "image"} {
+			if own := n.Get(key); own != nil {
+				l.faults.Add(own.At, "%s runs its service's revision, so it cannot have its own %s; remove that, or service", d.ID(), key)
+			}
+		}
+		return
+	}
+	if n.Get("task_definition") == nil {
+		if !d.flawed {
+			l.faults.Add(d.At, "%s has nothing to run; add service, or task_definition and network", d.ID())
+		}
+		d.flawed = true
+		return
+	}
+	d.Task.Definition = new(l.readDefinition(d, scope))
+	if when.Str() == "changed" {
+		l.faults.Add(when.At, "when: changed compares with what a service runs, and %s has none; add service, or remove when", d.ID())
+	}
+	l.checkNetwork(d, network)
+}
+
+// network returns a task's `network` as members of a RunTask request.
+func (l *loader) network(n *tree.Node) *tree.Node {
+	if !n.Is(tree.Map) {
+		return nil
+	}
+	wrap := func(key string, value *tree.Node) *tree.Node {
+		return (&tree.Node{Kind: tree.Map, At: n.At}).With(key, value)
+	}
+	out, awsvpc := &tree.Node{Kind: tree.Map, At: n.At}, &tree.Node{Kind: tree.Map, At: n.At}
+	for _, p := range n.Pairs {
+		switch p.Key {
+		case "subnets", "security_groups":
+			awsvpc = awsvpc.With(p.Key, p.Value)
+		case "assign_public_ip":
+			value := *p.Value
+			if word, ok := map[string]string{"true": "ENABLED", "false": "DISABLED"}[value.Text]; ok {
+				value.Text = word
+			}
+			awsvpc = awsvpc.With(p.Key, &value)
+		case "awsvpc_configuration":
+			out.Pairs = append(out.Pairs, tree.Pair{Key: "networkConfiguration", Value: wrap(p.Key, p.Value), At: p.At})
+		default:
+			out.Pairs = append(out.Pairs, p)
+		}
+	}
+	if len(awsvpc.Pairs) > 0 {
+		out.Pairs = append(out.Pairs, tree.Pair{Key: "networkConfiguration", Value: wrap("awsvpcConfiguration", awsvpc), At: n.At})
+	}
+	// RunTask and CreateService spell these members alike.
+	out = l.conform(out, shape.Service, "network")
+	if launch := out.Get("launchType"); launch != nil && len(out.Get("capacityProviderStrategy").Elements()) > 0 {
+		l.faults.Add(launch.At, "ECS takes launch_type or capacity_provider_strategy, not both; remove one")
+	}
+	if vpc := out.Get("networkConfiguration"); vpc.Is(tree.Map) {
+		if subnets := vpc.Get("awsvpcConfiguration", "subnets"); !subnets.Is(tree.Invalid) && len(subnets.Elements()) == 0 {
+			l.faults.Add(n.At, "the network has no subnets; add them")
+		}
+	}
+	return out
+}
+
+// checkNetwork checks a task that has no service to borrow a network from.
+func (l *loader) checkNetwork(d *draft, network *tree.Node) {
+	mode, vpc := d.definition.Get("networkMode"), network.Get("networkConfiguration")
+	switch {
+	case d.flawed || mode.Is(tree.Invalid):
+	case network == nil:
+		l.faults.Add(d.At, "%s has no network; add network with subnets and security_groups (or, without awsvpc, launch_type), or borrow a service's with service", d.ID())
+	case mode.Str() == "awsvpc" && vpc == nil:
+		l.faults.Add(network.At, "the task definition's networkMode is awsvpc, and the network has no subnets; add them")
+	case mode.Str() != "awsvpc" && d.definition.Is(tree.Map) && vpc != nil:
+		l.faults.Add(network.At, "ECS takes subnets only if the task definition's networkMode is awsvpc; set that, or remove them")
+	}
+}
+
+// linkTask finds the service that d borrows from. It returns nil if there is none.
+func (l *loader) linkTask(d *draft) *draft {
+	name := d.node.Get("service")
+	if !name.IsScalar() {
+		return nil
+	}
+	service := l.stepOfKind(spec.KindService, name.Text)
+	if service == nil {
+		l.faults.Add(name.At, "service %s is not a step under services; %s", name.Quote(), l.suggestStep(name.Text, "add it there"))
+		d.flawed = true
+		return nil
+	}
+	d.Task.Service = service.ID()
+	d.flawed = d.flawed || service.flawed
+	d.AWS = target{aws: service.AWS}.overlaid(d.node).aws
+	if service.AWS.Cluster == "" {
+		d.flawed = true // the service reports it
+	}
+	l.checkContainer(d.node.Get("container"), service.containers())
+	return service
+}
