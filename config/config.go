@@ -32,6 +32,8 @@ type Options struct {
 	Region, Profile, Account, Subscription string
 	// LookupEnv reads ${env.NAME}. Nil means os.LookupEnv.
 	LookupEnv func(string) (string, bool)
+	// Ecspresso is what ecspresso projects need in order to be rendered.
+	Ecspresso EcspressoOptions
 }
 
 // A Manifest is the steps of a run, checked and ready for the engine. It never changes.
