@@ -22,8 +22,7 @@ type headless struct {
 	// people writes to Out or, when that is for JSON alone, to Err.
 	people    *printer.Plain
 	planShown bool
-	// heard is when the board's time last moved, by this machine's clock.
-	heard time.Time
+	clock     board.Clock
 
 	input *bufio.Reader
 	// asked holds the steps whose question is open, the one on the screen first. The run is "".
@@ -32,7 +31,7 @@ type headless struct {
 	refusals chan error
 }
 
-// print shows the run to its end, starting with an event that has been read already, if any.
+// print shows the run to its end, starting with an event that has been read already.
 func (s *session) print(ctx context.Context, first event.Event) {
 	h := &headless{session: s, json: s.opts.Format == JSON, answers: make(chan bool, 1), refusals: make(chan error)}
 	h.people = s.plain(s.out, s.opts.Out)
@@ -42,9 +41,7 @@ func (s *session) print(ctx context.Context, first event.Event) {
 	if s.opts.In != nil {
 		h.input = bufio.NewReader(s.opts.In)
 	}
-	if first != nil {
-		h.onEvent(ctx, first)
-	}
+	h.onEvent(ctx, first)
 	h.follow(ctx)
 	if len(h.asked) > 0 && h.input != nil {
 		s.err.Print("\n")
@@ -73,8 +70,8 @@ func (h *headless) follow(ctx context.Context) {
 		case err := <-h.refusals:
 			h.err.Lines("slipway: " + text.Clean(err.Error()))
 		case <-silence.C:
-			if !h.json && len(h.asked) == 0 && h.board.Verb != event.VerbLogs {
-				h.people.Heartbeat(h.board.Now.Add(time.Since(h.heard)))
+			if !h.json && len(h.asked) == 0 && board.Live(h.board.Verb) {
+				h.people.Heartbeat(h.clock.Read(h.board, time.Now()))
 			}
 		}
 	}
@@ -82,19 +79,14 @@ func (h *headless) follow(ctx context.Context) {
 
 func (h *headless) onEvent(ctx context.Context, e event.Event) {
 	e = h.record(e)
-	if e.Head().Time.After(h.board.Now) {
-		h.heard = time.Now()
-	}
 	news := h.board.Apply(e)
+	h.clock.Read(h.board, time.Now())
 	e = h.reveal(ctx, e)
 	switch {
 	case h.json:
 		h.out.JSON(e)
 	case news:
 		h.people.Event(e)
-		if h.board.Verb == event.VerbLogs {
-			printer.Aside(h.err, e)
-		}
 	}
 	switch e := e.(type) {
 	case *event.ConfirmationNeeded:

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"sync"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/ui/internal/board"
+	"github.com/slipway/slipway/ui/internal/console"
 	"github.com/slipway/slipway/ui/internal/printer"
 	"github.com/slipway/slipway/ui/internal/theme"
 )
@@ -34,8 +36,50 @@ func newSession(run Run, opts Options) *session {
 }
 
 func (s *session) show(ctx context.Context) error {
-	s.print(ctx, nil)
+	first, ok := <-s.stream
+	if !ok {
+		return nil
+	}
+	if started, ok := first.(*event.RunStarted); ok && board.Live(started.Verb) && s.opts.Format == Console && s.opts.Out != nil {
+		return s.console(ctx, first)
+	}
+	s.print(ctx, first)
 	return nil
+}
+
+// console shows the run on the terminal, and leaves its summary in the scrollback.
+//
+// The events are folded here and not by the console, which is only told that the board has changed.
+// So a terminal that stalls holds nothing up and queues nothing, and one that dies loses nothing.
+func (s *session) console(ctx context.Context, first event.Event) error {
+	var lock sync.Mutex
+	changed, drained := make(chan struct{}, 1), make(chan struct{})
+	s.board.Apply(s.record(first))
+	go func() {
+		defer close(drained)
+		defer close(changed)
+		for e := range s.stream {
+			e = s.record(e)
+			lock.Lock()
+			s.board.Apply(e)
+			lock.Unlock()
+			select {
+			case changed <- struct{}{}:
+			default:
+			}
+		}
+	}()
+	err := console.Show(ctx, console.Options{
+		Run: s.run, Board: s.board, Lock: &lock, Changed: changed,
+		In: s.opts.In, Out: s.opts.Out, Environ: s.opts.Environ, Reveal: s.opts.Reveal, Simulated: s.opts.Simulated,
+	})
+	if err != nil {
+		err = fmt.Errorf("the console stopped, so slipway detached from the run: %w", err)
+		s.detach(ctx)
+	}
+	<-drained
+	s.plain(s.out, s.opts.Out).Summary()
+	return err
 }
 
 // record cleans an event and copies it to the events file. All else sees only what it returns.
@@ -62,7 +106,7 @@ func (s *session) detach(ctx context.Context) {
 
 // plain returns a printer to w, in colour if the terminal behind it takes colour.
 func (s *session) plain(w *printer.Writer, terminal io.Writer) *printer.Plain {
-	p := &printer.Plain{Out: w, Board: s.board, Revealed: s.revealed, Simulated: s.opts.Simulated}
+	p := &printer.Plain{Out: w, Err: s.err, Board: s.board, Revealed: s.revealed, Simulated: s.opts.Simulated}
 	if colorprofile.Detect(terminal, s.opts.Environ) >= colorprofile.ANSI {
 		p.Theme = theme.Basic()
 	}

@@ -88,8 +88,9 @@ func (b *Board) Apply(e event.Event) (news bool) {
 	switch e := e.(type) {
 	case *event.RunStarted:
 		b.Run, b.Name, b.Verb, b.ReadOnly = e.Run, e.Name, e.Verb, e.ReadOnly
+		b.Finished = nil // a journal goes on where its run was resumed
 		for _, id := range e.Steps {
-			b.ensure(id)
+			b.ensure(id).Try = 0
 		}
 	case *event.ConfirmationNeeded:
 		b.Confirming = true
@@ -118,8 +119,11 @@ func (b *Board) applyToStep(e event.Event) bool {
 	news := row.apply(e)
 	b.count(row, +1)
 
-	if plan, ok := e.(*event.Planned); ok {
-		b.Places.add(plan.Target)
+	switch e := e.(type) {
+	case *event.Planned:
+		b.Places.add(e.Target)
+	case *event.StepStarted:
+		b.Confirming, b.Confirmed = false, true
 	}
 	switch {
 	case row.confirming && !asked:
@@ -197,6 +201,11 @@ func (b *Board) Elapsed(now time.Time) time.Duration {
 		now = b.Settled.Time
 	}
 	return max(0, now.Sub(b.Started))
+}
+
+// Live reports whether a run of this verb is followed as it goes. The others only report something.
+func Live(v event.Verb) bool {
+	return v != event.VerbPlan && v != event.VerbStatus && v != event.VerbLogs
 }
 
 // Masked reports whether a plan hides any value.

@@ -19,6 +19,8 @@ type Row struct {
 	ID    string
 	Index int
 	Try   int
+	// Version counts the step's events, for whoever keeps a drawing of them.
+	Version int
 	// Plan is the latest plan, which may be that of an earlier try.
 	Plan   *event.Planned
 	Status *event.Status
@@ -97,7 +99,7 @@ func (r *Row) NeedsAttention() bool {
 	case Held, Failing, RollingBack:
 		return true
 	case Bad:
-		return r.Result.Verdict != event.Skipped
+		return r.Result.Verdict != event.Skipped || r.Stale != nil
 	}
 	return r.Stale != nil
 }
@@ -132,11 +134,9 @@ func (r *Row) Elapsed(now time.Time) (time.Duration, bool) {
 }
 
 func (r *Row) apply(e event.Event) (news bool) {
+	r.Version++
 	if try := e.Head().Try; try > r.Try {
-		if r.Try > 0 || try > 1 {
-			r.Attempt = Attempt{From: r.Serving}
-		}
-		r.Try = try
+		r.Try, r.Attempt = try, Attempt{From: r.Serving}
 	}
 	if line, ok := e.(*event.Log); ok {
 		r.Logs = push(r.Logs, line.LogLine, maxLogs)

@@ -90,14 +90,19 @@ func (l Line) Paint(th *theme.Theme) string {
 
 // Phase returns a phase's detail, its place in the queue and the time that is left of it.
 func Phase(e *event.Phase, now time.Time) string {
-	var ahead, left string
+	var ahead string
 	if !strings.Contains(e.Detail, " ahead") {
 		ahead = Some(e.Ahead, "ahead")
 	}
-	if e.Until.After(now) {
-		left = Duration(e.Until.Sub(now).Round(time.Second)) + " left"
+	return Facts(e.Detail, ahead, Left(e.Until, now))
+}
+
+// Left returns "4m10s left", and nothing once the time has come.
+func Left(until, now time.Time) string {
+	if !until.After(now) {
+		return ""
 	}
-	return Facts(e.Detail, ahead, left)
+	return Duration(until.Sub(now).Round(time.Second)) + " left"
 }
 
 // Reason says why a step backs off.
@@ -133,9 +138,9 @@ func Traffic(e *event.Rollout) string {
 // Outcome returns the cause of a verdict, or its detail if it needs no cause.
 func Outcome(e *event.StepFinished) string { return cmp.Or(e.Cause, e.Detail) }
 
-// Log returns a container's line with its time and task.
-func Log(th *theme.Theme, line event.LogLine) string {
-	return theme.Join("  ", th.Paint(theme.Muted, theme.Join(" ", Clock(line.At), TaskID(line.Task), line.Container)), line.Text)
+// LogSource returns the time, task and container of a log line.
+func LogSource(line event.LogLine) string {
+	return theme.Join(" ", Clock(line.At), TaskID(line.Task), line.Container)
 }
 
 // Evidence returns what lies behind a cause's summary: the container's last lines, the change that

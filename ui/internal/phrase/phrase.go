@@ -174,32 +174,37 @@ func VerdictTone(v event.Verdict) theme.Tone {
 	return theme.Warn
 }
 
-// verdicts are in the order in which a tally lists them: the worst first, where a narrow screen
-// cannot cut it off.
-var verdicts = []event.Verdict{
-	event.Failed, event.RolledBack, event.Unknown, event.Aborted, event.Superseded, event.Skipped,
-	event.Succeeded, event.Unchanged,
+// Verdicts counts the steps by verdict, the worst first.
+func Verdicts(th *theme.Theme, b *board.Board) string {
+	return Facts(badVerdicts(th, b), goodVerdicts(th, b))
 }
 
-// Tally counts the steps by verdict, and those without one by class.
+// Tally counts all the steps, with trouble first, where a narrow screen cannot cut it off.
 func Tally(th *theme.Theme, b *board.Board) string {
-	var bad, good []string
-	for _, v := range verdicts {
-		count := th.Paint(VerdictTone(v), Some(b.CountVerdict(v), Words(v)))
-		if v.OK() {
-			good = append(good, count)
-		} else {
-			bad = append(bad, count)
-		}
-	}
 	return Facts(
 		th.Paint(theme.Accent, Some(b.Count(board.Held), "waiting for you")),
-		Facts(bad...),
+		badVerdicts(th, b),
 		th.Paint(theme.Bad, Some(b.Count(board.Failing), "failing")),
 		th.Paint(theme.Warn, Some(b.Count(board.RollingBack), "rolling back")),
 		th.Paint(theme.Busy, Some(b.Count(board.Active), "running")),
 		th.Paint(theme.Muted, Some(b.Count(board.Waiting), "waiting")),
-		Facts(good...))
+		goodVerdicts(th, b))
+}
+
+func badVerdicts(th *theme.Theme, b *board.Board) string {
+	return countVerdicts(th, b, event.Failed, event.RolledBack, event.Unknown, event.Aborted, event.Superseded, event.Skipped)
+}
+
+func goodVerdicts(th *theme.Theme, b *board.Board) string {
+	return countVerdicts(th, b, event.Succeeded, event.Unchanged)
+}
+
+func countVerdicts(th *theme.Theme, b *board.Board, verdicts ...event.Verdict) string {
+	counts := make([]string, len(verdicts))
+	for i, v := range verdicts {
+		counts[i] = th.Paint(VerdictTone(v), Some(b.CountVerdict(v), Words(v)))
+	}
+	return Facts(counts...)
 }
 
 // Exit explains an exit code. A simulated run names the code that a real one would return.

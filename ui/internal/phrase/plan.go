@@ -9,11 +9,8 @@ import (
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
-// Sizes at which a change stops fitting the line of its neighbours.
-const (
-	widestPath  = 48
-	widestValue = 72
-)
+// PageWidth is the width that a plan is laid out for when it is not for a screen.
+const PageWidth = 120
 
 // Intent returns a plan in a few words.
 func Intent(p *event.Planned) string {
@@ -60,7 +57,8 @@ func Totals(th *theme.Theme, t board.Totals) string {
 
 // Plan returns the plans of the rows that have one, those with work first. A row's entry in revealed
 // stands in for its masked changes.
-func Plan(th *theme.Theme, b *board.Board, rows []*board.Row, revealed map[*event.Planned][]event.Change) []string {
+func Plan(th *theme.Theme, b *board.Board, rows []*board.Row, revealed map[*event.Planned][]event.Change, width int) []string {
+	const indent = "    "
 	var work, idle []string
 	for _, row := range rows {
 		p := row.Plan
@@ -72,9 +70,9 @@ func Plan(th *theme.Theme, b *board.Board, rows []*board.Row, revealed map[*even
 		if where := Where(b, row); where != "" {
 			head += th.Paint(theme.Muted, "  in "+where)
 		}
-		body := PlanBody(th, p, revealed[p])
+		body := PlanBody(th, p, revealed[p], width-len(indent))
 		for i := range body {
-			body[i] = "    " + body[i]
+			body[i] = indent + body[i]
 		}
 		if p.Action == event.ActionNone {
 			idle = append(append(idle, head), body...)
@@ -100,14 +98,14 @@ func Sign(action event.Action) (string, theme.Tone) {
 }
 
 // PlanBody returns a step's changes field by field, then its warnings, notes and place in the run.
-func PlanBody(th *theme.Theme, p *event.Planned, revealed []event.Change) []string {
+func PlanBody(th *theme.Theme, p *event.Planned, revealed []event.Change, width int) []string {
 	changes := p.Changes
 	if len(revealed) > 0 {
 		changes = revealed
 	}
-	lines := changeLines(th, changes)
+	lines := changeLines(th, changes, width)
 	for _, warning := range p.Warnings {
-		lines = append(lines, th.Paint(theme.Warn, "! warning: "+warning))
+		lines = append(lines, Warning(th, warning))
 	}
 	for _, note := range p.Notes {
 		lines = append(lines, th.Paint(theme.Muted, "note: "+note))
@@ -117,6 +115,9 @@ func PlanBody(th *theme.Theme, p *event.Planned, revealed []event.Change) []stri
 	}
 	return lines
 }
+
+// Warning returns a warning as a line.
+func Warning(th *theme.Theme, text string) string { return th.Paint(theme.Warn, "! warning: "+text) }
 
 func order(p *event.Planned) string {
 	var wave, gate string
@@ -138,27 +139,27 @@ func Names(names []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
 }
 
-func changeLines(th *theme.Theme, changes []event.Change) []string {
-	var width int
+func changeLines(th *theme.Theme, changes []event.Change, width int) []string {
+	var column int
 	for _, c := range changes {
-		if w := theme.Width(c.Path); w <= widestPath {
-			width = max(width, w)
+		if w := theme.Width(c.Path); w <= width/2 {
+			column = max(column, w)
 		}
 	}
 	var lines []string
 	for _, c := range changes {
-		path, from, to := theme.Pad(c.Path, width), value(c.From), value(c.To)
+		path, from, to := theme.Pad(c.Path, column)+"  ", value(c.From), value(c.To)
 		switch {
 		case c.From == nil:
-			lines = append(lines, th.Paint(theme.Good, "+ ")+path+"  "+th.Paint(theme.Good, to))
+			lines = append(lines, th.Paint(theme.Good, "+ ")+path+th.Paint(theme.Good, to))
 		case c.To == nil:
-			lines = append(lines, th.Paint(theme.Bad, "- ")+path+"  "+th.Paint(theme.Bad, from))
-		case theme.Width(from)+theme.Width(to) > widestValue:
+			lines = append(lines, th.Paint(theme.Bad, "- ")+path+th.Paint(theme.Bad, from))
+		case theme.Width("~ "+path+from+" → "+to) > width:
 			// One above the other, long values show where they differ.
 			lines = append(lines, th.Paint(theme.Warn, "~ ")+c.Path,
-				th.Paint(theme.Bad, "    - "+from), th.Paint(theme.Good, "    + "+to))
+				"    "+th.Paint(theme.Bad, "- "+from), "    "+th.Paint(theme.Good, "+ "+to))
 		default:
-			lines = append(lines, th.Paint(theme.Warn, "~ ")+path+"  "+th.Paint(theme.Muted, from)+" → "+to)
+			lines = append(lines, th.Paint(theme.Warn, "~ ")+path+th.Paint(theme.Muted, from)+" → "+to)
 		}
 	}
 	return lines

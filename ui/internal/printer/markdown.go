@@ -26,7 +26,7 @@ func Markdown(w *Writer, b *board.Board, simulated bool) {
 	case b.Verb == event.VerbPlan:
 		doc.verdict(phrase.Totals(bare, b.Plan) + " " + exit)
 		doc.list("", phrase.Places(bare, b))
-		doc.code("diff", phrase.Plan(bare, b, b.Rows, nil))
+		doc.code("diff", phrase.Plan(bare, b, b.Rows, nil, phrase.PageWidth))
 	case b.Verb == event.VerbStatus:
 		doc.table(statusTable(bare, b))
 	case b.Verb == event.VerbLogs:

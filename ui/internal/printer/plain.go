@@ -15,9 +15,9 @@ const widestStep = 40
 
 // Plain writes a run for people and build logs.
 type Plain struct {
-	Out   *Writer
-	Theme theme.Theme
-	Board *board.Board
+	Out, Err *Writer
+	Theme    theme.Theme
+	Board    *board.Board
 	// Revealed holds the unmasked changes of the plans that the operator asked to see.
 	Revealed  map[*event.Planned][]event.Change
 	Simulated bool
@@ -27,8 +27,8 @@ type Plain struct {
 
 // Event writes the line for an event that the board has found to be news.
 func (p *Plain) Event(e event.Event) {
-	if p.Board.Verb == event.VerbLogs {
-		p.log(e)
+	if !board.Live(p.Board.Verb) {
+		p.report(e)
 		return
 	}
 	switch e := e.(type) {
@@ -42,7 +42,7 @@ func (p *Plain) Event(e event.Event) {
 		}
 	case *event.StepFinished:
 		// The steps of a run that was refused or declined need no line each.
-		if p.Board.Confirmed || e.Verdict != event.Skipped {
+		if p.Board.Confirmed || !p.Board.Verb.Writes() {
 			p.line(e, phrase.Event(e))
 		}
 	default:
@@ -54,9 +54,6 @@ func (p *Plain) start(e *event.RunStarted) {
 	for _, id := range e.Steps {
 		p.stepWidth = max(p.stepWidth, min(theme.Width(id), widestStep))
 	}
-	if e.Verb == event.VerbPlan || e.Verb == event.VerbStatus {
-		return
-	}
 	var simulated string
 	if p.Simulated {
 		simulated = "simulated: no real cloud is touched"
@@ -65,14 +62,27 @@ func (p *Plain) start(e *event.RunStarted) {
 	p.stamped(e.Time, phrase.Facts(title, phrase.Count(len(e.Steps), "step"), phrase.Label("run", e.Run), simulated))
 }
 
-func (p *Plain) log(e event.Event) {
-	line, ok := e.(*event.Log)
-	switch {
-	case ok && len(p.Board.Rows) > 1:
-		p.Out.Lines(theme.Join("  ", line.Step, phrase.Log(&p.Theme, line.LogLine)))
-	case ok:
-		p.Out.Lines(phrase.Log(&p.Theme, line.LogLine))
+// report keeps Out for what was asked for: the plan, the status or the log lines.
+func (p *Plain) report(e event.Event) {
+	aside := func(text string) { p.Err.Lines(theme.Join(": ", "slipway", e.Head().Step, text)) }
+	switch e := e.(type) {
+	case *event.Log:
+		p.log(e)
+	case *event.Note, *event.Backoff, *event.Staleness:
+		aside(phrase.Event(e).Text)
+	case *event.StepFinished:
+		if e.Verdict == event.Failed && p.Board.Verb == event.VerbLogs {
+			aside(e.Cause)
+		}
 	}
+}
+
+func (p *Plain) log(line *event.Log) {
+	source := phrase.LogSource(line.LogLine)
+	if len(p.Board.Rows) > 1 {
+		source += " " + line.Step
+	}
+	p.Out.Lines(p.Theme.Paint(theme.Muted, source) + "  " + line.Text)
 }
 
 func (p *Plain) line(e event.Event, line phrase.Line) {
@@ -107,12 +117,12 @@ func (p *Plain) Plan() {
 	if places := phrase.Places(&p.Theme, p.Board); len(places) > 0 {
 		p.Out.Lines(append(places, "")...)
 	}
-	p.Out.Lines(phrase.Plan(&p.Theme, p.Board, p.Board.Rows, p.Revealed)...)
+	p.Out.Lines(phrase.Plan(&p.Theme, p.Board, p.Board.Rows, p.Revealed, phrase.PageWidth)...)
 	p.Out.Lines(phrase.Totals(&p.Theme, p.Board.Plan))
 }
 
 // StepPlan writes the plan of one step.
 func (p *Plain) StepPlan(row *board.Row) {
 	p.Out.Lines("")
-	p.Out.Lines(phrase.Plan(&p.Theme, p.Board, []*board.Row{row}, p.Revealed)...)
+	p.Out.Lines(phrase.Plan(&p.Theme, p.Board, []*board.Row{row}, p.Revealed, phrase.PageWidth)...)
 }

@@ -1,6 +1,7 @@
 package printer
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/slipway/slipway/engine/event"
@@ -27,18 +28,14 @@ func (p *Plain) Summary() {
 		p.Out.Lines(p.Theme.Table(statusTable(&p.Theme, b))...)
 	case neverBegan(b):
 		p.Out.Lines(nothingWritten + " " + phrase.Exit(b.ExitCode(), p.Simulated))
+		p.next()
 	default:
 		p.verdicts()
 	}
 }
 
 // neverBegan reports whether a writing run ended without its plan being accepted.
-func neverBegan(b *board.Board) bool {
-	if !b.Verb.Writes() || b.Confirmed || b.Finished == nil {
-		return false
-	}
-	return b.Count(board.Waiting)+b.CountVerdict(event.Skipped) == len(b.Rows)
-}
+func neverBegan(b *board.Board) bool { return b.Verb.Writes() && !b.Confirmed && b.Finished != nil }
 
 func (p *Plain) verdicts() {
 	b, th := p.Board, &p.Theme
@@ -63,10 +60,14 @@ func (p *Plain) verdicts() {
 		section(th.Paint(theme.Warn, keptHeading+":"), b.Finished.Kept)
 	}
 	p.Out.Lines("", closing(th, b, p.Simulated))
-	if b.Finished == nil {
+	p.next()
+}
+
+func (p *Plain) next() {
+	if end := p.Board.Finished; end == nil {
 		p.Out.Lines(cutShort)
-	} else if b.Finished.Resume != "" {
-		p.Out.Lines("To continue: " + th.Paint(theme.Strong, b.Finished.Resume))
+	} else if end.Resume != "" {
+		p.Out.Lines("To continue: " + p.Theme.Paint(theme.Strong, end.Resume))
 	}
 }
 
@@ -82,23 +83,8 @@ func Problems(w *Writer, b *board.Board) {
 	}
 }
 
-// Aside writes the events of a logs run that are not log lines and must not pass unseen.
-func Aside(w *Writer, e event.Event) {
-	switch e := e.(type) {
-	case *event.Note:
-		w.Lines(theme.Join(": ", "slipway", e.Step, e.Text))
-	case *event.StepFinished:
-		if e.Verdict == event.Failed {
-			w.Lines(theme.Join(": ", "slipway", e.Step, e.Cause))
-		}
-	}
-}
-
 func closing(th *theme.Theme, b *board.Board, simulated bool) string {
-	tally := phrase.Tally(th, b)
-	if tally == "" {
-		tally = "No steps"
-	}
+	tally := cmp.Or(phrase.Facts(phrase.Some(b.Open(), "with no verdict"), phrase.Verdicts(th, b)), "No steps")
 	return fmt.Sprintf("%s in %s. %s", tally, phrase.Duration(b.Elapsed(b.Now)), phrase.Exit(b.ExitCode(), simulated))
 }
 

@@ -16,6 +16,97 @@ func Spaces(n int) string { return strings.Repeat(" ", max(0, n)) }
 // Pad returns s with spaces added to make at least width cells.
 func Pad(s string, width int) string { return s + Spaces(width-Width(s)) }
 
+// Cut returns s in at most width cells, with an ellipsis for what is left out.
+func Cut(s string, width int) string {
+	if width <= 0 {
+		return ""
+	}
+	if len(s) <= width {
+		return s
+	}
+	return ansi.Truncate(s, width, "…")
+}
+
+// Fit returns s in exactly width cells.
+func Fit(s string, width int) string { return Pad(Cut(s, width), width) }
+
+// Squeeze is [Cut] for a name: it leaves out the middle, since long names tend to differ at the end.
+func Squeeze(s string, width int) string {
+	whole := Width(s)
+	if whole <= width || width < 8 {
+		return Cut(s, width)
+	}
+	tail := ansi.TruncateLeft(s, whole-width/2, "")
+	return ansi.Truncate(s, width-Width(tail)-1, "") + "…" + tail
+}
+
+// Between returns left and right at the two ends of width cells. It is left that gives way.
+func Between(left, right string, width int) string {
+	if right == "" {
+		return Fit(left, width)
+	}
+	return Fit(Fit(left, width-Width(right)-1)+" "+right, width)
+}
+
+// Hang breaks text to fit after prefix in width cells, and indents what runs over to match.
+func Hang(prefix, text string, width int) []string {
+	indent := Width(prefix)
+	if indent+Width(text) <= width {
+		return []string{prefix + text}
+	}
+	if indent > width/2 {
+		prefix, text, indent = "  ", strings.TrimLeft(prefix, " ")+text, 2
+	}
+	lines := strings.Split(ansi.Wrap(text, max(2, width-indent), ""), "\n")
+	var tone string
+	for i, line := range lines {
+		// Each line must carry its own tone, since any of them may be the first on the screen.
+		line = tone + line
+		if tone = openTone(line); tone != "" {
+			line += endTone
+		}
+		lines[i], prefix = prefix+line, Spaces(indent)
+	}
+	return lines
+}
+
+// openTone returns the sequence of a tone that the line starts and does not end.
+func openTone(line string) string {
+	start := strings.LastIndex(line, "\x1b[")
+	if start < 0 || strings.HasPrefix(line[start:], endTone) {
+		return ""
+	}
+	return line[start : start+strings.IndexByte(line[start:], 'm')+1]
+}
+
+// Wrap breaks lines to fit in width cells, keeping their indentation.
+func Wrap(lines []string, width int) []string {
+	var wrapped []string
+	for _, line := range lines {
+		text := strings.TrimLeft(line, " ")
+		wrapped = append(wrapped, Hang(line[:len(line)-len(text)], text, width)...)
+	}
+	return wrapped
+}
+
+// Bar returns a gauge of width cells that is filled to n of total. It is full only when n is total,
+// and empty only when n is 0.
+func (t *Theme) Bar(tone Tone, n, total, width int) string {
+	filled := Share(n, total, width)
+	return t.Paint(tone, strings.Repeat("█", filled)) + t.Paint(Rule, strings.Repeat("░", width-filled))
+}
+
+// Share returns the cells out of width that stand for n of total.
+func Share(n, total, width int) int {
+	switch {
+	case n <= 0 || total <= 0:
+		return 0
+	case n >= total:
+		return width
+	}
+	return min(width, max(1, int(float64(n)/float64(total)*float64(width))))
+}
+
 // Join joins the parts that are not empty.
 func Join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator)
