@@ -1,0 +1,177 @@
+// Package armapi makes single calls to Azure Resource Manager, and says what each failure means.
+// It never waits or retries, but for asking once more with a fresh token.
+package armapi
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+
+	"github.com/slipway/slipway/internal/access/azureaccess"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// A Client calls one subscription. Unless their context ended, its calls fail with an [*Error].
+type Client struct {
+	kinds map[spec.Kind]calls
+	poll  func(ctx context.Context, url string) error
+}
+
+// NewClient makes no call.
+func NewClient(session *azureaccess.Session, subscription string) (*Client, error) {
+	options := session.Options.Clone()
+	options.PerCallPolicies = append(options.PerCallPolicies, rawWritePolicy{})
+	kinds, err := networkCalls(subscription, session.Credential, options)
+	if err != nil {
+		return nil, err
+	}
+	// The SDK's pollers follow an operation with a read of their own, which no budget would pace.
+	operations, err := arm.NewClient("slipway", "v1.0.0", session.Credential, options)
+	if err != nil {
+		return nil, err
+	}
+	pipeline := operations.Pipeline()
+	return &Client{kinds: kinds, poll: func(ctx context.Context, url string) error {
+		req, err := runtime.NewRequest(ctx, http.MethodGet, url)
+		if err != nil {
+			return errUnusableLink
+		}
+		_, err = pipeline.Do(req) //nolint:bodyclose // the pipeline has read and closed it
+		return err
+	}}, nil
+}
+
+// Get returns nil, and no error, if the resource does not exist.
+func (c *Client) Get(ctx context.Context, id ID) (Doc, error) {
+	got, err := exchange(ctx, func(ctx context.Context) error { return c.kinds[id.Kind].get(ctx, id) })
+	if MeaningOf(err) == Absent {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var doc Doc
+	if json.Unmarshal(got.body, &doc) != nil || doc.Properties() == nil {
+		// Merging into half a resource would erase the other half.
+		return nil, &Error{Meaning: Transient, Message: "the reply is not a resource"}
+	}
+	doc["etag"] = cmp.Or(doc.Text("etag"), got.header.Get("ETag"))
+	return doc, nil
+}
+
+// An Operation is a write that Azure has accepted.
+type Operation struct {
+	// url is signed, so it stays out of every output. It is empty if Azure gave none.
+	url string
+	// Due is the earliest time at which Azure may be asked about it.
+	Due time.Time
+	// State is the resource's, in the reply to the write.
+	State State
+}
+
+// Put replaces the resource with body, provided that it still is as live shows it.
+func (c *Client) Put(ctx context.Context, id ID, live, body Doc) (*Operation, error) {
+	write := rawWrite{body: body, header: "If-Match", value: live.Text("etag")}
+	if live == nil {
+		write.header, write.value = "If-None-Match", "*"
+	} else if write.value == "" {
+		return nil, &Error{Meaning: Refused, Message: "it has no etag, without which a write could erase somebody else's change"}
+	}
+	got, err := exchange(context.WithValue(ctx, rawWriteKey{}, write), func(ctx context.Context) error { return c.kinds[id.Kind].put(ctx, id) })
+	if err != nil {
+		return nil, err
+	}
+	op := &Operation{url: got.header.Get("Azure-AsyncOperation"), Due: nextPoll(got.header), State: "Updating"}
+	var accepted Doc
+	if json.Unmarshal(got.body, &accepted) == nil && accepted.Properties() != nil {
+		op.State = accepted.State()
+	}
+	return op, nil
+}
+
+// Poll asks how the operation stands, and moves its Due on. failure is set if it ended badly. An
+// err says nothing about the operation.
+func (c *Client) Poll(ctx context.Context, op *Operation) (ended bool, failure *Error, err error) {
+	if op.url == "" {
+		return false, nil, &Error{Meaning: Absent, Message: "Azure named no operation"}
+	}
+	got, err := exchange(ctx, func(ctx context.Context) error { return c.poll(ctx, op.url) })
+	op.Due = nextPoll(got.header)
+	if err != nil {
+		return false, nil, err
+	}
+	var body struct{ Status string }
+	if json.Unmarshal(got.body, &body) != nil {
+		return false, nil, &Error{Meaning: Transient, Message: "the reply is not an operation"}
+	}
+	state := stateOf(body.Status)
+	if state.Broken() {
+		failure = classify(got)
+		if state == Canceled && failure.Meaning == Refused {
+			failure.Meaning = Superseded
+		}
+	}
+	return !state.Busy(), failure, nil
+}
+
+// nextPoll leaves at least a second between questions, whatever the reply says.
+func nextPoll(header http.Header) time.Time {
+	return time.Now().Add(max(retryAfter(header), time.Second))
+}
+
+type reply struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+// exchange makes a call and judges it by the reply itself, not by whether the SDK's models could
+// hold it.
+func exchange(ctx context.Context, call func(context.Context) error) (got reply, err error) {
+	for range 2 { // a 401 makes the SDK fetch a new token
+		var resp *http.Response
+		err = call(policy.WithCaptureResponse(ctx, &resp))
+		if resp == nil {
+			return reply{}, unanswered(ctx, err)
+		}
+		got = reply{status: resp.StatusCode, header: resp.Header}
+		if got.body, err = runtime.Payload(resp); err != nil && got.status < http.StatusBadRequest {
+			return got, unanswered(ctx, err)
+		}
+		if got.status < http.StatusMultipleChoices {
+			return got, nil
+		}
+		if got.status != http.StatusUnauthorized {
+			break
+		}
+	}
+	return got, classify(got)
+}
+
+var errUnusableLink = errors.New("the link is not a URL")
+
+// A rawWrite travels in a context to replace the model that the SDK would send.
+type rawWrite struct {
+	body          Doc
+	header, value string
+}
+
+type rawWriteKey struct{}
+
+type rawWritePolicy struct{}
+
+func (rawWritePolicy) Do(req *policy.Request) (*http.Response, error) {
+	if write, ok := req.Raw().Context().Value(rawWriteKey{}).(rawWrite); ok {
+		req.Raw().Header.Set(write.header, write.value)
+		if err := runtime.MarshalAsJSON(req, write.body); err != nil {
+			return nil, err
+		}
+	}
+	return req.Next()
+}

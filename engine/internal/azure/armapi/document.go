@@ -1,0 +1,146 @@
+package armapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+)
+
+// A Doc is a resource's JSON with every key kept: the SDK's models drop those that they do not
+// know, and a PUT resets what it omits. A nil Doc is a resource that does not exist.
+type Doc map[string]any
+
+// UnmarshalJSON keeps each number's own text.
+func (d *Doc) UnmarshalJSON(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return decoder.Decode((*map[string]any)(d))
+}
+
+// Child returns the object under key, or nil. It shares its content with d.
+func (d Doc) Child(key string) Doc {
+	child, _ := d[key].(map[string]any)
+	return child
+}
+
+// Ensure returns the object under key, adding an empty one if there is none.
+func (d Doc) Ensure(key string) Doc {
+	if d.Child(key) == nil {
+		d[key] = map[string]any{}
+	}
+	return d.Child(key)
+}
+
+// Properties returns the object in which ARM nests most fields.
+func (d Doc) Properties() Doc { return d.Child("properties") }
+
+// Text returns the string or number under key, or "".
+func (d Doc) Text(key string) string {
+	if number, ok := d[key].(json.Number); ok {
+		return number.String()
+	}
+	text, _ := d[key].(string)
+	return text
+}
+
+// Texts returns the strings in the list under key.
+func (d Doc) Texts(key string) []string { return listOf[string](d[key]) }
+
+// Children returns the objects in the list under key. They share their content with d.
+func (d Doc) Children(key string) []Doc {
+	var children []Doc
+	for _, child := range listOf[map[string]any](d[key]) {
+		children = append(children, child)
+	}
+	return children
+}
+
+// SetTexts puts a list of strings under key.
+func (d Doc) SetTexts(key string, texts []string) {
+	list := make([]any, len(texts))
+	for i, text := range texts {
+		list[i] = text
+	}
+	d[key] = list
+}
+
+// SetChildren puts a list of objects under key.
+func (d Doc) SetChildren(key string, children []Doc) {
+	list := make([]any, len(children))
+	for i, child := range children {
+		list[i] = map[string]any(child)
+	}
+	d[key] = list
+}
+
+// Clone returns a deep copy, which is never nil.
+func (d Doc) Clone() Doc {
+	clone := make(Doc, len(d))
+	for key, value := range d {
+		clone[key] = cloneValue(value)
+	}
+	return clone
+}
+
+func cloneValue(value any) any {
+	if object, ok := value.(map[string]any); ok {
+		return map[string]any(Doc(object).Clone())
+	}
+	list, ok := value.([]any)
+	if !ok {
+		return value
+	}
+	clone := make([]any, len(list))
+	for i := range list {
+		clone[i] = cloneValue(list[i])
+	}
+	return clone
+}
+
+func listOf[T any](value any) []T {
+	list, _ := value.([]any)
+	var items []T
+	for _, item := range list {
+		if typed, ok := item.(T); ok {
+			items = append(items, typed)
+		}
+	}
+	return items
+}
+
+// A State is a provisioningState. It belongs to the latest operation, whoever started it.
+type State string
+
+// The states in which no operation runs. Missing is slipway's own word.
+const (
+	Succeeded State = "Succeeded"
+	Failed    State = "Failed"
+	Canceled  State = "Canceled"
+	Missing   State = "missing"
+)
+
+// State returns the resource's provisioningState.
+func (d Doc) State() State {
+	if d == nil {
+		return Missing
+	}
+	return stateOf(d.Properties().Text("provisioningState"))
+}
+
+func stateOf(text string) State {
+	for _, known := range []State{Succeeded, Failed, Canceled} {
+		if strings.EqualFold(text, string(known)) {
+			return known
+		}
+	}
+	if text == "" {
+		return "Unknown"
+	}
+	return State(text)
+}
+
+// Broken reports whether the last operation ended badly, which only another write mends.
+func (s State) Broken() bool { return s == Failed || s == Canceled }
+
+// Busy reports whether an operation runs. A state that is not known counts as busy.
+func (s State) Busy() bool { return s != Succeeded && s != Missing && !s.Broken() }

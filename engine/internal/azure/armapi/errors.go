@@ -1,0 +1,240 @@
+package armapi
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/internal/access/azureaccess"
+)
+
+// A Meaning is what a failure calls for. The status does not tell: a 429 may be any of four.
+type Meaning int
+
+// The meanings. Where a reply has several codes, the one with the latest meaning here decides.
+const (
+	None             Meaning = iota
+	Refused                  // for good, and for none of the reasons below
+	Transient                // a fault that leaves the outcome of a write unknown
+	Absent                   // the resource does not exist
+	Stale                    // the etag has moved
+	Locked                   // another operation holds the resource or its parent
+	Superseded               // a later write cancelled ours
+	Reserved                 // a NIC is still held for its last virtual machine
+	MissingReference         // the write refers to something that does not exist, or not yet
+	DependencyBusy           // the write refers to a resource with an operation running
+	Throttled
+	DependencyFailed // the write refers to a resource that is Failed
+	NoScope          // the resource group or the subscription does not exist
+	Forbidden        // by a role, a policy or a management lock
+	SignedOut
+)
+
+var meanings = map[string]Meaning{
+	"retryableerror":                             Transient,
+	"gatewayerror":                               Transient,
+	"internalservererror":                        Transient,
+	"internalerror":                              Transient,
+	"internaloperationerror":                     Transient,
+	"serviceunavailable":                         Transient,
+	"servertimeout":                              Transient,
+	"gatewaytimeout":                             Transient,
+	"preconditionfailed":                         Stale,
+	"preconditionfailedetagmismatch":             Stale,
+	"anotheroperationinprogress":                 Locked,
+	"retryableerrorduetoanotheroperation":        Locked,
+	"canceledandsupersededduetoanotheroperation": Superseded,
+	"nicreservedforanothervm":                    Reserved,
+	"invalidresourcereference":                   MissingReference,
+	"referencedresourcenotprovisioned":           DependencyBusy,
+	"retryableerrorduetotoomanycalls":            Throttled,
+	"retryableerrorduetoohighreaddatasize":       Throttled, // as Azure spells it
+	"subscriptionrequeststhrottled":              Throttled,
+	"tenantrequeststhrottled":                    Throttled,
+	"toomanyrequests":                            Throttled,
+	"resourcegroupnotfound":                      NoScope,
+	"subscriptionnotfound":                       NoScope,
+	"invalidsubscriptionid":                      NoScope,
+	"authorizationfailed":                        Forbidden,
+	"linkedauthorizationfailed":                  Forbidden,
+	"requestdisallowedbypolicy":                  Forbidden,
+	"scopelocked":                                Forbidden,
+}
+
+var advice = map[string]string{
+	"authorizationfailed":             "grant that action on that scope (Network Contributor has it), then retry",
+	"linkedauthorizationfailed":       "a write needs join/action on all that the resource refers to, changed or not; grant that action on the linked scope, then retry",
+	"requestdisallowedbypolicy":       "change the manifest to meet the policy, or ask its owner for an exemption",
+	"scopelocked":                     "remove the management lock (`az lock list` shows it), then retry",
+	"conflictwithnetworkintentpolicy": "an Azure service needs that rule; do not remove, change or override it",
+	"resourcegroupnotfound":           "check azure.resource_group and the subscription; slipway creates no resource group",
+	"subscriptionnotfound":            "check the subscription's id, and that you are signed in to its tenant",
+	"invalidsubscriptionid":           "give the subscription's id, not its name; `az account show --query id` prints it",
+	"invalidresourcereference":        "check that it exists, in the same region and subscription",
+	"missingsubscriptionregistration": "run `az provider register --namespace Microsoft.Network`; slipway registers no provider",
+}
+
+// An Error is a call or an operation that failed.
+type Error struct {
+	Meaning Meaning
+	// Code and Message are those of the detail that decided the meaning.
+	Code, Message string
+	// After is the wait that Azure named, in a header or in the message.
+	After time.Duration
+	// Blocker and BlockerState are set, as far as the message tells, for a busy or failed dependency.
+	Blocker      string
+	BlockerState State
+
+	advice, requestID string
+}
+
+func (e *Error) Error() string {
+	text := strings.TrimRight(e.Message, ". ")
+	if e.Code != "" {
+		text = strings.TrimSuffix(e.Code+": "+text, ": ")
+	}
+	switch {
+	case e.advice != "":
+		return text + "; " + e.advice
+	case e.requestID != "":
+		return text + " (request " + e.requestID + ")"
+	}
+	return text
+}
+
+// MeaningOf returns None unless err wraps an [*Error].
+func MeaningOf(err error) Meaning {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Meaning
+	}
+	return None
+}
+
+// A detail is a struct because encoding/json then ignores the case of its keys, which varies.
+type detail struct {
+	Code, Message string
+	Details       []detail
+}
+
+var (
+	blockerHint = regexp.MustCompile(`(?i)(/subscriptions/\S+?)['"]? (?:used by|is not)`)
+	stateHint   = regexp.MustCompile(`(?i)\bis in (\w+) state`)
+	secondsHint = regexp.MustCompile(`(?i)(?:retried in|try again after) '?(\d{1,6})'? seconds`)
+)
+
+// classify reads a refusal, or the reply to a poll of an operation that ended badly.
+func classify(got reply) *Error {
+	var body struct{ Error detail }
+	_ = json.Unmarshal(got.body, &body) // what does not parse is judged by its status
+	body.Error.Code = cmp.Or(body.Error.Code, got.header.Get("X-Ms-Error-Code"))
+
+	e := &Error{requestID: got.header.Get("X-Ms-Request-Id")}
+	e.consider(body.Error)
+	e.advice = advice[strings.ToLower(e.Code)]
+	if got.status == http.StatusUnauthorized || e.Meaning == Refused {
+		e.Meaning = meaningOfStatus(got.status)
+	}
+	if e.Meaning == SignedOut {
+		e.advice = "sign in again with `az login`, or renew SLIPWAY_AZURE_TOKEN if you set it"
+	}
+	switch {
+	case e.Code == "" && got.status == http.StatusOK:
+		e.Message = cmp.Or(e.Message, "the operation failed, and Azure gave no reason")
+	case e.Code == "":
+		e.Code = fmt.Sprintf("HTTP %d", got.status)
+	}
+	if hint := secondsHint.FindStringSubmatch(e.Message); hint != nil {
+		e.After, _ = time.ParseDuration(hint[1] + "s")
+	}
+	// On a poll, Retry-After is about polling.
+	if got.status != http.StatusOK {
+		e.After = cmp.Or(retryAfter(got.header), e.After)
+	}
+	return e
+}
+
+// consider lets d and all below it compete to explain e. Among equals the deepest wins.
+func (e *Error) consider(d detail) {
+	meaning := max(meanings[strings.ToLower(d.Code)], Refused)
+	var blocker string
+	var state State
+	if meaning == DependencyBusy {
+		if hint := blockerHint.FindStringSubmatch(d.Message); hint != nil {
+			blocker = hint[1]
+		}
+		if hint := stateHint.FindStringSubmatch(d.Message); hint != nil {
+			state = stateOf(hint[1])
+		}
+		if state.Broken() {
+			meaning = DependencyFailed
+		}
+	}
+	switch {
+	case meaning > e.Meaning, meaning == e.Meaning && meaning != Refused:
+		e.Meaning, e.Code, e.Message, e.Blocker, e.BlockerState = meaning, d.Code, d.Message, blocker, state
+	case meaning == Refused && d.Message != "":
+		e.Message = strings.TrimSpace(e.Message + " " + d.Code + ": " + d.Message)
+	}
+	for _, below := range d.Details {
+		e.consider(below)
+	}
+}
+
+func meaningOfStatus(status int) Meaning {
+	switch status {
+	case http.StatusUnauthorized:
+		return SignedOut
+	case http.StatusForbidden:
+		return Forbidden
+	case http.StatusNotFound:
+		return Absent
+	case http.StatusPreconditionFailed:
+		return Stale
+	case http.StatusTooManyRequests:
+		return Throttled
+	case http.StatusRequestTimeout, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return Transient
+	}
+	return Refused
+}
+
+func retryAfter(header http.Header) time.Duration {
+	for _, form := range [][2]string{{"Retry-After-Ms", "ms"}, {"X-Ms-Retry-After-Ms", "ms"}, {"Retry-After", "s"}} {
+		if n, err := strconv.ParseUint(header.Get(form[0]), 10, 31); err == nil {
+			wait, _ := time.ParseDuration(fmt.Sprint(n, form[1]))
+			return wait
+		}
+	}
+	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return max(time.Until(date), 0)
+	}
+	return 0
+}
+
+// unanswered explains a call that got no whole reply.
+func unanswered(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if signIn, ok := errors.AsType[*azureaccess.SignInError](err); ok {
+		return &Error{Meaning: SignedOut, Message: signIn.Error()}
+	}
+	meaning := Transient
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted ||
+		errors.Is(err, azureaccess.ErrForeignHost) || errors.Is(err, errUnusableLink) {
+		meaning = Refused
+	}
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err // the URL of an operation is signed
+	}
+	return &Error{Meaning: meaning, Message: err.Error()}
+}

@@ -1,0 +1,145 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/engine/internal/pace"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// replicationTime is how long a resource that was just created may still read as missing.
+const replicationTime = time.Minute
+
+// blocked says that a write must wait for a resource: its own, its parent, or one that it refers to.
+type blocked struct {
+	id    armapi.ID
+	state armapi.State
+}
+
+func (b *blocked) Error() string {
+	if b.state == armapi.Missing {
+		return b.id.Label() + " is not visible yet"
+	}
+	return b.id.Label() + " is " + string(b.state)
+}
+
+func brokenBlocker(fact string) error {
+	return fmt.Errorf("%s, and Azure refuses writes that depend on it; repair it by deploying it as a step, or with `az resource update`, then retry", fact)
+}
+
+// checkSettled returns what Azure would refuse the write for. It also keeps slipway from writing
+// into a virtual network that is busy, which could cancel a colleague's operation.
+func (c *convergence) checkSettled(ctx context.Context, own armapi.State, references []armapi.ID) error {
+	root := c.id.Root()
+	if root != c.id {
+		references = append(references, root)
+	}
+	for _, id := range references {
+		doc, err := c.get(ctx, c.env, id)
+		state := doc.State()
+		switch {
+		case armapi.MeaningOf(err) == armapi.Forbidden:
+			// A role may allow joining what it cannot read. Azure will say if it is busy.
+		case err != nil:
+			return err
+		case state.Broken() && id == root && own.Broken():
+			// A subnet's failure shows on its network too, and this write is the repair of both.
+		case state != armapi.Succeeded:
+			c.states.report(id, state)
+			return &blocked{id, state}
+		}
+	}
+	return nil
+}
+
+// recoverFrom waits for what ended a round to pass, or returns the error that ends the step.
+func (c *convergence) recoverFrom(err error) error {
+	ctx := c.env.Abortable()
+	if errors.Is(err, errAgain) {
+		return context.Cause(ctx)
+	}
+	if b, ok := errors.AsType[*blocked](err); ok {
+		return c.await(ctx, b)
+	}
+	fault, _ := errors.AsType[*armapi.Error](err)
+	meaning := armapi.MeaningOf(err)
+	retry, passes := errors.AsType[*step.Retry](err)
+	switch {
+	case meaning == armapi.DependencyFailed:
+		return brokenBlocker(blockerOf(fault))
+	case !passes || errors.Is(err, step.ErrLostSight):
+		return err
+	case meaning == armapi.MissingReference && c.setback():
+		return fmt.Errorf("the write to %s was refused: %w", c.id.Label(), fault)
+	}
+	if err := c.backoff(ctx, retry); err != nil || meaning != armapi.DependencyBusy {
+		return err
+	}
+	// The blocker may be something that the manifest never named. Watching it spares the writes.
+	id, known := armapi.ParseID(fault.Blocker)
+	if !known {
+		return nil
+	}
+	doc, err := c.getAs(ctx, c.env, id, step.Op{Attempts: 1, Quiet: true})
+	if err != nil || !doc.State().Busy() {
+		return context.Cause(ctx)
+	}
+	c.states.report(id, doc.State())
+	return c.await(ctx, &blocked{id, doc.State()})
+}
+
+func (c *convergence) backoff(ctx context.Context, why *step.Retry) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	c.rounds++
+	return c.env.Backoff(ctx, c.rounds, why)
+}
+
+// setback counts one, and reports whether it is the last.
+func (c *convergence) setback() bool {
+	c.setbacks++
+	return c.setbacks >= mostSetbacks
+}
+
+// await watches a blocker until it is out of the way, or never will be.
+func (c *convergence) await(ctx context.Context, b *blocked) error {
+	since := time.Now()
+	// Our own resource and its network hold a lock. Anything else is a dependency.
+	own, reason := b.id == c.id, event.ReasonDependencyBusy
+	if own || b.id.Kind == spec.KindVNet && b.state.Busy() {
+		reason = event.ReasonConflict
+	}
+	for attempt := 1; ; attempt++ {
+		waited := time.Since(since)
+		switch {
+		case b.state == armapi.Succeeded, own && !b.state.Busy():
+			return nil
+		case b.state.Broken() && attempt > 1:
+			return nil // the next round judges it, with the step's own state in view
+		case b.state.Broken():
+			return brokenBlocker(b.Error())
+		case b.state == armapi.Missing && (c.batch.byID[b.id.Key()] == nil || waited > replicationTime):
+			return fmt.Errorf("%s does not exist in resource group %s; create it, then retry", b.id.Label(), b.id.Group)
+		}
+		poll := min(max(waited/3, 250*time.Millisecond), 5*time.Second).Round(time.Millisecond)
+		if err := c.env.Backoff(ctx, attempt, &step.Retry{Reason: reason, Detail: b.Error(), Poll: poll}); err != nil {
+			return err
+		}
+		if err := c.sub.polls.Wait(ctx, pace.Waiter{}); err != nil {
+			return err
+		}
+		doc, err := c.get(ctx, c.env, b.id)
+		if err != nil {
+			return err
+		}
+		b.state = doc.State()
+		c.states.report(b.id, b.state)
+	}
+}

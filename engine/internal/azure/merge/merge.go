@@ -1,0 +1,125 @@
+// Package merge lays what a manifest says over a live Azure resource, and keeps all the rest. It
+// is pure: the same call plans a step, builds its write, and judges whether that write held.
+package merge
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/azure/armapi"
+)
+
+// A Goal merges into a resource, or into nil to create one. It never changes live. An error says
+// why Azure would refuse the result; after a clash of priorities that result is still returned.
+type Goal func(live armapi.Doc) (*Result, error)
+
+// A Result is a resource as it should be written.
+type Result struct {
+	Body armapi.Doc
+	// Changes is empty if the live resource already is as asked.
+	Changes []event.Change
+	// Left says which differences the goal leaves alone, and why.
+	Left []string
+	// Delta is set for a security group.
+	Delta Delta
+}
+
+func start(live armapi.Doc, location string) *Result {
+	r := &Result{Body: live.Clone()}
+	r.Body.Ensure("properties")
+	if live == nil && location != "" {
+		r.Body["location"] = location
+		r.change("location", "", location)
+	}
+	return r
+}
+
+// change records a difference. An empty side is an addition or a removal.
+func (r *Result) change(path, from, to string) {
+	optional := func(s string) *string {
+		if s == "" {
+			return nil
+		}
+		return &s
+	}
+	r.Changes = append(r.Changes, event.Change{Path: path, From: optional(from), To: optional(to)})
+}
+
+// setWord sets a field whose letter case means nothing, unless want is empty.
+func (r *Result) setWord(path string, holder armapi.Doc, key, want string) {
+	if have := holder.Text(key); want != "" && !strings.EqualFold(have, want) {
+		holder[key] = want
+		r.change(path, have, want)
+	}
+}
+
+// setLink points a reference at want, unless that is nil, and reports whether it had to.
+func (r *Result) setLink(path string, holder armapi.Doc, key string, want *armapi.ID) bool {
+	have := holder.Child(key).Text("id")
+	if want == nil || strings.EqualFold(have, want.String()) {
+		return false
+	}
+	holder[key] = map[string]any{"id": want.String()}
+	from, to := have, want.Name
+	if old, ok := armapi.ParseID(have); ok && !strings.EqualFold(old.Name, want.Name) {
+		from = old.Name
+	} else if have != "" {
+		to = want.String()
+	}
+	r.change(path, from, to)
+	return true
+}
+
+func (r *Result) setTags(tags map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(tags)) {
+		r.setTag(name, new(tags[name]))
+	}
+}
+
+// tag finds a tag as Azure does, whatever the case of its name. The value is nil if there is none.
+func tag(resource armapi.Doc, name string) (spelling string, value *string) {
+	tags := resource.Child("tags")
+	for have := range tags {
+		if strings.EqualFold(have, name) {
+			return have, new(tags.Text(have))
+		}
+	}
+	return name, nil
+}
+
+func sameTag(a, b *string) bool { return a == b || a != nil && b != nil && *a == *b }
+
+// setTag removes the tag if want is nil.
+func (r *Result) setTag(name string, want *string) {
+	spelling, have := tag(r.Body, name)
+	if sameTag(have, want) {
+		return
+	}
+	if tags := r.Body.Ensure("tags"); want == nil {
+		delete(tags, spelling)
+	} else {
+		tags[spelling] = *want
+	}
+	r.Changes = append(r.Changes, event.Change{Path: "tags." + name, From: have, To: want})
+	r.Delta.Tags = append(r.Delta.Tags, edit[*string]{Name: name, Before: have, After: want})
+}
+
+// Count returns "1 rule" or "2 rules".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// List joins names for a sentence, and counts those that would make it too long.
+func List(names []string) string {
+	const listed = 12
+	if len(names) > listed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:listed], ", "), len(names)-listed)
+	}
+	return strings.Join(names, ", ")
+}

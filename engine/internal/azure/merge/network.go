@@ -1,0 +1,190 @@
+package merge
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+const (
+	keyGroup    = "networkSecurityGroup"
+	keyConfigs  = "ipConfigurations"
+	keyPublicIP = "publicIPAddress"
+)
+
+// Links are a step's references. A nil one leaves the live reference alone.
+type Links struct{ SecurityGroup, Subnet, PublicIP *armapi.ID }
+
+// VNet is the goal of a virtual network.
+func VNet(want *spec.VNet, location string) Goal {
+	return func(live armapi.Doc) (*Result, error) {
+		if live == nil && len(want.AddressSpace) == 0 {
+			return nil, errors.New("it does not exist; give address_space to create it")
+		}
+		r := start(live, location)
+		// Azure keeps the subnets when the list is absent, and takes any list as complete.
+		delete(r.Body.Properties(), "subnets")
+		if have := AddressSpace(live); len(want.AddressSpace) > 0 && !sameSet(have, want.AddressSpace) {
+			for _, subnet := range live.Properties().Children("subnets") {
+				for _, prefix := range subnetPrefixes(subnet) {
+					if !within(prefix, want.AddressSpace) {
+						return nil, fmt.Errorf("address_space leaves out %s, which subnet %s uses; add a prefix that holds it", prefix, subnet.Text("name"))
+					}
+				}
+			}
+			r.Body.Properties().Ensure("addressSpace").SetTexts("addressPrefixes", want.AddressSpace)
+			r.change("address_space", strings.Join(have, ", "), strings.Join(want.AddressSpace, ", "))
+		}
+		r.setTags(want.Tags)
+		return r, nil
+	}
+}
+
+// AddressSpace returns a virtual network's prefixes.
+func AddressSpace(vnet armapi.Doc) []string {
+	return vnet.Properties().Child("addressSpace").Texts("addressPrefixes")
+}
+
+// Subnet is the goal of a subnet.
+func Subnet(prefix string, links Links) Goal {
+	return func(live armapi.Doc) (*Result, error) {
+		if live == nil && prefix == "" {
+			return nil, errors.New("it does not exist; check its name, or give address_prefix to create it")
+		}
+		r := start(live, "")
+		if err := r.setPrefix(prefix); err != nil {
+			return nil, err
+		}
+		r.setLink("security_group", r.Body.Properties(), keyGroup, links.SecurityGroup)
+		return r, nil
+	}
+}
+
+// setPrefix replaces the prefix of want's family, so that a dual-stack subnet keeps the other.
+func (r *Result) setPrefix(want string) error {
+	have := subnetPrefixes(r.Body)
+	if want == "" || slices.ContainsFunc(have, func(p string) bool { return canonical(p) == canonical(want) }) {
+		return nil
+	}
+	kept := slices.DeleteFunc(slices.Clone(have), func(p string) bool { return strings.Contains(p, ":") == strings.Contains(want, ":") })
+	if len(have)-len(kept) > 1 {
+		return fmt.Errorf("it has the prefixes %s, and address_prefix %s could replace any; name one of them, or leave address_prefix out", List(have), want)
+	}
+	prefixes := append(kept, want)
+	setEither(r.Body.Properties(), "addressPrefix", "addressPrefixes", prefixes)
+	r.change("address_prefix", strings.Join(have, ", "), strings.Join(prefixes, ", "))
+	return nil
+}
+
+func subnetPrefixes(subnet armapi.Doc) []string {
+	return either(subnet.Properties(), "addressPrefix", "addressPrefixes")
+}
+
+// CheckPlace says why a subnet's prefix does not fit into space, or beside the given siblings.
+func CheckPlace(prefix string, space []string, siblings []armapi.Doc) error {
+	if len(space) > 0 && !within(prefix, space) {
+		return fmt.Errorf("address_prefix %s is outside the virtual network (%s); choose one inside it", prefix, List(space))
+	}
+	ours, _ := netip.ParsePrefix(prefix)
+	for _, sibling := range siblings {
+		for _, text := range subnetPrefixes(sibling) {
+			if theirs, _ := netip.ParsePrefix(text); theirs.Overlaps(ours) {
+				return fmt.Errorf("address_prefix %s overlaps %s of subnet %s; choose a free range", prefix, text, sibling.Text("name"))
+			}
+		}
+	}
+	return nil
+}
+
+func within(prefix string, space []string) bool {
+	return slices.ContainsFunc(space, func(outer string) bool { return parseAddress(outer).covers(parseAddress(prefix)) })
+}
+
+// IP is the goal of a public IP address.
+func IP(want *spec.IP, location string) Goal {
+	return func(live armapi.Doc) (*Result, error) {
+		r := start(live, location)
+		sku, allocation := want.SKU, want.Allocation
+		if live == nil {
+			sku, allocation = cmp.Or(sku, "Standard"), cmp.Or(allocation, "Static")
+		}
+		if sku != "" {
+			r.setWord("sku", r.Body.Ensure("sku"), "name", sku)
+		}
+		r.setWord("allocation", r.Body.Properties(), "publicIPAllocationMethod", allocation)
+		if want.DNSLabel != "" {
+			dns := r.Body.Properties().Ensure("dnsSettings")
+			if !strings.EqualFold(dns.Text("domainNameLabel"), want.DNSLabel) {
+				delete(dns, "fqdn") // it derives from the label
+			}
+			r.setWord("dns_label", dns, "domainNameLabel", want.DNSLabel)
+		}
+		r.setTags(want.Tags)
+		return r, nil
+	}
+}
+
+// NIC is the goal of a network interface. The public IP goes to its primary IP configuration.
+func NIC(tags map[string]string, location string, links Links) Goal {
+	return func(live armapi.Doc) (*Result, error) {
+		r := start(live, location)
+		properties := r.Body.Properties()
+		if len(properties.Children(keyConfigs)) == 0 {
+			if links.Subnet == nil {
+				return nil, errors.New("it does not exist; check its name, or give subnet to create it")
+			}
+			properties.SetChildren(keyConfigs, []armapi.Doc{{
+				"name": "ipconfig1", "properties": map[string]any{"primary": true, "privateIPAllocationMethod": "Dynamic"},
+			}})
+		}
+		configs := properties.Children(keyConfigs)
+		primary, hasIP := configs[0], false
+		for _, config := range configs {
+			settings, path := config.Ensure("properties"), "subnet"
+			if len(configs) > 1 {
+				path += "." + config.Text("name")
+			}
+			if settings["primary"] == true {
+				primary = config
+			}
+			if r.setLink(path, settings, "subnet", links.Subnet) && !strings.EqualFold(settings.Text("privateIPAllocationMethod"), "Static") {
+				delete(settings, "privateIPAddress") // it belongs to the old subnet
+			}
+			hasIP = hasIP || links.PublicIP != nil && strings.EqualFold(settings.Child(keyPublicIP).Text("id"), links.PublicIP.String())
+		}
+		if !hasIP {
+			r.setLink("public_ip", primary.Properties(), keyPublicIP, links.PublicIP)
+		}
+		r.setLink("security_group", properties, keyGroup, links.SecurityGroup)
+		r.setTags(tags)
+		return r, nil
+	}
+}
+
+// SecurityGroupOf returns the group that is attached to a subnet or a NIC.
+func SecurityGroupOf(resource armapi.Doc) (armapi.ID, bool) {
+	return armapi.ParseID(resource.Properties().Child(keyGroup).Text("id"))
+}
+
+// References lists what must be Succeeded before Azure takes body, whether slipway set it or not.
+func References(kind spec.Kind, body armapi.Doc) []armapi.ID {
+	links := []armapi.Doc{body.Properties().Child(keyGroup)}
+	if kind == spec.KindNIC {
+		for _, config := range body.Properties().Children(keyConfigs) {
+			links = append(links, config.Properties().Child("subnet"), config.Properties().Child(keyPublicIP))
+		}
+	}
+	var ids []armapi.ID
+	for _, link := range links {
+		if id, ok := armapi.ParseID(link.Text("id")); ok && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}

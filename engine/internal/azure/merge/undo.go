@@ -1,0 +1,72 @@
+package merge
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/engine/internal/azure/armapi"
+)
+
+// A Delta is what a write changes in a security group. Journals keep it as JSON.
+type Delta struct {
+	Rules []edit[armapi.Doc] `json:"rules,omitempty"`
+	Tags  []edit[*string]    `json:"tags,omitempty"`
+}
+
+// An edit has a nil Before for an addition, and a nil After for a removal.
+type edit[T any] struct {
+	Name   string `json:"name"`
+	Before T      `json:"before"`
+	After  T      `json:"after"`
+}
+
+// Empty reports whether nothing changes.
+func (d Delta) Empty() bool { return len(d.Rules)+len(d.Tags) == 0 }
+
+// Then adds a further attempt at the same write. What that attempt had to change again did not
+// hold the first time, so its Before is the true one.
+func (d Delta) Then(next Delta) Delta {
+	return Delta{Rules: overlay(d.Rules, next.Rules), Tags: overlay(d.Tags, next.Tags)}
+}
+
+func overlay[T any](earlier, later []edit[T]) []edit[T] {
+	again := map[string]bool{}
+	for _, e := range later {
+		again[fold(e.Name)] = true
+	}
+	return append(slices.DeleteFunc(slices.Clone(earlier), func(e edit[T]) bool { return again[fold(e.Name)] }), later...)
+}
+
+// Undo is the goal that takes d back, wherever the group still is as d left it.
+func (d Delta) Undo() Goal {
+	return func(live armapi.Doc) (*Result, error) {
+		if live == nil {
+			return nil, errors.New("it no longer exists")
+		}
+		g := startGroup(live, "")
+		leave := func(what ...string) {
+			g.Left = append(g.Left, strings.Join(what, " ")+" has changed since slipway wrote it, and is left as it is")
+		}
+		for _, e := range d.Rules {
+			switch now := g.byName[fold(e.Name)]; {
+			case sameRule(now, e.Before):
+			case !sameRule(now, e.After):
+				leave("rule", e.Name)
+			case e.Before == nil:
+				g.remove(e.Name)
+			default:
+				g.put(readRule(e.Before), e.Before.Clone())
+			}
+		}
+		for _, e := range d.Tags {
+			switch _, now := tag(g.Body, e.Name); {
+			case sameTag(now, e.After):
+				g.setTag(e.Name, e.Before)
+			case !sameTag(now, e.Before):
+				leave("tag", e.Name)
+			}
+		}
+		return g.finish()
+	}
+}

@@ -1,0 +1,190 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/engine/internal/azure/merge"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+func (r *resource) planDeploy(ctx context.Context, reader step.Reader, live armapi.Doc) (step.Plan, error) {
+	// A missing virtual network is the better explanation of a missing subnet, so references go first.
+	warnings, err := r.checkReferences(ctx, reader, live)
+	if err != nil {
+		return step.Plan{}, err
+	}
+	switch {
+	case live == nil && r.spec.MustExist:
+		return step.Plan{}, fmt.Errorf("%s does not exist in resource group %s, and create is false; check its name, or remove create: false", r.id.Label(), r.id.Group)
+	case live == nil && r.spec.Azure.Location == "" && r.spec.Kind != spec.KindSubnet:
+		return step.Plan{}, fmt.Errorf("%s does not exist in resource group %s; check its name, or set azure.location to create it", r.id.Label(), r.id.Group)
+	}
+	plan, merged, err := r.planGoal(r.goal(live), live, "")
+	if err != nil || plan.Action == event.ActionNone {
+		return plan, err
+	}
+	exposure, err := r.reviewAttachment(ctx, reader, live, merged.Body)
+	plan.Warnings = slices.Concat(plan.Warnings, warnings, exposure)
+	return plan, err
+}
+
+// planGoal plans the write that reaches goal. undoes names the earlier write that it takes back, if any.
+func (r *resource) planGoal(goal merge.Goal, live armapi.Doc, undoes string) (step.Plan, *merge.Result, error) {
+	merged, err := goal(live)
+	if err != nil {
+		return step.Plan{}, nil, err
+	}
+	r.planned.Store(&goal)
+	plan := step.Plan{Action: event.ActionUpdate, Changes: slices.Clone(merged.Changes), Warnings: slices.Clone(merged.Left), Summary: summarize(merged)}
+	if r.spec.Kind == spec.KindNSG {
+		warnings, notes := merge.ReviewGroup(r.spec.NSG, live, merged)
+		plan.Warnings, plan.Notes = append(plan.Warnings, warnings...), notes
+	}
+	state := live.State()
+	switch {
+	case live == nil:
+		plan.Action, plan.Summary = event.ActionCreate, "new "+r.id.Label()
+		if rules := merge.RuleCount(merged.Body); rules > 0 {
+			plan.Summary += " with " + merge.Count(rules, "rule")
+		}
+	case state.Broken():
+		plan.Changes = append(plan.Changes, event.Change{Path: "provisioningState", From: new(string(state)), To: new(string(armapi.Succeeded))})
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf("%s is %s; slipway will write it once, which is how Azure repairs that", r.id.Label(), state))
+		if len(merged.Changes) == 0 {
+			plan.Summary = "repair: write it back unchanged"
+		}
+	case len(merged.Changes) == 0:
+		plan.Action = event.ActionNone
+	}
+	if state.Busy() {
+		plan.Notes = append(plan.Notes, fmt.Sprintf("%s is %s now; slipway will wait for that to end, and look again", r.id.Label(), state))
+	}
+	agreed := agreement{goal: goal, changes: merged.Changes, existed: live != nil, idle: plan.Action == event.ActionNone, undoes: undoes}
+	plan.Apply = func(ctx context.Context, env step.Env) (step.Result, error) { return r.apply(ctx, env, agreed) }
+	return plan, merged, nil
+}
+
+// summarize puts the changes in a few words: "2 rules, tags".
+func summarize(merged *merge.Result) string {
+	var parts []string
+	if rules := len(merged.Delta.Rules); rules > 0 {
+		parts = append(parts, merge.Count(rules, "rule"))
+	}
+	for _, change := range merged.Changes {
+		field, _, _ := strings.Cut(change.Path, ".")
+		part := field
+		if field == "security_group" {
+			part = "nsg " + *change.To
+		}
+		if field != "rules" && field != "location" && !slices.Contains(parts, part) {
+			parts = append(parts, part)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// checkReferences refuses a reference that no write could satisfy, and warns of one that is Failed.
+func (r *resource) checkReferences(ctx context.Context, reader step.Reader, live armapi.Doc) (warnings []string, err error) {
+	type link struct {
+		field string
+		id    *armapi.ID
+	}
+	links := []link{{"subnet", r.links.Subnet}, {"security_group", r.links.SecurityGroup}, {"public_ip", r.links.PublicIP}}
+	location := r.locationOf(r.id, live)
+	if r.spec.Kind == spec.KindSubnet {
+		links = slices.Insert(links, 0, link{"virtual_network", new(r.id.Root())})
+	}
+	var faults []error
+	for _, l := range links {
+		if l.id == nil {
+			continue
+		}
+		doc, err := r.peek(ctx, reader, *l.id)
+		inRun := r.batch.byID[l.id.Key()] != nil
+		switch {
+		case armapi.MeaningOf(err) == armapi.Forbidden:
+			continue // a role may allow joining what it cannot read
+		case err != nil:
+			return nil, err
+		case doc == nil && !inRun:
+			faults = append(faults, fmt.Errorf("%s: %s does not exist in resource group %s; check the name, or deploy a step that creates it", l.field, l.id.Label(), l.id.Group))
+			continue
+		case doc.State().Broken() && !inRun:
+			warnings = append(warnings, brokenBlocker(l.id.Label()+" is "+string(doc.State())).Error())
+		}
+		switch there := r.locationOf(*l.id, doc); {
+		case l.id.Kind == spec.KindVNet:
+			location = there
+			faults = append(faults, r.checkPlace(doc))
+		case location != "" && there != "" && there != location:
+			faults = append(faults, fmt.Errorf("%s: %s is in %s, but %s is in %s; Azure joins them only within one region", l.field, l.id.Label(), there, r.id.Label(), location))
+		}
+	}
+	return warnings, errors.Join(faults...)
+}
+
+// locationOf returns where a resource is, or where this run will create it. It is "" for a subnet.
+func (r *resource) locationOf(id armapi.ID, live armapi.Doc) string {
+	location := live.Text("location")
+	if creator := r.batch.byID[id.Key()]; live == nil && creator != nil && id.Kind != spec.KindSubnet {
+		location = creator.spec.Azure.Location
+	}
+	return strings.ToLower(strings.ReplaceAll(location, " ", ""))
+}
+
+// checkPlace checks a subnet's prefix against its virtual network as this run will leave it.
+func (r *resource) checkPlace(vnet armapi.Doc) error {
+	prefix, space := r.spec.Subnet.AddressPrefix, merge.AddressSpace(vnet)
+	if prefix == "" {
+		return nil
+	}
+	if owner := r.batch.byID[r.id.Root().Key()]; owner != nil && len(owner.spec.VNet.AddressSpace) > 0 {
+		space = owner.spec.VNet.AddressSpace
+	}
+	staying := slices.DeleteFunc(vnet.Properties().Children("subnets"), func(sibling armapi.Doc) bool {
+		id := r.id
+		id.Name = sibling.Text("name")
+		mover := r.batch.byID[id.Key()]
+		return mover != nil && mover.spec.Subnet.AddressPrefix != ""
+	})
+	return merge.CheckPlace(prefix, space, staying)
+}
+
+// reviewAttachment warns of the traffic that changes when a subnet or NIC in use gets another group.
+func (r *resource) reviewAttachment(ctx context.Context, reader step.Reader, live, body armapi.Doc) ([]string, error) {
+	from, hadOne := merge.SecurityGroupOf(live)
+	to, hasOne := merge.SecurityGroupOf(body)
+	if !hasOne || from.Key() == to.Key() || live == nil || !hadOne && len(live.Properties().Children("ipConfigurations")) == 0 {
+		return nil, nil
+	}
+	var before armapi.Doc
+	after, err := r.peek(ctx, reader, to)
+	if err == nil && hadOne {
+		before, err = r.peek(ctx, reader, from)
+	}
+	if armapi.MeaningOf(err) == armapi.Forbidden {
+		return []string{"cannot tell what nsg " + to.Name + " opens or closes: " + err.Error()}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if owner := r.batch.byID[to.Key()]; owner != nil {
+		if merged, _ := owner.goal(after)(after); merged != nil { // its own plan reports a clash
+			after = merged.Body
+		}
+	}
+	warnings, subject := merge.FirstGroup(after), to.Label()+" "
+	if hadOne {
+		warnings, subject = merge.Exposure(before, after), to.Label()+" replaces "+from.Name+": "
+	}
+	for i := range warnings {
+		warnings[i] = subject + warnings[i]
+	}
+	return warnings, nil
+}

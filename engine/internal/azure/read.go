@@ -1,0 +1,157 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/engine/internal/pace"
+	"github.com/slipway/slipway/engine/internal/step"
+)
+
+func (r *resource) subscriptionOf(id armapi.ID) (*subscription, error) {
+	return r.cloud.subscription(r.spec.Azure.Cloud, id.Subscription)
+}
+
+// get reads a resource, and returns nil if it does not exist.
+func (r *resource) get(ctx context.Context, reader step.Reader, id armapi.ID) (armapi.Doc, error) {
+	return r.getAs(ctx, reader, id, step.Op{})
+}
+
+// getAs is get with op's bounds.
+func (r *resource) getAs(ctx context.Context, reader step.Reader, id armapi.ID, op step.Op) (doc armapi.Doc, err error) {
+	sub, err := r.subscriptionOf(id)
+	if err != nil {
+		return nil, err
+	}
+	op.Name, op.Budget = "GET "+id.Label(), sub.reads
+	err = reader.Read(ctx, op, func(ctx context.Context) (err error) {
+		doc, err = sub.client.Get(ctx, id)
+		return asRetry(op.Name, err)
+	})
+	// What is not about this resource reads alike for every step, so that the engine says it once.
+	if meaning := armapi.MeaningOf(err); meaning == armapi.Forbidden || meaning == armapi.Refused {
+		err = fmt.Errorf("cannot read %s: %w", id.Label(), err)
+	}
+	return doc, err
+}
+
+// asRetry turns a fault that will pass into a *step.Retry, and returns any other as it is.
+func asRetry(call string, err error) error {
+	fault, ok := errors.AsType[*armapi.Error](err)
+	if !ok {
+		return err
+	}
+	retry := &step.Retry{Reason: event.ReasonConflict, After: fault.After, Err: err}
+	switch fault.Meaning {
+	case armapi.Throttled:
+		retry.Reason, retry.Detail = event.ReasonThrottled, "throttled on "+call
+	case armapi.Transient:
+		retry.Reason, retry.Detail = event.ReasonTransient, fault.Code+" on "+call
+		if fault.Code == "" {
+			retry.Detail = call + " failed: " + fault.Message
+		}
+	case armapi.Stale:
+		retry.Detail = call + " met somebody else's change; merging again"
+	case armapi.Locked:
+		retry.Detail = call + " met another operation's lock"
+	case armapi.Superseded:
+		retry.Detail = call + " was cancelled by a later write; merging again"
+	case armapi.Reserved:
+		retry.Reason, retry.Detail = event.ReasonDependencyBusy, call+" must wait: the NIC is still reserved for its last virtual machine"
+	case armapi.MissingReference:
+		retry.Reason, retry.Detail = event.ReasonDependencyBusy, call+" refers to something that Azure does not see yet"
+	case armapi.DependencyBusy:
+		retry.Reason, retry.Detail = event.ReasonDependencyBusy, blockerOf(fault)
+	default:
+		return err
+	}
+	return retry
+}
+
+// blockerOf says what a refusal says of its blocker: "nsg edge is Updating".
+func blockerOf(fault *armapi.Error) string {
+	name, state := fault.Blocker, string(fault.BlockerState)
+	if id, ok := armapi.ParseID(name); ok {
+		name = id.Label()
+	} else if name == "" {
+		name = "a resource that it refers to"
+	}
+	if state == "" {
+		state = "not ready"
+	}
+	return name + " is " + state
+}
+
+// nextLook waits before another read of an operation of this age: briefly while it is young,
+// longer as more steps watch, and always within the budget for polls.
+func (s *subscription) nextLook(ctx context.Context, age time.Duration) error {
+	const perWatcher = 25 * time.Millisecond
+	watchers := s.watchers.Add(1)
+	defer s.watchers.Add(-1)
+	if err := pace.Sleep(ctx, min(max(age/10, 100*time.Millisecond, time.Duration(watchers)*perWatcher), 2*time.Second)); err != nil {
+		return err
+	}
+	return s.polls.Wait(ctx, pace.Waiter{})
+}
+
+// A states reports each resource's provisioningState when it changes.
+type states struct {
+	reader step.Reader
+	last   map[string]armapi.State
+}
+
+func newStates(reader step.Reader) states { return states{reader, map[string]armapi.State{}} }
+
+func (s states) report(id armapi.ID, state armapi.State) {
+	if state != armapi.Missing && s.last[id.Key()] != state {
+		s.last[id.Key()] = state
+		s.reader.Emit(&event.Provisioning{Resource: id.Label(), State: string(state)})
+	}
+}
+
+// A batch is the steps of one call to Steps.
+type batch struct {
+	// byID is complete before any step plans.
+	byID map[string]*resource
+
+	mu   sync.Mutex
+	seen map[string]*sighting
+}
+
+type sighting struct {
+	done chan struct{}
+	doc  armapi.Doc
+	err  error
+}
+
+// peek reads a resource that a plan refers to, once for all the plans of the batch. The caller
+// must not change the result.
+func (r *resource) peek(ctx context.Context, reader step.Reader, id armapi.ID) (armapi.Doc, error) {
+	b := r.batch
+	b.mu.Lock()
+	s, shared := b.seen[id.Key()]
+	if !shared {
+		s = &sighting{done: make(chan struct{})}
+		b.seen[id.Key()] = s
+	}
+	b.mu.Unlock()
+	if !shared {
+		defer close(s.done)
+		s.doc, s.err = r.get(ctx, reader, id)
+		return s.doc, s.err
+	}
+	select {
+	case <-s.done:
+		if s.err != nil && armapi.MeaningOf(s.err) == armapi.None {
+			return r.get(ctx, reader, id) // the other step's context ended
+		}
+		return s.doc, s.err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}

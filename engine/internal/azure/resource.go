@@ -1,0 +1,155 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/engine/internal/azure/merge"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/access/azureaccess"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// A resource is the step of one Azure resource under one verb.
+type resource struct {
+	cloud *Cloud
+	batch *batch
+	verb  event.Verb
+	spec  *spec.Step
+
+	// Set by resolve. If that failed, unresolved is the error of Plan.
+	id         armapi.ID
+	links      merge.Links
+	unresolved error
+
+	// Set by Plan and by the action, and read by Ask.
+	planned  atomic.Pointer[merge.Goal]
+	inFlight atomic.Bool
+}
+
+// resolve turns the step's name and references into ids.
+func (r *resource) resolve() error {
+	s := r.spec
+	var faults []error
+	resolve := func(field string, kind spec.Kind, ref *spec.Reference) *armapi.ID {
+		if ref == nil {
+			return nil
+		}
+		id, ok := armapi.ParseID(ref.ID)
+		if ref.ID == "" {
+			subscription, err := azureaccess.Subscription(r.cloud.setup.Access, spec.Azure{Subscription: cmp.Or(ref.Subscription, s.Azure.Subscription)})
+			faults = append(faults, err)
+			id = armapi.ID{Kind: kind, Subscription: subscription, Group: cmp.Or(ref.ResourceGroup, s.Azure.ResourceGroup), VNet: ref.VNet, Name: ref.Name}
+		} else if !ok || id.Kind != kind {
+			faults = append(faults, fmt.Errorf("%s: %q is not the id of a %s", field, ref.ID, kind))
+		}
+		return &id
+	}
+	if s.Subnet != nil {
+		r.id = *resolve("virtual_network", spec.KindVNet, &s.Subnet.VNet)
+		r.id.Kind, r.id.VNet, r.id.Name = spec.KindSubnet, r.id.Name, s.Name
+		r.links.SecurityGroup = resolve("security_group", spec.KindNSG, s.Subnet.SecurityGroup)
+	} else {
+		r.id = *resolve("name", s.Kind, &spec.Reference{Name: s.Name})
+	}
+	if s.NIC != nil {
+		r.links = merge.Links{
+			Subnet:        resolve("subnet", spec.KindSubnet, s.NIC.Subnet),
+			SecurityGroup: resolve("security_group", spec.KindNSG, s.NIC.SecurityGroup),
+			PublicIP:      resolve("public_ip", spec.KindIP, s.NIC.PublicIP),
+		}
+	}
+	return cmp.Or(faults...)
+}
+
+// goal is what the manifest asks for, given the resource as it was when the step was planned.
+func (r *resource) goal(planned armapi.Doc) merge.Goal {
+	switch s := r.spec; s.Kind {
+	case spec.KindNSG:
+		return merge.NSG(s.NSG, s.Azure.Location, planned)
+	case spec.KindVNet:
+		return merge.VNet(s.VNet, s.Azure.Location)
+	case spec.KindSubnet:
+		return merge.Subnet(s.Subnet.AddressPrefix, r.links)
+	case spec.KindIP:
+		return merge.IP(s.IP, s.Azure.Location)
+	default:
+		return merge.NIC(s.NIC.Tags, s.Azure.Location, r.links)
+	}
+}
+
+// Plan implements step.Step.
+func (r *resource) Plan(ctx context.Context, reader step.Reader) (step.Plan, error) {
+	if r.unresolved != nil {
+		return step.Plan{}, r.unresolved
+	}
+	live, err := r.get(ctx, reader, r.id)
+	if err != nil {
+		return step.Plan{}, err
+	}
+	var plan step.Plan
+	switch {
+	case r.verb == event.VerbDeploy:
+		plan, err = r.planDeploy(ctx, reader, live)
+	case r.verb == event.VerbRollback && r.spec.Kind == spec.KindNSG:
+		plan, err = r.planRollback(reader, live)
+	case r.verb == event.VerbStatus:
+		reader.Emit(r.status(live))
+		plan = step.Plan{Action: event.ActionNone, Summary: string(live.State())}
+	case r.verb == event.VerbWatch:
+		plan = step.Plan{Action: event.ActionNone, Summary: string(live.State()), Apply: r.watch}
+	default:
+		err = fmt.Errorf("%s does not apply to a %s", r.verb, r.spec.Kind)
+	}
+	plan.Target = event.Target{Subscription: r.id.Subscription, ResourceGroup: r.id.Group, ResourceID: r.id.String()}
+	return plan, err
+}
+
+// Ask implements step.Step.
+func (r *resource) Ask(ctx context.Context, reader step.Reader, q event.Query) (event.Answer, error) {
+	switch q.(type) {
+	case event.ConsequenceQuery:
+		return event.Answer{Consequence: r.abortConsequence()}, nil
+	case event.RulesQuery:
+		if r.spec.Kind != spec.KindNSG {
+			return event.Answer{}, errors.New("only a security group has rules")
+		}
+		rules, err := r.rules(ctx, reader)
+		return event.Answer{Rules: rules}, err
+	}
+	return event.Answer{}, errors.New("an Azure resource has no tasks and no logs")
+}
+
+func (r *resource) abortConsequence() string {
+	switch {
+	case r.verb == event.VerbWatch:
+		return "slipway stops watching " + r.id.Label() + ". Nothing changes in Azure."
+	case r.inFlight.Load():
+		return "Azure cannot cancel the write to " + r.id.Label() + ". slipway follows it to its end, reports how it ended, and sends no other."
+	}
+	return "slipway sends no further write to " + r.id.Label() + ", which stays as it is now."
+}
+
+func (r *resource) rules(ctx context.Context, reader step.Reader) ([]event.Rule, error) {
+	if r.unresolved != nil {
+		return nil, r.unresolved
+	}
+	live, err := r.get(ctx, reader, r.id)
+	if err != nil {
+		return nil, err
+	}
+	goal := r.goal(live)
+	if planned := r.planned.Load(); planned != nil {
+		goal = *planned
+	}
+	merged, err := goal(live)
+	if merged == nil {
+		return nil, err
+	}
+	return merge.Table(r.spec.NSG, merged), nil
+}

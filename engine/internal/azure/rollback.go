@@ -1,0 +1,74 @@
+package azure
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/engine/internal/step"
+)
+
+// planRollback plans to undo slipway's last write to a security group.
+func (r *resource) planRollback(reader step.Reader, live armapi.Doc) (step.Plan, error) {
+	if live == nil {
+		return step.Plan{}, fmt.Errorf("%s does not exist in resource group %s, so there is nothing to roll back", r.id.Label(), r.id.Group)
+	}
+	resumed := readMemo(reader.Earlier())
+	last, err := r.lastWrite(live, resumed.undoes)
+	if err != nil {
+		return step.Plan{}, err
+	}
+	plan, merged, err := r.planGoal(last.delta.Undo(), live, last.write)
+	if err != nil {
+		return step.Plan{}, fmt.Errorf("cannot undo the last write: %w", err)
+	}
+	when := last.write
+	if at, err := time.Parse(time.RFC3339Nano, when); err == nil {
+		when = at.Format("2006-01-02 15:04:05 UTC")
+	}
+	switch {
+	case plan.Action != event.ActionNone:
+		plan.Summary = fmt.Sprintf("undo the write of %s: %s", when, plan.Summary)
+	case len(merged.Left) > 0 && !resumed.sent.possibly():
+		return step.Plan{}, fmt.Errorf("nothing of the write of %s is left to undo: %s; change the manifest and deploy instead", when, strings.Join(merged.Left, "; "))
+	default:
+		plan.Summary = "the write of " + when + " is undone already"
+	}
+	return plan, nil
+}
+
+// lastWrite finds the newest write that no rollback has taken back, so that a second rollback goes
+// further back. A resumed rollback keeps to the write that it had chosen.
+func (r *resource) lastWrite(live armapi.Doc, chosen string) (memo, error) {
+	var past []step.Memo
+	if find := r.cloud.setup.PastWrites; find != nil {
+		var err error
+		if past, err = find(r.id.Key()); err != nil {
+			return memo{}, fmt.Errorf("cannot look up slipway's last write to %s: %w", r.id.Label(), err)
+		}
+	}
+	passed, begun := map[string]bool{}, map[string]bool{}
+	for _, stored := range past {
+		switch m := readMemo(stored); {
+		case m.undoes != "":
+			begun[m.undoes] = true
+			passed[m.undoes] = passed[m.undoes] || m.sent == landed && m.undoes != chosen
+		case m.damaged:
+			return memo{}, fmt.Errorf("the journal's record of slipway's last write to %s is damaged; change the manifest and deploy instead", r.id.Label())
+		case m.delta.Empty(), passed[m.write], chosen != "" && m.write != chosen:
+		case m.sent != landed && !begun[m.write] && leftNoTrace(m, live):
+			passed[m.write] = true
+		default:
+			return m, nil
+		}
+	}
+	return memo{}, fmt.Errorf("the journals on this machine hold no write to %s that is left to undo; "+
+		"roll back where it was deployed, or deploy the earlier manifest", r.id.Label())
+}
+
+func leftNoTrace(m memo, live armapi.Doc) bool {
+	undone, err := m.delta.Undo()(live)
+	return err == nil && len(undone.Changes)+len(undone.Left) == 0
+}

@@ -1,0 +1,121 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/engine/internal/azure/merge"
+	"github.com/slipway/slipway/engine/internal/pace"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// idleLook is how often a watch reads a resource that is at rest.
+const idleLook = 3 * time.Second
+
+func (r *resource) status(live armapi.Doc) *event.Status {
+	state := live.State()
+	status := &event.Status{State: string(state), Detail: r.describe(live)}
+	if state == armapi.Succeeded {
+		status.Last = event.Succeeded
+	} else if state.Broken() {
+		status.Last = event.Failed
+	}
+	return status
+}
+
+// describe says what a resource holds, and whether that is what the manifest asks for.
+func (r *resource) describe(live armapi.Doc) string {
+	if live == nil {
+		return "not in resource group " + r.id.Group
+	}
+	var fact string
+	if group, attached := merge.SecurityGroupOf(live); attached {
+		fact = group.Label() + ", "
+	} else if address := live.Properties().Text("ipAddress"); address != "" {
+		fact = address + ", "
+	} else if r.spec.Kind == spec.KindNSG {
+		fact = merge.Count(merge.RuleCount(live), "rule") + ", "
+	}
+	switch merged, err := r.goal(live)(live); {
+	case err != nil:
+		return fact + "at odds with the manifest"
+	case len(merged.Changes) > 0:
+		return fact + merge.Count(len(merged.Changes), "change") + " pending"
+	}
+	return fact + "as in the manifest"
+}
+
+// watch follows whatever operation runs, and gives the verdict of the latest.
+func (r *resource) watch(_ context.Context, env step.Env) (step.Result, error) {
+	sub, err := r.subscriptionOf(r.id)
+	if err != nil {
+		return step.Result{}, err
+	}
+	ctx, seen, since := env.Abortable(), newStates(env), time.Now()
+	var live armapi.Doc
+	next := func(ctx context.Context, reader step.Reader) error { return r.awaitChange(ctx, reader, sub, live) }
+	for first := true; ; first = false {
+		now, err := r.get(ctx, env, r.id)
+		if armapi.MeaningOf(err) != armapi.None {
+			err = fmt.Errorf("%w: %w", step.ErrLostSight, err)
+		}
+		if err != nil {
+			return step.Result{Next: next}, err
+		}
+		live = now
+		seen.report(r.id, live.State())
+		if !live.State().Busy() {
+			break
+		}
+		if first {
+			env.Emit(&event.Phase{Phase: event.PhaseProvisioning, Detail: "following an operation on " + r.id.Label()})
+		}
+		if err := sub.nextLook(ctx, time.Since(since)); err != nil {
+			return step.Result{Next: next}, err
+		}
+	}
+	result := step.Result{Verdict: event.Failed, Next: next}
+	switch state := live.State(); state {
+	case armapi.Succeeded:
+		result.Verdict, result.Detail = event.Succeeded, r.describe(live)
+	case armapi.Missing:
+		result.Cause = fmt.Sprintf("%s does not exist in resource group %s", r.id.Label(), r.id.Group)
+	default:
+		result.Cause = fmt.Sprintf("%s is %s; its activity log says why, and a deploy writes it once to repair it", r.id.Label(), state)
+	}
+	return result, nil
+}
+
+// awaitChange blocks until the resource differs from last. A read that fails marks the row stale.
+func (r *resource) awaitChange(ctx context.Context, reader step.Reader, sub *subscription, last armapi.Doc) error {
+	// A subnet's etag also moves when a sibling is written.
+	withoutEtag := func(doc armapi.Doc) armapi.Doc {
+		doc = maps.Clone(doc)
+		delete(doc, "etag")
+		return doc
+	}
+	for stale := false; ; {
+		if err := errors.Join(pace.Sleep(ctx, idleLook), sub.polls.Wait(ctx, pace.Waiter{})); err != nil {
+			return context.Cause(ctx)
+		}
+		live, err := r.getAs(ctx, reader, r.id, step.Op{Attempts: 1, Quiet: true})
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case err != nil && !stale:
+			reader.Emit(&event.Staleness{Stale: true, Detail: err.Error()})
+		case err == nil && stale:
+			reader.Emit(&event.Staleness{})
+		}
+		if stale = err != nil; !stale && !reflect.DeepEqual(withoutEtag(live), withoutEtag(last)) {
+			return nil
+		}
+	}
+}
