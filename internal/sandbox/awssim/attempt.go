@@ -1,0 +1,210 @@
+package awssim
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// attempt is a service deployment: one try at moving a service to a revision, with its rollback.
+type attempt struct {
+	service *service
+	id      string
+	origin  Origin
+	hidden  bool // from the service deployment calls
+	target  *deployment
+	sources []*deployment
+	config  deploymentConfig
+
+	status, reason                      string
+	outcome                             Outcome
+	created, started, updated, finished time.Time
+
+	firstFailure, failedAt time.Time
+	tasksFailed            int
+	breakerCount           int // failedTasks when the attempt failed
+	tripped                bool
+	aborted                bool
+	stopAt                 time.Time   // when a request to stop takes effect
+	restoring              *deployment // set once a rollback has begun
+
+	watchesAlarms bool
+	alarmAt       time.Time // when its own tasks set the alarms off
+	firedAlarms   []string
+	bakedAt       time.Time
+
+	stages    []stage // empty for a rolling deployment
+	stage     int
+	stageEnds time.Time
+	hooks     []*hookRun
+}
+
+// setback is why an attempt failed, in the three places where ECS words it.
+type setback struct{ because, rollout, event string }
+
+var (
+	breakerTripped = setback{"because the circuit breaker threshold was exceeded.", "circuit breaker:", "tasks failed to start."}
+	alarmFired     = setback{"because of one or more active alarms.", "alarm:", "alarm detected."}
+	stoppedByUser  = setback{"by user.", "stopped by user:", "the deployment was stopped."}
+)
+
+func (a *attempt) arn() string {
+	return a.service.cluster.region.arn("ecs", "service-deployment/"+a.service.path()+"/"+a.id)
+}
+
+func (a *attempt) ended() bool { return a.outcome != Rolling }
+
+// advancing reports whether the attempt can still succeed.
+func (a *attempt) advancing() bool { return a.status == inProgress }
+
+// deploy starts an attempt, in place of any that is under way.
+func (s *service) deploy(now time.Time, v *revision, settings revisionSettings, origin Origin) {
+	if len(s.attempts) > 0 && !s.latest().ended() {
+		s.latest().end(now, Superseded, "STOPPED", "Replaced by a new service deployment.")
+	}
+	d := s.newDeployment(now, v, settings)
+	a := &attempt{
+		service: s, id: s.cloud().hexID()[:21], origin: origin, hidden: d.classic || s.controller != "ECS",
+		target: d, sources: slices.Clone(s.deployments), config: s.config, status: inProgress, outcome: Rolling,
+		created: now, started: now.Add(min(d.timing.drain()/4, time.Second)), updated: now,
+	}
+	if s.seeding != nil {
+		a.config = defaultConfig(s.daemon)
+	}
+	// An alarm that is firing already is taken for the trouble that this deployment mends.
+	a.watchesAlarms = a.config.Alarms != nil && a.config.Alarms.Enable && len(a.firingAlarms(now)) == 0
+	a.stages = stagesOf(a.config, d.timing)
+	a.enterStage(now, 0)
+	if len(s.attempts) == maxAttempts {
+		delete(s.cluster.deployed, s.attempts[0].target.id)
+		s.attempts = slices.Delete(s.attempts, 0, 1)
+	}
+	s.attempts = append(s.attempts, a)
+	s.promote(d)
+}
+
+func (a *attempt) end(now time.Time, outcome Outcome, status, reason string) {
+	if a.failedAt.IsZero() {
+		a.breakerCount = a.target.failedTasks
+	}
+	a.outcome, a.status, a.reason, a.updated, a.finished = outcome, status, reason, now, now
+}
+
+func (a *attempt) firingAlarms(now time.Time) []string {
+	return slices.DeleteFunc(slices.Clone(a.config.Alarms.Names), func(name string) bool {
+		return !a.service.cluster.region.alarms[name] && !reached(a.alarmAt, now)
+	})
+}
+
+// watch fails the attempt, or its rollback, if there is cause.
+func (a *attempt) watch(now time.Time) {
+	s := a.service
+	breaker := s.config.Breaker
+	exceeded := s.primary().failedTasks >= breaker.threshold(s.desired)
+	switch {
+	case a.ended():
+	case a.restoring != nil:
+		if exceeded {
+			s.failDeployment(now, a.restoring, breakerTripped)
+			a.end(now, Failed, "ROLLBACK_FAILED", "Service deployment rollback failed "+breakerTripped.because)
+		}
+	case !a.advancing():
+		if reached(a.stopAt, now) {
+			a.fail(now, stoppedByUser, true)
+		}
+	case exceeded && breaker.Enable && !a.target.classic:
+		a.tripped = true
+		a.fail(now, breakerTripped, breaker.Rollback)
+	case a.watchesAlarms:
+		if a.firedAlarms = a.firingAlarms(now); len(a.firedAlarms) > 0 {
+			a.fail(now, alarmFired, a.config.Alarms.Rollback)
+		}
+	}
+}
+
+func (s *service) failDeployment(now time.Time, d *deployment, why setback) {
+	d.setState(now, failed, why.rollout+" "+why.event)
+	s.announce(now, "(deployment %s) deployment failed: %s", d.name(), why.event)
+}
+
+func (a *attempt) fail(now time.Time, why setback, rollBack bool) {
+	s := a.service
+	a.failedAt, a.updated, a.breakerCount = now, now, a.target.failedTasks
+	s.failDeployment(now, a.target, why)
+	switch {
+	case !rollBack:
+		a.end(now, Failed, "STOPPED", "Service deployment stopped "+why.because)
+	case s.lastCompleted == nil:
+		a.end(now, Failed, "ROLLBACK_FAILED", "No rollback candidate was found to run the rollback.")
+	default:
+		a.status, a.reason = "ROLLBACK_IN_PROGRESS", "Service deployment rolled back "+why.because
+		a.restoring = s.restore(now, why)
+	}
+}
+
+// restore makes the last deployment that completed, or a copy of it, the primary again.
+func (s *service) restore(now time.Time, why setback) *deployment {
+	good := s.lastCompleted
+	d := good
+	if s.rollbackAsNew {
+		d = s.newDeployment(now, good.revision, good.settings)
+	}
+	d.setState(now, inProgress, why.rollout+" rolling back to deploymentId "+good.name()+".")
+	d.failedTasks, d.failureStreak, d.nextLaunch, d.notBefore = 0, 0, time.Time{}, now.Add(s.timing.Rollback)
+	s.promote(d)
+	s.announce(now, "rolling back to deployment %s.", good.name())
+	if d.doomed = s.rollbackFails && s.seeding == nil; d.doomed {
+		for _, t := range s.tasks {
+			if t.deployment == good {
+				t.stop(now, s.timing.Failure/2, exited(1))
+			}
+		}
+	}
+	return d
+}
+
+// requestStop has ECS roll the attempt back, after a moment.
+func (a *attempt) requestStop(now time.Time) {
+	a.status, a.aborted, a.updated, a.stopAt = "ROLLBACK_REQUESTED", true, now, now.Add(a.service.timing.Stage)
+}
+
+func (a *attempt) earlySuccess() earlyConfig {
+	if early := valueOr(a.config.EarlySuccess, earlyConfig{}); early.Enable && a.advancing() && len(a.stages) == 0 {
+		return early
+	}
+	return earlyConfig{}
+}
+
+// enoughTasks is how many healthy tasks the attempt needs.
+func (a *attempt) enoughTasks() int {
+	return percentUp(a.service.desired, max(1, valueOr(a.earlySuccess().Percent, 100)))
+}
+
+func (a *attempt) finishIfDone(now time.Time) {
+	s, d := a.service, a.service.primary()
+	if a.ended() || !a.advancing() && a.restoring == nil || a.staged() && a.stages[a.stage].name != cleanUp {
+		return
+	}
+	own := s.count(d, now)
+	drained := own.total == len(s.tasks) || a.earlySuccess().Cleanup == "DEFERRED"
+	if own.healthy < a.enoughTasks() || !drained || d.notBefore.After(now) {
+		return
+	}
+	if a.advancing() && !a.staged() {
+		minutes := valueOr(a.config.BakeMinutes, 0)
+		if a.watchesAlarms {
+			minutes = cmp.Or(minutes, 1)
+		}
+		if a.bakedAt = cmp.Or(a.bakedAt, now.Add(time.Duration(minutes)*d.timing.Minute)); a.bakedAt.After(now) {
+			return
+		}
+	}
+	d.setState(now, completed, d.name()+" completed.")
+	s.lastCompleted = d
+	s.announce(now, "(deployment %s) deployment completed.", d.name())
+	if a.restoring != nil {
+		a.end(now, RolledBack, "ROLLBACK_SUCCESSFUL", a.reason)
+	} else {
+		a.end(now, Succeeded, "SUCCESSFUL", "")
+	}
+}

@@ -1,0 +1,230 @@
+package awssim
+
+import (
+	"cmp"
+	"encoding/hex"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Where things are unless a request or a seed says otherwise.
+const (
+	DefaultAccount = "123456789012"
+	DefaultRegion  = "us-east-1"
+	DefaultCluster = "prod"
+)
+
+// Options configures a Cloud. The zero value has the documented limits and ten-second rollouts.
+type Options struct {
+	// Seed drives ids and the faults that strike at a rate.
+	Seed uint64
+	// Timing applies to every service that has none of its own, and to one-off tasks.
+	Timing Timing
+	// Latency is how long a call takes: 15 ms by default, none if negative.
+	Latency time.Duration
+	// RegisterLatency is how long RegisterTaskDefinition takes, with its family locked: 150 ms by
+	// default, none if negative.
+	RegisterLatency time.Duration
+	// Limits replaces the token bucket that an action draws on, for all actions that share it.
+	Limits map[string]Limit
+	// Unthrottled turns every token bucket off.
+	Unthrottled bool
+	// CountersOnly keeps Counts but no Calls, and lets OneOffs forget what ECS forgets, so that
+	// memory stays flat.
+	CountersOnly bool
+}
+
+// Timing sets the pace of the scheduler. A zero field takes its default; a negative one is none.
+type Timing struct {
+	// Rollout is the exact length of a healthy rolling deployment that can replace all its tasks
+	// at once (10 s). Tasks run after half of it, are healthy after 80%, and the old ones drain
+	// in the rest.
+	Rollout time.Duration
+	// Failure is how long after its launch a failing task has stopped (3 s).
+	Failure time.Duration
+	// Relaunch is the pause before a failed task is replaced (1 s). It grows, up to 15 minutes,
+	// once failures pass the threshold with no breaker to stop them.
+	Relaunch time.Duration
+	// Rollback is the least that a rollback takes (3 s).
+	Rollback time.Duration
+	// Stage is the length of a lifecycle stage, a Lambda hook or a request to stop (1 s).
+	Stage time.Duration
+	// Minute is the length of a minute of bake time or of a hook's timeout (one minute).
+	Minute time.Duration
+	// Job is how long a one-off task's command runs (5 s).
+	Job time.Duration
+	// Lag is how long a log line, or a new one-off task, takes to become readable (1 s).
+	Lag time.Duration
+}
+
+var defaultTiming = Timing{
+	Rollout: 10 * time.Second, Failure: 3 * time.Second, Relaunch: time.Second, Rollback: 3 * time.Second,
+	Stage: time.Second, Minute: time.Minute, Job: 5 * time.Second, Lag: time.Second,
+}
+
+// over fills the gaps of t from base. A scheduler needs time to pass between a launch and its
+// end, so those lengths have a floor.
+func (t Timing) over(base Timing) Timing {
+	const floor = 10 * time.Millisecond
+	return Timing{
+		Rollout:  max(floor, cmp.Or(t.Rollout, base.Rollout)),
+		Failure:  max(floor, cmp.Or(t.Failure, base.Failure)),
+		Relaunch: max(0, cmp.Or(t.Relaunch, base.Relaunch)),
+		Rollback: max(0, cmp.Or(t.Rollback, base.Rollback)),
+		Stage:    max(0, cmp.Or(t.Stage, base.Stage)),
+		Minute:   max(0, cmp.Or(t.Minute, base.Minute)),
+		Job:      max(floor, cmp.Or(t.Job, base.Job)),
+		Lag:      max(0, cmp.Or(t.Lag, base.Lag)),
+	}
+}
+
+func (t Timing) start() time.Duration { return t.Rollout / 2 }
+func (t Timing) drain() time.Duration { return t.Rollout / 5 }
+func (t Timing) ready() time.Duration { return t.Rollout - t.drain() }
+
+// Cloud is every account and region of a simulated AWS.
+type Cloud struct {
+	*Region // DefaultAccount in DefaultRegion
+
+	options Options
+
+	mu       sync.Mutex // guards all state, the regions' included
+	ids      *rand.ChaCha8
+	regions  map[string]*Region
+	keys     map[string]accessKey
+	mfaCodes map[string]string // by role ARN
+	objects  map[string][]byte // by bucket/key
+	images   map[string]pushedImage
+	fates    []func(Launch) (Fate, bool)
+	faults   []*armedFault // replaced, never edited, so that a request can read it unlocked
+	hooks    []*callHook   // likewise
+	injected uint64
+	memory   time.Duration // how far back a stale read may look
+	calls    []Call
+	counts   Counts
+}
+
+// New returns an empty cloud.
+func New(options Options) *Cloud {
+	options.Timing = options.Timing.over(defaultTiming)
+	options.Latency = cmp.Or(options.Latency, 15*time.Millisecond)
+	options.RegisterLatency = cmp.Or(options.RegisterLatency, 150*time.Millisecond)
+	var seed [32]byte
+	copy(seed[:], fmt.Sprint(options.Seed))
+	c := &Cloud{
+		options:  options,
+		ids:      rand.NewChaCha8(seed),
+		regions:  map[string]*Region{},
+		keys:     map[string]accessKey{},
+		mfaCodes: map[string]string{},
+		objects:  map[string][]byte{},
+		images:   map[string]pushedImage{},
+		counts:   Counts{ByAction: map[string]int{}},
+	}
+	c.Region = c.region(DefaultAccount, DefaultRegion)
+	return c
+}
+
+// Region is one region of one account.
+type Region struct {
+	cloud         *Cloud
+	account, name string
+
+	buckets    map[string]*bucket
+	families   map[string]*family
+	clusters   map[string]*cluster
+	tasks      map[string]*task // by id
+	oneOffs    []*task
+	streams    map[string]map[string]logStream // by group, then name
+	alarms     map[string]bool
+	parameters map[string]parameter
+	secrets    map[string]string // ARN by name
+	stacks     map[string]map[string]string
+	exports    map[string]string
+}
+
+// In returns a region of an account. An empty argument means the default.
+func (c *Cloud) In(account, region string) *Region {
+	defer c.lock()()
+	return c.region(cmp.Or(account, DefaultAccount), cmp.Or(region, DefaultRegion))
+}
+
+func (c *Cloud) region(account, name string) *Region {
+	key := account + "/" + name
+	if c.regions[key] == nil {
+		c.regions[key] = &Region{
+			cloud: c, account: account, name: name,
+			buckets:    map[string]*bucket{},
+			families:   map[string]*family{},
+			clusters:   map[string]*cluster{},
+			tasks:      map[string]*task{},
+			streams:    map[string]map[string]logStream{},
+			alarms:     map[string]bool{},
+			parameters: map[string]parameter{},
+			secrets:    map[string]string{},
+			stacks:     map[string]map[string]string{},
+			exports:    map[string]string{},
+		}
+	}
+	return c.regions[key]
+}
+
+func (c *Cloud) lock() (unlock func()) {
+	c.mu.Lock()
+	return c.mu.Unlock
+}
+
+// catchUp plays every service forward. It comes before any change to the rules, which would
+// otherwise reach into the part of the past that has not been played yet.
+func (c *Cloud) catchUp() {
+	now := time.Now()
+	for _, key := range sortedKeys(c.regions) {
+		for _, s := range c.regions[key].services() {
+			s.advance(now)
+		}
+	}
+}
+
+func (r *Region) partition() string {
+	switch {
+	case strings.HasPrefix(r.name, "cn-"):
+		return "aws-cn"
+	case strings.HasPrefix(r.name, "us-gov-"):
+		return "aws-us-gov"
+	}
+	return "aws"
+}
+
+func (r *Region) arn(api, tail string) string {
+	return "arn:" + r.partition() + ":" + api + ":" + r.name + ":" + r.account + ":" + tail
+}
+
+func (r *Region) globalARN(api, tail string) string {
+	return "arn:" + r.partition() + ":" + api + "::" + r.account + ":" + tail
+}
+
+// localName turns an ECS ARN of this region into what follows "kind/". Anything else, a foreign
+// ARN included, comes back as it is.
+func (r *Region) localName(kind, ref string) string {
+	if !strings.HasPrefix(ref, "arn:") {
+		return ref
+	}
+	return strings.TrimPrefix(ref, r.arn("ecs", kind+"/"))
+}
+
+func (c *Cloud) hexID() string {
+	var id [16]byte
+	_, _ = c.ids.Read(id[:])
+	return hex.EncodeToString(id[:])
+}
+
+func (c *Cloud) uuid() string {
+	id := c.hexID()
+	return id[:8] + "-" + id[8:12] + "-" + id[12:16] + "-" + id[16:20] + "-" + id[20:]
+}
+
+// digitID is unordered and may have leading zeros, like the ids of real deployments.
+func (c *Cloud) digitID() string { return fmt.Sprintf("%019d", c.ids.Uint64()>>1) }

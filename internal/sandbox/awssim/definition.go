@@ -1,0 +1,238 @@
+package awssim
+
+import (
+	"cmp"
+	"encoding/json"
+	"hash/crc32"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// definition is the part of a task definition that the simulator acts on.
+type definition struct {
+	Family                        string
+	ContainerDefinitions          []containerDefinition
+	CPU, Memory, NetworkMode      string
+	TaskRoleArn, ExecutionRoleArn string
+	RequiresCompatibilities       []string
+	Volumes                       []struct{ Name string }
+}
+
+type containerDefinition struct {
+	Name, Image                    string
+	Essential                      *bool
+	CPU, Memory, MemoryReservation int
+	Command                        []string
+	Environment                    []variable
+	Secrets                        []struct{ Name, ValueFrom string }
+	PortMappings                   []struct{ ContainerPort, HostPort int }
+	MountPoints                    []struct{ SourceVolume string }
+	DependsOn                      []struct{ ContainerName string }
+	HealthCheck                    *struct{ Command []string }
+	LogConfiguration               struct {
+		LogDriver string
+		Options   map[string]string
+	}
+}
+
+type variable struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+func (c containerDefinition) essential() bool { return valueOr(c.Essential, true) }
+
+func (d *definition) fargate() bool { return slices.Contains(d.RequiresCompatibilities, "FARGATE") }
+
+func (d *definition) container(name string) *containerDefinition {
+	for i := range d.ContainerDefinitions {
+		if d.ContainerDefinitions[i].Name == name {
+			return &d.ContainerDefinitions[i]
+		}
+	}
+	return nil
+}
+
+var familyName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,255}$`)
+
+func (d *definition) validate() error {
+	switch {
+	case !familyName.MatchString(d.Family):
+		return clientError("Family contains invalid characters.")
+	case len(d.ContainerDefinitions) == 0:
+		return clientError("Container list cannot be empty.")
+	case len(d.ContainerDefinitions) > 10:
+		return clientError("Too many containers. The maximum is 10.")
+	case !slices.ContainsFunc(d.ContainerDefinitions, containerDefinition.essential):
+		return clientError("Task definition doesn't have any essential container.")
+	case !slices.Contains([]string{"", "bridge", "host", "awsvpc", "none"}, d.NetworkMode):
+		return clientError("Invalid setting for 'networkMode'.")
+	case d.CPU != "" && units(d.CPU, "vcpu") == 0:
+		return clientError("Invalid 'cpu' setting for task.")
+	case d.Memory != "" && units(d.Memory, "gb") == 0:
+		return clientError("Invalid 'memory' setting for task.")
+	}
+	if d.fargate() {
+		if err := d.validateFargate(); err != nil {
+			return err
+		}
+	}
+	for i := range d.ContainerDefinitions {
+		if err := d.validateContainer(&d.ContainerDefinitions[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fargateMemory gives, for each CPU size, the least and most gigabytes and the step between.
+var fargateMemory = map[int][3]int{
+	256: {1, 2, 1}, 512: {1, 4, 1}, 1024: {2, 8, 1}, 2048: {4, 16, 1}, 4096: {8, 30, 1}, 8192: {16, 60, 4}, 16384: {32, 120, 8},
+}
+
+func (d *definition) validateFargate() error {
+	cpu, memory := units(d.CPU, "vcpu"), units(d.Memory, "gb")
+	gb, known := fargateMemory[cpu]
+	fits := known && memory >= gb[0]*1024 && memory <= gb[1]*1024 && memory%(gb[2]*1024) == 0
+	switch {
+	case d.NetworkMode != "awsvpc":
+		return clientError("Fargate only supports network mode 'awsvpc'.")
+	case cpu == 0:
+		return clientError("Fargate requires that 'cpu' be defined at the task level.")
+	case memory == 0:
+		return clientError("Fargate requires that 'memory' be defined at the task level.")
+	case !fits && (cpu != 256 || memory != 512):
+		return clientError("No Fargate configuration exists for given values: %d CPU, %d memory. See the Amazon ECS documentation for the valid values.", cpu, memory)
+	}
+	return nil
+}
+
+func (d *definition) validateContainer(c *containerDefinition) error {
+	fargateLogs := d.fargate() && c.LogConfiguration.LogDriver == "awslogs"
+	switch {
+	case !familyName.MatchString(c.Name):
+		return clientError("Container.name should not be null or empty, and may hold only letters, numbers, hyphens and underscores.")
+	case c.Image == "":
+		return clientError("Container.image should not be null or empty.")
+	case strings.ContainsAny(c.Image, " \t\n<>{}$"):
+		return clientError("Container.image contains invalid characters.")
+	case d.container(c.Name) != c:
+		return clientError("Container names must be unique: '%s'.", c.Name)
+	case d.Memory == "" && c.Memory == 0 && c.MemoryReservation == 0:
+		return clientError("Invalid setting for container '%s'. At least one of 'memory' or 'memoryReservation' must be specified.", c.Name)
+	case fargateLogs && d.ExecutionRoleArn == "":
+		return clientError("Fargate requires task definition to have execution role ARN to support log driver awslogs.")
+	case fargateLogs && c.LogConfiguration.Options["awslogs-stream-prefix"] == "":
+		return clientError("Fargate requires log configuration options to include awslogs-stream-prefix to support log driver awslogs.")
+	case len(c.Secrets) > 0 && d.ExecutionRoleArn == "":
+		return clientError("When you are specifying container secrets, you must also specify a value for 'executionRoleArn'.")
+	}
+	for _, port := range c.PortMappings {
+		if d.NetworkMode == "awsvpc" && port.HostPort != 0 && port.HostPort != port.ContainerPort {
+			return clientError("When networkMode=awsvpc, the host ports and container ports in port mappings must match.")
+		}
+	}
+	for _, mount := range c.MountPoints {
+		if !slices.Contains(d.Volumes, struct{ Name string }{mount.SourceVolume}) {
+			return clientError("Unknown volume '%s'.", mount.SourceVolume)
+		}
+	}
+	for _, on := range c.DependsOn {
+		if d.container(on.ContainerName) == nil {
+			return clientError("Cannot depend on container '%s' because it does not exist.", on.ContainerName)
+		}
+	}
+	return nil
+}
+
+// units reads "1024", or "1 vCPU" or "1GB" given that suffix. It returns 0 for anything else.
+func units(size, suffix string) int {
+	number, large := strings.CutSuffix(strings.ToLower(strings.TrimSpace(size)), suffix)
+	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if large {
+		n *= 1024
+	}
+	if err != nil || n < 1 || n > math.MaxInt32 || n != math.Trunc(n) {
+		return 0
+	}
+	return int(n)
+}
+
+// normalize rewrites a valid definition the way that ECS stores it.
+func (r *Region) normalize(doc object, d *definition) {
+	if d.CPU != "" {
+		doc.set("cpu", strconv.Itoa(units(d.CPU, "vcpu")))
+	}
+	if d.Memory != "" {
+		doc.set("memory", strconv.Itoa(units(d.Memory, "gb")))
+	}
+	for key, role := range map[string]string{"taskRoleArn": d.TaskRoleArn, "executionRoleArn": d.ExecutionRoleArn} {
+		if role != "" && !strings.HasPrefix(role, "arn:") {
+			doc.set(key, r.globalARN("iam", "role/"+role))
+		}
+	}
+	if len(d.RequiresCompatibilities) > 0 {
+		doc.set("requiresCompatibilities", slices.Sorted(slices.Values(d.RequiresCompatibilities)))
+	}
+	addEmptyLists(doc, "volumes", "placementConstraints")
+	containers := decoded[[]object](doc["containerDefinitions"])
+	for _, c := range containers {
+		normalizeContainer(c, d.NetworkMode)
+	}
+	doc.set("containerDefinitions", containers)
+}
+
+func normalizeContainer(c object, networkMode string) {
+	c.setDefault("essential", true)
+	c.setDefault("cpu", 0)
+	addEmptyLists(c, "environment", "mountPoints", "volumesFrom", "portMappings", "systemControls")
+	for _, key := range []string{"environment", "secrets"} {
+		if items := decoded[[]object](c[key]); len(items) > 1 {
+			// ECS returns these in the order of a hash table: stable, but neither given nor sorted.
+			slices.SortStableFunc(items, func(a, b object) int {
+				return cmp.Compare(crc32.ChecksumIEEE(a["name"]), crc32.ChecksumIEEE(b["name"]))
+			})
+			c.set(key, items)
+		}
+	}
+	ports := slices.DeleteFunc(decoded[[]object](c["portMappings"]), func(port object) bool { return port == nil })
+	for _, port := range ports {
+		port.setDefault("protocol", "tcp")
+		if number := port["containerPort"]; given(number) && decoded[int](port["hostPort"]) == 0 {
+			port.set("hostPort", 0)
+			if networkMode == "awsvpc" || networkMode == "host" {
+				port["hostPort"] = number
+			}
+		}
+	}
+	c.set("portMappings", ports)
+	addDefaults(c, "healthCheck", map[string]int{"interval": 30, "timeout": 5, "retries": 3})
+	addDefaults(c, "restartPolicy", map[string]int{"restartAttemptPeriod": 300})
+}
+
+func addEmptyLists(o object, keys ...string) {
+	for _, key := range keys {
+		o[key] = orEmptyList(o[key])
+	}
+}
+
+func addDefaults(parent object, key string, defaults map[string]int) {
+	if block := decoded[object](parent[key]); block != nil {
+		for name, value := range defaults {
+			block.setDefault(name, value)
+		}
+		parent.set(key, block)
+	}
+}
+
+// withImage returns a definition with its first container on another image.
+func withImage(document json.RawMessage, image string) json.RawMessage {
+	doc := decoded[object](document)
+	containers := decoded[[]object](doc["containerDefinitions"])
+	containers[0].set("image", image)
+	doc.set("containerDefinitions", containers)
+	return encode(doc)
+}

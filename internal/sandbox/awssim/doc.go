@@ -1,0 +1,47 @@
+// Package awssim simulates Amazon ECS, and the parts of STS, CloudWatch Logs, ECR, Application
+// Auto Scaling, SSM, Secrets Manager, CloudFormation and S3 that a deployment touches. A [Cloud]
+// is an http.Handler: point a real SDK, the AWS CLI or Terraform at it.
+//
+// It has no goroutines. Each request or inspection first plays the services that it touches
+// forward to time.Now(), so it runs under testing/synctest as it does on a socket, and a whole
+// failure and rollback can pass between two polls.
+//
+// # A test
+//
+//	cloud := awssim.New(awssim.Options{})
+//	cloud.AddService(awssim.Service{Name: "web"}) // prod/web: two tasks of web:1, breaker and rollback on
+//	cloud.Inject(awssim.Fault{Action: "UpdateService", Times: 1, Effect: awssim.LoseReply})
+//
+//	client := ecs.New(ecs.Options{
+//		Region:       awssim.DefaultRegion,
+//		BaseEndpoint: aws.String(wire.URL),
+//		HTTPClient:   &http.Client{Transport: wire.Transport(cloud)},
+//		Credentials:  credentials.NewStaticCredentialsProvider("test", "test", ""),
+//	})
+//	// ... deploy example/web:crash with client ...
+//
+//	web := cloud.Service("prod", "web")
+//	web.Last().Outcome    // awssim.RolledBack
+//	web.Serving           // "web:1"
+//	cloud.Counts().Writes // 2
+//
+// # Where to look
+//
+//   - Set the scene: [Region.AddService], [Region.AddCluster], [Region.Register],
+//     [Region.PutParameter] and its neighbours; [Options] and [Timing].
+//   - Decide what tasks do: a word in the image's tag (see [FateKind]), [Cloud.SetFate],
+//     [Cloud.DecideFate] and [CrashWithout].
+//   - Break calls: [Cloud.Inject], [Cloud.Before], [Cloud.After], [Cloud.ExpireKey].
+//   - Be somebody else: [Region.Deploy], [Region.DeployImage], [Region.Scale], [Region.Update],
+//     [Region.HoldFamily], [Region.DrainBucket], [Region.Compete], [Region.SetAlarm].
+//   - Read the truth: [Region.Service], [Region.Revisions], [Region.Revision], [Region.OneOffs],
+//     [Cloud.Calls], [Cloud.Counts].
+//
+// A Cloud has the methods of its default [Region]; [Cloud.In] gives any other. A request belongs
+// to the region it is signed for, and to the account whose twelve digits are in its access key id
+// ([DefaultAccount] if there are none). Signatures are not checked.
+//
+// The Go API names a revision as "family:7". It is safe for concurrent use, it is not throttled,
+// delayed or counted as calls, and it panics where ECS would refuse, since that is a mistake in
+// the test.
+package awssim

@@ -1,0 +1,256 @@
+package awssim
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// heartbeat is how often a healthy task of a service writes a line.
+const heartbeat = 10 * time.Second
+
+type logLine struct {
+	at   time.Time
+	text string
+}
+
+// writeLogs sets down what the task's fate has its container say.
+func (t *task) writeLogs() {
+	lines := t.fate.Logs
+	if lines == nil {
+		lines = []string{"starting " + t.culprit.Name, t.lastWords()}
+	}
+	var life time.Duration
+	if !t.stopping.IsZero() {
+		life = t.stopping.Sub(t.running)
+	}
+	for i, text := range lines {
+		t.logs = append(t.logs, logLine{t.running.Add(life / time.Duration(len(lines)) * time.Duration(i+1)), text})
+	}
+}
+
+func (t *task) lastWords() string {
+	switch {
+	case t.fate.Kind == OutOfMemory:
+		return "loading the cache into memory"
+	case t.fate.Kind == Unhealthy || t.fate.Kind == UnhealthyTarget:
+		return "GET /health 503"
+	case t.failed:
+		return "FATAL: unrecoverable error, exiting"
+	case t.run != nil:
+		return "done"
+	}
+	return "ready"
+}
+
+// logStream is a container's output. Its lines are worked out when read, never stored.
+type logStream struct {
+	task      *task
+	container *containerDefinition
+}
+
+func (t *task) eachStream(visit func(streams map[string]logStream, name string, stream logStream)) {
+	home := t.cluster.region
+	for i := range t.revision.ContainerDefinitions {
+		c := &t.revision.ContainerDefinitions[i]
+		if c.LogConfiguration.LogDriver != "awslogs" || t.fate.Kind == BadLogs {
+			continue
+		}
+		options := c.LogConfiguration.Options
+		region, group := home.cloud.region(home.account, cmp.Or(options["awslogs-region"], home.name)), options["awslogs-group"]
+		name := t.runtimeID(c.Name)
+		if prefix := options["awslogs-stream-prefix"]; prefix != "" {
+			name = prefix + "/" + c.Name + "/" + t.id
+		}
+		if region.streams[group] == nil {
+			region.streams[group] = map[string]logStream{}
+		}
+		visit(region.streams[group], name, logStream{t, c})
+	}
+}
+
+func (s logStream) script() []logLine {
+	if s.container == s.task.culprit {
+		return s.task.logs
+	}
+	return []logLine{{s.task.running, "starting " + s.container.Name}}
+}
+
+// length is how many lines can be read at a moment.
+func (s logStream) length(at time.Time) int {
+	t := s.task
+	at = at.Add(-t.logLag)
+	if !reached(t.running, at) {
+		return 0
+	}
+	if reached(t.stopping, at) {
+		at = t.stopping
+	}
+	script := s.script()
+	n := sort.Search(len(script), func(i int) bool { return script[i].at.After(at) })
+	if n == len(script) && t.run == nil && s.container == t.culprit && (n == 0 || script[n-1].at.Equal(t.running)) {
+		n += int(at.Sub(t.running) / heartbeat)
+	}
+	return n
+}
+
+func (s logStream) line(i int) logLine {
+	script := s.script()
+	if i < len(script) {
+		return script[i]
+	}
+	return logLine{s.task.running.Add(time.Duration(i-len(script)+1) * heartbeat), "GET /health 200"}
+}
+
+type logRequest struct {
+	LogGroupName, LogGroupIdentifier, NextToken string
+	StartTime, EndTime                          *int64
+	Limit                                       *int
+
+	LogStreamName string
+	StartFromHead bool
+
+	LogStreamNames                     []string
+	LogStreamNamePrefix, FilterPattern string
+}
+
+const maxLogPage = 10000
+
+func (r *request) logGroup(in logRequest) (map[string]logStream, error) {
+	if (in.LogGroupName == "") == (in.LogGroupIdentifier == "") {
+		return nil, invalid("Exactly one of logGroupName and logGroupIdentifier must be given.")
+	}
+	if limit := valueOr(in.Limit, 1); limit < 1 || limit > maxLogPage {
+		return nil, invalid("limit must be between 1 and %d.", maxLogPage)
+	}
+	streams := r.streams[strings.TrimPrefix(in.LogGroupName+in.LogGroupIdentifier, r.arn("logs", "log-group:"))]
+	if streams == nil {
+		return nil, refuse("ResourceNotFoundException", "The specified log group does not exist.")
+	}
+	return streams, nil
+}
+
+func (s logStream) advance(now time.Time) {
+	if d := s.task.deployment; d != nil {
+		d.service.advance(now)
+	}
+}
+
+// window gives the range of lines that lies between the request's times.
+func (s logStream) window(in logRequest, at time.Time) (from, to int) {
+	n := s.length(at)
+	first := func(ms int64) int { return sort.Search(n, func(i int) bool { return s.line(i).at.UnixMilli() >= ms }) }
+	from = first(valueOr(in.StartTime, 0))
+	return from, max(from, first(valueOr(in.EndTime, math.MaxInt64)))
+}
+
+type logEvent struct {
+	Timestamp     int64  `json:"timestamp"`
+	IngestionTime int64  `json:"ingestionTime"`
+	Message       string `json:"message"`
+	Stream        string `json:"logStreamName,omitempty"`
+	ID            string `json:"eventId,omitempty"`
+}
+
+func (s logStream) event(i int) logEvent {
+	line := s.line(i)
+	return logEvent{Timestamp: line.at.UnixMilli(), IngestionTime: line.at.Add(s.task.logLag).UnixMilli(), Message: line.text}
+}
+
+// A token is a direction, a line number, and a count of the empty pages served there, which makes
+// the token after an empty page differ from the one that was sent.
+const logToken = "%c/%d/%d"
+
+func getLogEvents(r *request, in logRequest) (out struct {
+	Events   list[logEvent] `json:"events"`
+	Forward  string         `json:"nextForwardToken"`
+	Backward string         `json:"nextBackwardToken"`
+}, err error) {
+	streams, err := r.logGroup(in)
+	if err != nil {
+		return out, err
+	}
+	stream, exists := streams[in.LogStreamName]
+	if exists {
+		stream.advance(r.now)
+	}
+	if !exists || !reached(stream.task.running, r.asOf) {
+		return out, refuse("ResourceNotFoundException", "The specified log stream does not exist.")
+	}
+	from, to := stream.window(in, r.asOf)
+	direction, position, empties := 'b', to, 0
+	if in.StartFromHead {
+		direction, position = 'f', from
+	}
+	if in.NextToken != "" {
+		if _, err := fmt.Sscanf(in.NextToken, logToken, &direction, &position, &empties); err != nil || position < 0 {
+			return out, invalid("The specified nextToken is invalid.")
+		}
+	}
+	limit := valueOr(in.Limit, maxLogPage)
+	if r.emptyPage || in.StartFromHead && in.NextToken == "" && in.StartTime == nil {
+		limit = 0
+		empties++
+	}
+	if direction == 'f' {
+		from = max(from, position)
+		to = max(from, min(to, from+limit))
+		if !in.StartFromHead {
+			from = max(from, stream.length(r.asOf)-limit) // without it, a forward token skips to the tail
+			to = max(from, min(stream.length(r.asOf), from+limit))
+		}
+	} else {
+		to = min(to, position)
+		from = min(to, max(from, to-limit))
+	}
+	for i := from; i < to; i++ {
+		out.Events = append(out.Events, stream.event(i))
+	}
+	out.Forward, out.Backward = fmt.Sprintf(logToken, 'f', to, empties), fmt.Sprintf(logToken, 'b', from, empties)
+	return out, nil
+}
+
+// filterLogEvents takes its pattern as plain text to look for.
+func filterLogEvents(r *request, in logRequest) (out struct {
+	Events    list[logEvent] `json:"events"`
+	NextToken string         `json:"nextToken,omitempty"`
+}, err error) {
+	streams, err := r.logGroup(in)
+	if err != nil {
+		return out, err
+	}
+	for _, name := range sortedKeys(streams) {
+		if stream, exists := streams[name]; exists {
+			stream.advance(r.now)
+		}
+	}
+	var events []logEvent
+	for name, stream := range streams {
+		if !strings.HasPrefix(name, in.LogStreamNamePrefix) || len(in.LogStreamNames) > 0 && !slices.Contains(in.LogStreamNames, name) {
+			continue
+		}
+		for i, to := stream.window(in, r.asOf); i < to; i++ {
+			if e := stream.event(i); strings.Contains(e.Message, strings.Trim(in.FilterPattern, `"`)) {
+				e.Stream, e.ID = name, fmt.Sprintf("%015d%s%08d", e.Timestamp, stream.task.runtimeID(stream.container.Name), i)
+				events = append(events, e)
+			}
+		}
+	}
+	slices.SortFunc(events, func(a, b logEvent) int { return strings.Compare(a.ID, b.ID) })
+	after, _, _ := strings.Cut(in.NextToken, "/")
+	events = slices.DeleteFunc(events, func(e logEvent) bool { return e.ID <= after })
+	switch limit := valueOr(in.Limit, maxLogPage); {
+	case r.emptyPage:
+		out.NextToken = after + "/" + strconv.FormatInt(r.now.UnixNano(), 10)
+	case len(events) > limit:
+		out.Events, out.NextToken = events[:limit], events[limit-1].ID
+	default:
+		out.Events = events
+	}
+	return out, nil
+}

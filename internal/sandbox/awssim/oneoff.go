@@ -1,0 +1,176 @@
+package awssim
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"time"
+)
+
+type runRequest struct {
+	Cluster, TaskDefinition, LaunchType, StartedBy, Group, ClientToken, PropagateTags string
+
+	Count                    *int
+	Overrides                json.RawMessage
+	NetworkConfiguration     json.RawMessage
+	CapacityProviderStrategy []json.RawMessage
+	Tags                     []tag
+}
+
+type containerOverride struct {
+	Name        string
+	Command     []string
+	Environment []variable
+}
+
+func (in runRequest) containerOverrides() []containerOverride {
+	return decoded[struct{ ContainerOverrides []containerOverride }](in.Overrides).ContainerOverrides
+}
+
+// run is one RunTask call that was carried out.
+type run struct {
+	runRequest
+	body  json.RawMessage
+	tasks []*task
+}
+
+var (
+	startedByPattern = regexp.MustCompile(`^[a-zA-Z0-9_/-]{0,128}$`)
+	runTokenPattern  = regexp.MustCompile(`^[!-~]{0,64}$`)
+)
+
+func (in runRequest) validate(v *revision) error {
+	switch count := valueOr(in.Count, 1); {
+	case v == nil:
+		return clientError("TaskDefinition not found.")
+	case !v.deregistered.IsZero():
+		return invalid("TaskDefinition is inactive")
+	case count < 1 || count > 10:
+		return invalid("count must be between 1 and 10.")
+	case !startedByPattern.MatchString(in.StartedBy):
+		return invalid("startedBy can have at most 128 letters, numbers, hyphens, slashes and underscores.")
+	case !runTokenPattern.MatchString(in.ClientToken):
+		return invalid("clientToken can have at most 64 ASCII characters in the range 33 to 126.")
+	case len(in.Overrides) > 8192:
+		return invalid("Container Overrides length must be at most 8192")
+	case in.PropagateTags == "SERVICE":
+		return invalid("Invalid value for propagateTags: SERVICE cannot be used with RunTask.")
+	case in.Tags != nil && len(in.Tags) == 0:
+		return clientError("Tags can not be empty.")
+	}
+	for _, o := range in.containerOverrides() {
+		if v.container(o.Name) == nil {
+			return invalid("Override for container named %s is not a container in the TaskDefinition.", o.Name)
+		}
+	}
+	return v.checkLaunch(in.LaunchType, len(in.CapacityProviderStrategy) > 0, in.NetworkConfiguration)
+}
+
+// checkLaunch holds the rules that services and one-off tasks share.
+func (v *revision) checkLaunch(launchType string, hasStrategy bool, network json.RawMessage) error {
+	subnets := decoded[struct{ AwsvpcConfiguration struct{ Subnets []string } }](network).AwsvpcConfiguration.Subnets
+	switch {
+	case launchType != "" && hasStrategy:
+		return invalid("Specifying both a launch type and capacity provider strategy is not supported. Remove one and try again.")
+	case launchType == "FARGATE" && v.validateFargate() != nil:
+		return invalid("Task definition does not support launch_type FARGATE.")
+	case v.NetworkMode == "awsvpc" && !given(network):
+		return invalid("Network Configuration must be provided when networkMode 'awsvpc' is specified.")
+	case v.NetworkMode == "awsvpc" && len(subnets) == 0:
+		return invalid("subnets can not be empty.")
+	case v.NetworkMode != "awsvpc" && given(network):
+		return invalid("Network Configuration is not valid for the given networkMode of this task definition.")
+	}
+	return nil
+}
+
+func runTask(r *request, in runRequest) (out tasksReply, err error) {
+	c, err := r.findCluster(in.Cluster)
+	if err != nil {
+		return out, err
+	}
+	c.forgetOneOffs(r.now)
+	if first := c.runs[in.ClientToken]; first != nil {
+		return first.repeat(r)
+	}
+	v := r.findRevision(in.TaskDefinition, r.now)
+	tags, err := withTags(nil, in.Tags)
+	if err := cmp.Or(in.validate(v), err); err != nil {
+		return out, err
+	}
+	overrides := in.containerOverrides()
+	this := &run{runRequest: in, body: r.body}
+	for i := range valueOr(in.Count, 1) {
+		fate := r.cloud.fateOf(Launch{Revision: v.name(), Index: i, Containers: v.containers(overrides)})
+		if len(overrides) > 0 {
+			fate = fate.blaming(overrides[0].Name)
+		}
+		if fate.Kind == NoPlacement {
+			out.Failures = append(out.Failures, failure{Reason: cmp.Or(fate.Reason, "RESOURCE:MEMORY")})
+			continue
+		}
+		t := &task{
+			cluster: c, revision: v, run: this, fate: fate, tags: tags,
+			launchType: in.LaunchType, startedBy: in.StartedBy, group: cmp.Or(in.Group, "family:"+v.Family),
+		}
+		t.launch(r.now, r.cloud.options.Timing)
+		t.visible = r.now.Add(r.cloud.options.Timing.Lag)
+		this.tasks, c.oneOffs, r.oneOffs = append(this.tasks, t), append(c.oneOffs, t), append(r.oneOffs, t)
+		out.Tasks = append(out.Tasks, t.view(r.now, tags))
+	}
+	if in.ClientToken != "" && len(this.tasks) > 0 {
+		c.runs[in.ClientToken] = this
+	}
+	return out, nil
+}
+
+// repeat answers a call that has the client token of this one.
+func (first *run) repeat(r *request) (out tasksReply, err error) {
+	conflict := refuse("ConflictException", "The RunTask request could not be processed due to conflicts. The provided clientToken is already in use with a different RunTask request.")
+	for _, t := range first.tasks {
+		out.Tasks = append(out.Tasks, t.view(r.now, t.tags))
+		conflict.ResourceIDs = append(conflict.ResourceIDs, t.arn())
+	}
+	if !sameJSON(first.body, r.body) {
+		return out, conflict
+	}
+	return out, nil
+}
+
+func (c *cluster) forgetOneOffs(now time.Time) {
+	c.oneOffs = slices.DeleteFunc(c.oneOffs, func(t *task) bool {
+		gone := t.forgotten(now)
+		if (gone || now.Sub(t.created) >= 24*time.Hour) && c.runs[t.run.ClientToken] == t.run {
+			delete(c.runs, t.run.ClientToken)
+		}
+		if gone {
+			t.forget()
+		}
+		return gone
+	})
+	if r := c.region; r.cloud.options.CountersOnly {
+		r.oneOffs = slices.DeleteFunc(r.oneOffs, func(t *task) bool { return t.forgotten(now) })
+	}
+}
+
+func stopTask(r *request, in struct{ Cluster, Task, Reason string }) (out struct {
+	Task taskView `json:"task"`
+}, err error) {
+	c, err := r.findCluster(in.Cluster)
+	if err != nil {
+		return out, err
+	}
+	t := r.findTask(c, in.Task, r.now)
+	if t == nil {
+		return out, invalid("The referenced task was not found.")
+	}
+	how := ending{stopCode: "UserInitiated", reason: cmp.Or(in.Reason, "Task stopped by user"), exitCode: exitTerminated}
+	if t.deployment == nil {
+		t.stop(r.now, r.cloud.options.Timing.drain(), how)
+	} else {
+		t.deployment.service.change(r.now, func() { t.stop(r.now, t.deployment.timing.drain(), how) })
+	}
+	out.Task = t.view(r.now, nil)
+	return out, nil
+}

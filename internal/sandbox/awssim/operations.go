@@ -1,0 +1,85 @@
+package awssim
+
+import (
+	"encoding/json"
+	"net/url"
+	"time"
+)
+
+// request is a call being carried out, with the cloud locked.
+type request struct {
+	*Region
+	now       time.Time
+	asOf      time.Time // what a read shows: now, unless it is stale
+	caller    string    // an ARN
+	origin    Origin
+	body      []byte
+	form      url.Values
+	emptyPage bool
+}
+
+// operation is an action that the simulator knows.
+type operation struct {
+	api    string // as in an IAM action
+	bucket string // empty if it is not throttled
+	write  bool
+	run    func(*request) (any, error)
+}
+
+func read[In, Out any](api, bucket string, run func(*request, In) (Out, error)) operation {
+	return operation{api: api, bucket: bucket, run: func(r *request) (any, error) {
+		var in In
+		if err := json.Unmarshal(r.body, &in); err != nil {
+			return nil, refuse("SerializationException", "%v", err)
+		}
+		return run(r, in)
+	}}
+}
+
+func write[In, Out any](bucket string, run func(*request, In) (Out, error)) operation {
+	op := read("ecs", bucket, run)
+	op.write = true
+	return op
+}
+
+const registerAction = "RegisterTaskDefinition"
+
+var operations = map[string]operation{
+	registerAction:               write("definition-write", registerTaskDefinition),
+	"DeregisterTaskDefinition":   write("definition-write", deregisterTaskDefinition),
+	"DescribeTaskDefinition":     read("ecs", "definition-read", describeTaskDefinition),
+	"ListTaskDefinitions":        read("ecs", "definition-read", listTaskDefinitions),
+	"ListTaskDefinitionFamilies": read("ecs", "definition-read", listTaskDefinitionFamilies),
+	"CreateService":              write("service-write", createService),
+	"UpdateService":              write("service-write", updateService),
+	"DeleteService":              write("service-write", deleteService),
+	"DescribeServices":           read("ecs", "service-read", describeServices),
+	"ListServices":               read("ecs", "service-read", listServices),
+	"ListServiceDeployments":     read("ecs", "deployment-read", listServiceDeployments),
+	"DescribeServiceDeployments": read("ecs", "deployment-read", describeServiceDeployments),
+	"DescribeServiceRevisions":   read("ecs", "revision-read", describeServiceRevisions),
+	"StopServiceDeployment":      write("", stopServiceDeployment),
+	"ContinueServiceDeployment":  write("", continueServiceDeployment),
+	"RunTask":                    write("task-write", runTask),
+	"StopTask":                   write("task-write", stopTask),
+	"DescribeTasks":              read("ecs", "task-read", describeTasks),
+	"ListTasks":                  read("ecs", "task-read", listTasks),
+	"CreateCluster":              write("cluster-write", createCluster),
+	"DeleteCluster":              write("cluster-write", deleteCluster),
+	"DescribeClusters":           read("ecs", "cluster-read", describeClusters),
+	"ListClusters":               read("ecs", "cluster-read", listClusters),
+	"TagResource":                write("tag-write", tagResource),
+	"UntagResource":              write("tag-write", untagResource),
+	"ListTagsForResource":        read("ecs", "tag-read", listTagsForResource),
+	"GetLogEvents":               read("logs", "", getLogEvents),
+	"FilterLogEvents":            read("logs", "", filterLogEvents),
+	"DescribeImages":             read("ecr", "", describeImages),
+	"DescribeScalableTargets":    read("application-autoscaling", "", describeScalableTargets),
+	"GetParameter":               read("ssm", "", getParameter),
+	"DescribeSecret":             read("secretsmanager", "", describeSecret),
+	"GetCallerIdentity":          {api: "sts", run: getCallerIdentity},
+	"AssumeRole":                 {api: "sts", run: assumeRole},
+	"DescribeStacks":             {api: "cloudformation", run: describeStacks},
+	"ListExports":                {api: "cloudformation", run: listExports},
+	"GetObject":                  {api: "s3", run: getObject},
+}

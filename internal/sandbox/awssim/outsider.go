@@ -1,0 +1,114 @@
+package awssim
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// actAs returns a request that comes from the Go API.
+func (r *Region) actAs(origin Origin, now time.Time) *request {
+	return &request{Region: r, now: now, asOf: now, origin: origin, caller: r.globalARN("iam", "user/"+string(origin))}
+}
+
+// outside acts, with the cloud locked, as somebody other than the client under test.
+func outside[T any](r *Region, act func(*request) (T, error)) T {
+	defer r.cloud.lock()()
+	return must(act(r.actAs(ByOutsider, time.Now())))
+}
+
+// Register stores a RegisterTaskDefinition request, given as JSON, and returns its revision.
+func (r *Region) Register(definition string) string {
+	return outside(r, func(req *request) (*revision, error) { return req.register(json.RawMessage(definition), 0) }).name()
+}
+
+// RegisterImage registers a copy of a revision, or of a family's newest, with the first container
+// on another image, and returns the new revision.
+func (r *Region) RegisterImage(from, image string) string {
+	return outside(r, func(req *request) (*revision, error) {
+		v := r.findRevision(from, req.now)
+		if v == nil {
+			return nil, clientError("there is no revision %s", from)
+		}
+		return req.register(withImage(v.document, image), 0)
+	}).name()
+}
+
+// Deregister makes a revision INACTIVE.
+func (r *Region) Deregister(revision string) {
+	outside(r, func(req *request) (definitionReply, error) {
+		return deregisterTaskDefinition(req, definitionRequest{TaskDefinition: revision})
+	})
+}
+
+// HoldFamily makes registrations in a family collide for a while.
+func (r *Region) HoldFamily(family string, d time.Duration) {
+	defer r.cloud.lock()()
+	r.family(family).busyUntil = time.Now().Add(d)
+}
+
+// Update sends a service the rest of an UpdateService request, given as JSON.
+func (r *Region) Update(cluster, service, update string) {
+	in := serviceRequest{Cluster: cluster, Service: service}
+	must(0, json.Unmarshal([]byte(update), &in))
+	r.send(updateService, in)
+}
+
+// Deploy starts a deployment of a revision, even of the one that the service is on.
+func (r *Region) Deploy(cluster, service, revision string) {
+	r.send(updateService, serviceRequest{Cluster: cluster, Service: service, TaskDefinition: revision, ForceNewDeployment: true})
+}
+
+// DeployImage deploys a copy of the service's revision with the first container on another image,
+// and returns the new revision.
+func (r *Region) DeployImage(cluster, service, image string) string {
+	revision := r.RegisterImage(r.Service(cluster, service).Revision, image)
+	r.Deploy(cluster, service, revision)
+	return revision
+}
+
+// Scale sets a service's desired count, as autoscaling does.
+func (r *Region) Scale(cluster, service string, count int) {
+	r.send(updateService, serviceRequest{Cluster: cluster, Service: service, DesiredCount: &count})
+}
+
+// DeleteService deletes a service, which drains and is then INACTIVE.
+func (r *Region) DeleteService(cluster, service string) {
+	r.send(deleteService, serviceRequest{Cluster: cluster, Service: service, Force: true})
+}
+
+func (r *Region) send(action func(*request, serviceRequest) (serviceReply, error), in serviceRequest) {
+	outside(r, func(req *request) (serviceReply, error) { return action(req, in) })
+}
+
+// InterruptTasks has Spot reclaim up to count of a service's tasks, the newest first.
+func (r *Region) InterruptTasks(cluster, service string, count int) {
+	r.endTasks(cluster, service, count, spotInterruption)
+}
+
+// CrashTasks makes up to count of a service's tasks exit 1, the newest first. Their replacements
+// meet whatever fate their image has by then.
+func (r *Region) CrashTasks(cluster, service string, count int) {
+	r.endTasks(cluster, service, count, exited(1))
+}
+
+func (r *Region) endTasks(cluster, name string, count int, how ending) {
+	defer r.cloud.lock()()
+	now := time.Now()
+	s := must(r.actAs(ByOutsider, now).findService(cluster, name))
+	s.change(now, func() {
+		for _, t := range s.tasks[max(0, len(s.tasks)-count):] {
+			t.stop(now, 0, how)
+		}
+	})
+}
+
+// SetAlarm puts a CloudWatch alarm into, or out of, the ALARM state.
+func (r *Region) SetAlarm(name string, firing bool) {
+	defer r.cloud.lock()()
+	now := time.Now()
+	for _, s := range r.services() {
+		s.change(now, func() {})
+	}
+	r.alarms[name] = firing
+	r.cloud.catchUp()
+}

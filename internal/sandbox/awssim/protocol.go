@@ -1,0 +1,83 @@
+package awssim
+
+import (
+	"bytes"
+	"encoding/xml"
+	"net/http"
+	"strconv"
+)
+
+// protocol is one of the ways in which AWS APIs are encoded.
+type protocol int
+
+const (
+	jsonProtocol protocol = iota
+	queryProtocol
+	s3Protocol
+)
+
+func protocolOf(api string) protocol {
+	switch api {
+	case "sts", "cloudformation":
+		return queryProtocol
+	case "s3":
+		return s3Protocol
+	}
+	return jsonProtocol
+}
+
+// code picks the name that this protocol's APIs give to an error.
+func (p protocol) code(inJSON, inQuery, inS3 string) string {
+	return [...]string{inJSON, inQuery, inS3}[p]
+}
+
+func throttled(p protocol) *apiError {
+	return refuse(p.code("ThrottlingException", "Throttling", "SlowDown"), "Rate exceeded")
+}
+
+type xmlError struct {
+	XMLName       xml.Name `xml:"Error"`
+	Code, Message string
+}
+
+// writeHeader sends the reply's status and headers, and returns its body.
+func (x *exchange) writeHeader(w http.ResponseWriter, result any, refusal *apiError) []byte {
+	status, contentType := http.StatusOK, "text/xml"
+	if refusal != nil {
+		status = refusal.status
+	}
+	var body []byte
+	switch {
+	case x.protocol == jsonProtocol:
+		contentType = "application/x-amz-json-1.1"
+		if refusal != nil {
+			w.Header().Set("X-Amzn-Errortype", refusal.Code)
+			result = refusal
+		}
+		body = encode(result)
+	case refusal != nil:
+		body = must(xml.Marshal(xmlError{Code: refusal.Code, Message: refusal.Message}))
+		if x.protocol == queryProtocol {
+			body = []byte("<ErrorResponse>" + string(body) + "<RequestId>" + x.RequestID + "</RequestId></ErrorResponse>")
+		}
+	case x.protocol == s3Protocol:
+		contentType = "application/octet-stream"
+		body, _ = result.([]byte)
+	default:
+		body = queryReply(x.Action, x.RequestID, result)
+	}
+	if x.protocol == s3Protocol {
+		w.Header().Set("X-Amz-Request-Id", x.RequestID)
+	}
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.WriteHeader(status)
+	return body
+}
+
+func queryReply(action, requestID string, result any) []byte {
+	out := bytes.NewBufferString("<" + action + "Response>")
+	must(0, xml.NewEncoder(out).EncodeElement(result, xml.StartElement{Name: xml.Name{Local: action + "Result"}}))
+	out.WriteString("<ResponseMetadata><RequestId>" + requestID + "</RequestId></ResponseMetadata></" + action + "Response>")
+	return out.Bytes()
+}

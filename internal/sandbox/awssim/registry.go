@@ -1,0 +1,91 @@
+package awssim
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// pushedImage is what has been done to an image. One that was never pushed exists all the same,
+// unless its fate is MissingImage.
+type pushedImage struct {
+	pushes   int
+	archived bool
+}
+
+// PushImage moves an image's tag to a new digest.
+func (c *Cloud) PushImage(image string) {
+	defer c.lock()()
+	c.images[image] = pushedImage{pushes: c.images[image].pushes + 1}
+}
+
+// ArchiveImage leaves an image listed in ECR, as ARCHIVED, but no longer to be pulled.
+func (c *Cloud) ArchiveImage(image string) {
+	defer c.lock()()
+	c.catchUp()
+	c.images[image] = pushedImage{pushes: c.images[image].pushes, archived: true}
+}
+
+func (c *Cloud) digest(image string) string {
+	if _, digest, pinned := strings.Cut(image, "@"); pinned {
+		return digest
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Append(nil, image, c.images[image].pushes)))
+}
+
+// splitImage gives an image's repository, and its tag if it has one.
+func splitImage(image string) (repository, tag string) {
+	image, _, _ = strings.Cut(image, "@")
+	if i := strings.LastIndexByte(image, ':'); i > strings.LastIndexByte(image, '/') {
+		return image[:i], image[i+1:]
+	}
+	return image, ""
+}
+
+type imageDetail struct {
+	RegistryID     string   `json:"registryId"`
+	RepositoryName string   `json:"repositoryName"`
+	ImageDigest    string   `json:"imageDigest"`
+	ImageTags      []string `json:"imageTags,omitempty"`
+	ImagePushedAt  stamp    `json:"imagePushedAt"`
+	ImageStatus    string   `json:"imageStatus"`
+}
+
+func describeImages(r *request, in struct {
+	RegistryID, RepositoryName string
+	ImageIDs                   []struct{ ImageTag, ImageDigest string }
+	MaxResults                 *int
+}) (out struct {
+	ImageDetails list[imageDetail] `json:"imageDetails"`
+}, err error) {
+	registry := cmp.Or(in.RegistryID, r.account)
+	if in.MaxResults != nil && len(in.ImageIDs) > 0 {
+		return out, invalid("Invalid parameter at 'maxResults' failed to satisfy constraint: 'maxResults cannot be used with imageIds'")
+	}
+	if fateOfWords(in.RepositoryName) == MissingImage {
+		return out, refuse("RepositoryNotFoundException", "The repository with name '%s' does not exist in the registry with id '%s'", in.RepositoryName, registry)
+	}
+	for _, id := range in.ImageIDs {
+		detail := imageDetail{RegistryID: registry, RepositoryName: in.RepositoryName, ImagePushedAt: stamp(r.now.Truncate(24 * time.Hour)), ImageStatus: "ACTIVE"}
+		image := registry + ".dkr.ecr." + r.name + ".amazonaws.com/" + in.RepositoryName
+		if id.ImageTag != "" {
+			image, detail.ImageTags = image+":"+id.ImageTag, []string{id.ImageTag}
+		}
+		if id.ImageDigest != "" {
+			image += "@" + id.ImageDigest
+		}
+		switch {
+		case r.cloud.images[image].archived:
+			detail.ImageStatus = "ARCHIVED"
+		case r.cloud.fateOf(Launch{Containers: []Container{{Image: image, Essential: true}}}).Kind == MissingImage:
+			return out, refuse("ImageNotFoundException",
+				"The image with imageId {imageDigest:'%s', imageTag:'%s'} does not exist within the repository with name '%s' in the registry with id '%s'",
+				cmp.Or(id.ImageDigest, "null"), cmp.Or(id.ImageTag, "null"), in.RepositoryName, registry)
+		}
+		detail.ImageDigest = r.cloud.digest(image)
+		out.ImageDetails = append(out.ImageDetails, detail)
+	}
+	return out, nil
+}

@@ -1,0 +1,179 @@
+package awssim
+
+import (
+	"cmp"
+	"encoding/json"
+	"time"
+)
+
+// Service describes a service to seed. Only Name is required.
+type Service struct {
+	Name    string
+	Cluster string // DefaultCluster; it is created if need be
+
+	// By default the service runs a new Fargate definition (EC2 for a daemon) with one container,
+	// named like the service, that listens on port 8080 and logs to the group /ecs/FAMILY.
+	Family      string // Name
+	Image       string // example/NAME:v1
+	Environment map[string]string
+	Definition  string // instead of those three: a RegisterTaskDefinition request, as JSON
+	Revision    string // or one that is registered already, as "family:7"
+	// History is how many older revisions to give the family first. They cost nothing until read.
+	History int
+	// Earlier lists images that were deployed before the present one, oldest first, each as a
+	// revision of its own. Each met its fate, so one tagged "crash" was rolled back.
+	Earlier []string
+
+	Desired      int // 2
+	ScaledToZero bool
+	Daemon       bool // one task on each of the cluster's three instances
+	Breaker      Breaker
+	Controller   string // CODE_DEPLOY or EXTERNAL
+	// LoadBalancer puts the first container's first port in a target group, and
+	// ClassicLoadBalancer behind a Classic one: no rolloutState, breaker or service deployments.
+	LoadBalancer, ClassicLoadBalancer bool
+	Autoscaling                       Capacity
+	// Settings is a part of a CreateService request, as JSON, laid over all of the above:
+	// {"deploymentConfiguration": {"strategy": "BLUE_GREEN", "bakeTimeInMinutes": 5}}.
+	// A Lambda hook fails if its ARN contains "fail".
+	Settings string
+
+	Timing        Timing // over Options.Timing
+	NoHistory     bool   // its deployments so far are too old to be listed as service deployments
+	RollbackAsNew bool   // a rollback makes a new deployment, instead of reviving the old id
+	RollbackFails bool   // once a rollback begins, the old revision crashes too
+}
+
+// Breaker is the setting of a seeded service's deployment circuit breaker.
+type Breaker int
+
+// The settings. Unlike in ECS, the default is on.
+const (
+	BreakerRollsBack Breaker = iota
+	BreakerOnly              // it fails the deployment, but does not roll back
+	BreakerOff
+)
+
+// Capacity is the range of an autoscaled service. Nothing scales it but Region.Scale.
+type Capacity struct{ Min, Max int }
+
+const (
+	seedPort = 8080
+	// seedGap lies between a seeded service's deployments, and after the last: long enough for
+	// their stopped tasks to be forgotten.
+	seedGap = 2 * taskMemory
+)
+
+// AddCluster creates an empty cluster.
+func (r *Region) AddCluster(name string) {
+	defer r.cloud.lock()()
+	r.ensureCluster(name)
+}
+
+// AddService creates a service that has been steady for hours, and returns its revision.
+func (r *Region) AddService(spec Service) string {
+	defer r.cloud.lock()()
+	now := time.Now()
+	req := r.actAs(BySeed, now.Add(-time.Duration(len(spec.Earlier)+1)*seedGap))
+	revisions := req.seedRevisions(spec)
+	current := revisions[len(revisions)-1]
+
+	in := r.seedRequest(spec, revisions[0])
+	r.ensureCluster(in.Cluster)
+	s := must(req.create(in, current))
+	for i, v := range revisions[1:] {
+		at := req.now.Add(time.Duration(i+1) * seedGap)
+		s.change(at, func() { s.deploy(at, v, s.primary().settings, BySeed) })
+	}
+	s.advance(now)
+
+	s.seeding, s.timing = nil, spec.Timing.over(r.cloud.options.Timing)
+	s.primary().timing = s.timing
+	s.autoscaling, s.rollbackAsNew, s.rollbackFails = spec.Autoscaling, spec.RollbackAsNew, spec.RollbackFails
+	for _, a := range s.attempts {
+		a.hidden = a.hidden || spec.NoHistory
+	}
+	return current.name()
+}
+
+// seedRevisions returns the revisions that the service has deployed, oldest first.
+func (r *request) seedRevisions(spec Service) (revisions []*revision) {
+	var current *revision
+	document := json.RawMessage(spec.Definition)
+	switch {
+	case spec.Revision != "":
+		current = must(r.deployable(spec.Revision))
+		document = current.document
+	case spec.Definition == "":
+		document = r.seedDefinition(spec)
+	}
+	history := spec.History
+	for _, image := range spec.Earlier {
+		revisions, history = append(revisions, must(r.register(withImage(document, image), history))), 0
+	}
+	if current == nil {
+		current = must(r.register(document, history))
+	}
+	return append(revisions, current)
+}
+
+func (r *Region) seedDefinition(spec Service) json.RawMessage {
+	family := cmp.Or(spec.Family, spec.Name)
+	var environment list[variable]
+	for _, name := range sortedKeys(spec.Environment) {
+		environment = append(environment, variable{name, spec.Environment[name]})
+	}
+	container, logging, doc := object{}, object{}, object{}
+	logging.set("logDriver", "awslogs")
+	logging.set("options", map[string]string{"awslogs-group": "/ecs/" + family, "awslogs-region": r.name, "awslogs-stream-prefix": "ecs"})
+	container.set("name", spec.Name)
+	container.set("image", cmp.Or(spec.Image, "example/"+spec.Name+":v1"))
+	container.set("environment", environment)
+	container.set("portMappings", []map[string]int{{"containerPort": seedPort}})
+	container.set("logConfiguration", logging)
+	doc.set("family", family)
+	doc.set("containerDefinitions", []object{container})
+	doc.set("cpu", "256")
+	doc.set("memory", "512")
+	doc.set("executionRoleArn", "ecsTaskExecutionRole")
+	if !spec.Daemon {
+		doc.set("networkMode", "awsvpc")
+		doc.set("requiresCompatibilities", []string{"FARGATE"})
+	}
+	return encode(doc)
+}
+
+func (r *Region) seedRequest(spec Service, v *revision) serviceRequest {
+	in := serviceRequest{
+		Cluster: cmp.Or(spec.Cluster, DefaultCluster), ServiceName: spec.Name, TaskDefinition: v.name(),
+		DeploymentController: controller{spec.Controller},
+	}
+	in.DeploymentConfiguration.Breaker = &breakerConfig{Enable: spec.Breaker != BreakerOff, Rollback: spec.Breaker == BreakerRollsBack}
+	switch {
+	case spec.Daemon:
+		in.SchedulingStrategy = "DAEMON"
+	case spec.ScaledToZero:
+		in.DesiredCount = new(0)
+	default:
+		in.DesiredCount = new(cmp.Or(spec.Desired, 2))
+	}
+	if v.NetworkMode == "awsvpc" {
+		in.Network = json.RawMessage(`{"awsvpcConfiguration":{"subnets":["subnet-0a1b2c3d"],"securityGroups":["sg-0a1b2c3d"]}}`)
+	}
+	if c := v.ContainerDefinitions[0]; spec.LoadBalancer || spec.ClassicLoadBalancer {
+		balancer := loadBalancer{TargetGroupArn: r.targetGroup(spec.Name), ContainerName: c.Name}
+		if len(c.PortMappings) > 0 {
+			balancer.ContainerPort = c.PortMappings[0].ContainerPort
+		}
+		if spec.ClassicLoadBalancer {
+			balancer.TargetGroupArn, balancer.LoadBalancerName = "", spec.Name
+			in.DeploymentConfiguration.Breaker = nil
+		}
+		in.LoadBalancers = encode([]loadBalancer{balancer})
+	}
+	must(0, json.Unmarshal([]byte(cmp.Or(spec.Settings, "{}")), &in))
+	if in.LaunchType == "" && v.fargate() && in.SchedulingStrategy != "DAEMON" && !in.hasCapacityProviders() {
+		in.LaunchType = "FARGATE"
+	}
+	return in
+}

@@ -1,0 +1,198 @@
+package awssim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	deploymentPrefix = "ecs-svc/"
+	maxEvents        = 100
+	maxAttempts      = 200 // remembered for each service
+)
+
+type service struct {
+	cluster                *cluster
+	name                   string
+	launchType, controller string
+	daemon                 bool
+	createdBy, clientToken string
+	created, deleted       time.Time
+	tags                   []tag
+	desired                int
+	config                 deploymentConfig
+	settings               serviceSettings
+
+	timing                       Timing
+	autoscaling                  Capacity
+	rollbackAsNew, rollbackFails bool
+	// seeding is set while the service's past is made up, to the revision that it must end on.
+	// Deployments are then plain rolling ones, and that revision is good whatever its image.
+	seeding *revision
+
+	deployments   []*deployment // the primary first
+	lastCompleted *deployment
+	attempts      []*attempt // oldest first
+	tasks         []*task    // those that have not stopped
+	stoppedTasks  []*task    // in the order in which they did
+	events        []serviceEvent
+	warned        map[string]time.Time
+	steady        bool
+
+	wake      time.Time // when the scheduler next has something to do; zero if never
+	snapshots []snapshot
+}
+
+// deployment is an entry of deployments[] and, under the same digits, a service revision.
+type deployment struct {
+	service  *service
+	id       string // the digits
+	revision *revision
+	settings revisionSettings
+	classic  bool // behind a Classic Load Balancer: no rolloutState, no breaker, no history
+	digests  []string
+	timing   Timing
+
+	state, reason    string
+	created, updated time.Time
+	notBefore        time.Time // the earliest that it can complete
+	nextLaunch       time.Time
+	launched         int
+	failedTasks      int
+	failureStreak    int  // like failedTasks, but with the uncounted ones
+	doomed           bool // its tasks crash, whatever their image
+}
+
+const (
+	inProgress = "IN_PROGRESS"
+	completed  = "COMPLETED"
+	failed     = "FAILED"
+)
+
+type serviceEvent struct {
+	ID        string `json:"id"`
+	CreatedAt stamp  `json:"createdAt"`
+	Message   string `json:"message"`
+}
+
+func (s *service) path() string         { return s.cluster.name + "/" + s.name }
+func (s *service) arn() string          { return s.cluster.region.arn("ecs", "service/"+s.path()) }
+func (s *service) cloud() *Cloud        { return s.cluster.region.cloud }
+func (s *service) active() bool         { return s.deleted.IsZero() }
+func (s *service) primary() *deployment { return s.deployments[0] }
+func (s *service) latest() *attempt     { return s.attempts[len(s.attempts)-1] }
+
+func (d *deployment) name() string { return deploymentPrefix + d.id }
+
+func (d *deployment) revisionARN() string {
+	return d.service.cluster.region.arn("ecs", "service-revision/"+d.service.path()+"/"+d.id)
+}
+
+func (d *deployment) setState(now time.Time, state, reason string) {
+	d.state, d.reason, d.updated = state, "ECS deployment "+reason, now
+}
+
+// advance plays the scheduler forward, one moment of interest at a time.
+func (s *service) advance(now time.Time) {
+	for reached(s.wake, now) {
+		at := s.wake
+		s.remember(at)
+		s.reconcile(at)
+		s.forgetTasks(at)
+	}
+	s.forgetTasks(now)
+}
+
+// change makes an edit from outside the scheduler, which then reacts to it.
+func (s *service) change(now time.Time, edit func()) {
+	s.advance(now)
+	s.remember(now)
+	edit()
+	s.wake = now
+}
+
+func (s *service) forgetTasks(now time.Time) {
+	gone := 0
+	for ; gone < len(s.stoppedTasks) && s.stoppedTasks[gone].forgotten(now); gone++ {
+		s.stoppedTasks[gone].forget()
+	}
+	s.stoppedTasks = slices.Delete(s.stoppedTasks, 0, gone)
+}
+
+func (s *service) announce(now time.Time, format string, args ...any) {
+	if len(s.events) == maxEvents {
+		s.events = slices.Delete(s.events, 0, 1)
+	}
+	s.events = append(s.events, serviceEvent{s.cloud().uuid(), stamp(now), "(service " + s.name + ") " + fmt.Sprintf(format, args...)})
+}
+
+// warn announces a lasting trouble, but not again for six hours or until the service is steady.
+func (s *service) warn(now time.Time, message string) {
+	if last, said := s.warned[message]; said && now.Sub(last) < 6*time.Hour {
+		return
+	}
+	if s.warned == nil {
+		s.warned = map[string]time.Time{}
+	}
+	s.warned[message] = now
+	s.announce(now, "%s", message)
+}
+
+// newDeployment makes a deployment that is not yet in the list.
+func (s *service) newDeployment(now time.Time, v *revision, settings revisionSettings) *deployment {
+	d := &deployment{service: s, id: s.cloud().digitID(), revision: v, settings: settings, classic: settings.classic(), created: now, timing: s.timing}
+	if fate := d.nextFate(); fate.Rollout > 0 && s.seeding == nil {
+		d.timing.Rollout = fate.Rollout
+	}
+	d.notBefore = now.Add(d.timing.drain())
+	d.setState(now, inProgress, d.name()+" in progress.")
+	for _, c := range v.ContainerDefinitions {
+		d.digests = append(d.digests, s.cloud().digest(c.Image))
+	}
+	s.cluster.deployed[d.id] = s
+	if !slices.Contains(v.family.services, s) {
+		v.family.services = append(v.family.services, s)
+	}
+	return d
+}
+
+func (s *service) promote(d *deployment) {
+	s.deployments = slices.Insert(slices.DeleteFunc(s.deployments, func(other *deployment) bool { return other == d }), 0, d)
+	s.steady = false
+}
+
+func (d *deployment) nextFate() Fate {
+	if d.doomed {
+		return Fate{Kind: Crash}
+	}
+	s := d.service
+	if s.seeding == d.revision {
+		return Fate{}
+	}
+	return s.cloud().fateOf(Launch{Revision: d.revision.name(), Service: s.name, Index: d.launched, Containers: d.revision.containers(nil)})
+}
+
+// census counts the tasks of a deployment, or of a service.
+type census struct {
+	pending, running int // as ECS reports them; running includes those that are draining
+	wanted           int // not told to stop
+	healthy          int // of the wanted
+	total            int
+}
+
+// count takes the census of a deployment's tasks, or of all if d is nil.
+func (s *service) count(d *deployment, now time.Time) (c census) {
+	for _, t := range s.tasks {
+		if d != nil && t.deployment != d {
+			continue
+		}
+		wanted, ran := !reached(t.stopping, now), reached(t.running, now)
+		c.total++
+		c.wanted += oneIf(wanted)
+		c.healthy += oneIf(wanted && reached(t.healthy, now))
+		c.pending += oneIf(wanted && !ran)
+		c.running += oneIf(ran && (wanted || !t.failed))
+	}
+	return c
+}

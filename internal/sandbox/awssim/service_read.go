@@ -1,0 +1,231 @@
+package awssim
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+type serviceView struct {
+	serviceSettings
+	ARN             string               `json:"serviceArn"`
+	Name            string               `json:"serviceName"`
+	ClusterARN      string               `json:"clusterArn"`
+	Status          string               `json:"status"`
+	TaskDefinition  string               `json:"taskDefinition"`
+	Desired         int                  `json:"desiredCount"`
+	Running         int                  `json:"runningCount"`
+	Pending         int                  `json:"pendingCount"`
+	LaunchType      string               `json:"launchType,omitempty"`
+	Scheduling      string               `json:"schedulingStrategy"`
+	Controller      controller           `json:"deploymentController"`
+	Config          deploymentConfig     `json:"deploymentConfiguration"`
+	Network         json.RawMessage      `json:"networkConfiguration,omitempty"`
+	LoadBalancers   json.RawMessage      `json:"loadBalancers"`
+	Registries      json.RawMessage      `json:"serviceRegistries"`
+	PlatformVersion json.RawMessage      `json:"platformVersion,omitempty"`
+	Deployments     list[deploymentView] `json:"deployments"`
+	TaskSets        []taskSetView        `json:"taskSets,omitempty"`
+	Current         string               `json:"currentServiceDeployment,omitempty"`
+	Revisions       []revisionSummary    `json:"currentServiceRevisions,omitempty"`
+	Events          list[serviceEvent]   `json:"events"`
+	CreatedAt       stamp                `json:"createdAt"`
+	CreatedBy       string               `json:"createdBy"`
+	Tags            []tag                `json:"tags,omitempty"`
+}
+
+type deploymentView struct {
+	revisionSettings
+	ID             string `json:"id"`
+	Status         string `json:"status"`
+	TaskDefinition string `json:"taskDefinition"`
+	Desired        int    `json:"desiredCount"`
+	Running        int    `json:"runningCount"`
+	Pending        int    `json:"pendingCount"`
+	FailedTasks    int    `json:"failedTasks"`
+	LaunchType     string `json:"launchType,omitempty"`
+	State          string `json:"rolloutState,omitempty"`
+	Reason         string `json:"rolloutStateReason,omitempty"`
+	CreatedAt      stamp  `json:"createdAt"`
+	UpdatedAt      stamp  `json:"updatedAt"`
+}
+
+type taskSetView struct {
+	ID             string `json:"id"`
+	Status         string `json:"status"`
+	TaskDefinition string `json:"taskDefinition"`
+	Running        int    `json:"runningCount"`
+	Stability      string `json:"stabilityStatus"`
+}
+
+func (s *service) scheduling() string {
+	if s.daemon {
+		return "DAEMON"
+	}
+	return "REPLICA"
+}
+
+func (s *service) status() string {
+	switch {
+	case s.active():
+		return "ACTIVE"
+	case len(s.tasks) > 0:
+		return "DRAINING"
+	}
+	return "INACTIVE"
+}
+
+// view shares nothing that the scheduler will edit.
+func (s *service) view(at time.Time) serviceView {
+	primary, all := s.primary(), s.count(nil, at)
+	view := serviceView{
+		serviceSettings: s.settings, ARN: s.arn(), Name: s.name, ClusterARN: s.cluster.arn(), Status: s.status(),
+		TaskDefinition: primary.revision.arn(), Desired: s.desired, Running: all.running, Pending: all.pending,
+		LaunchType: s.launchType, Scheduling: s.scheduling(), Controller: controller{s.controller}, Config: s.config,
+		Network: primary.settings.Network, PlatformVersion: primary.settings.PlatformVersion,
+		LoadBalancers: orEmptyList(primary.settings.LoadBalancers), Registries: orEmptyList(primary.settings.Registries),
+		Events: slices.Clone(s.events), CreatedAt: stamp(s.created), CreatedBy: s.createdBy,
+	}
+	slices.Reverse(view.Events)
+	if view.Status == "INACTIVE" {
+		return view
+	}
+	if s.controller != "ECS" {
+		view.TaskSets = []taskSetView{{primary.name(), "PRIMARY", view.TaskDefinition, all.running, "STEADY_STATE"}}
+		return view
+	}
+	for _, d := range s.deployments {
+		view.Deployments = append(view.Deployments, d.view(at))
+	}
+	// Newest first, so that after a rollback the primary is not.
+	slices.SortStableFunc(view.Deployments, func(a, b deploymentView) int { return time.Time(b.CreatedAt).Compare(time.Time(a.CreatedAt)) })
+	for _, a := range slices.Backward(s.attempts) {
+		// Just after an update this still names the attempt before.
+		if !a.hidden && reached(a.started, at) {
+			view.Current = a.arn()
+			for _, d := range s.deployments {
+				view.Revisions = append(view.Revisions, d.summary(at))
+			}
+			break
+		}
+	}
+	return view
+}
+
+func (d *deployment) requested(own census) int {
+	if d == d.service.primary() {
+		return d.service.desired
+	}
+	return own.wanted
+}
+
+func (d *deployment) view(at time.Time) deploymentView {
+	s := d.service
+	own := s.count(d, at)
+	view := deploymentView{
+		revisionSettings: d.settings, ID: d.name(), Status: "ACTIVE", TaskDefinition: d.revision.arn(),
+		Desired: d.requested(own), Running: own.running, Pending: own.pending, FailedTasks: d.failedTasks,
+		LaunchType: s.launchType, CreatedAt: stamp(d.created), UpdatedAt: stamp(d.updated),
+	}
+	view.LoadBalancers, view.Registries = nil, nil
+	switch {
+	case d == s.primary():
+		view.Status = "PRIMARY"
+		if d.launched == 0 && d.created.Equal(at) {
+			view.Desired = 0 // as in the reply to an update, before the scheduler has looked
+		}
+	case own.wanted == 0 && own.total > 0:
+		view.Status = "DRAINING"
+	}
+	if !d.classic {
+		view.State, view.Reason = d.state, d.reason
+	}
+	return view
+}
+
+// snapshot is how a service looked until a moment, kept for stale reads.
+type snapshot struct {
+	until   time.Time
+	service serviceView
+	attempt attemptView // the newest; the others had ended
+}
+
+// remember is called just before the service changes.
+func (s *service) remember(now time.Time) {
+	memory := s.cloud().memory
+	if memory == 0 || s.seeding != nil || len(s.snapshots) > 0 && s.snapshots[len(s.snapshots)-1].until.Equal(now) {
+		return
+	}
+	s.snapshots = slices.DeleteFunc(s.snapshots, func(old snapshot) bool { return now.Sub(old.until) > memory })
+	before := now.Add(-time.Nanosecond)
+	s.snapshots = append(s.snapshots, snapshot{now, s.view(before), s.latest().view(before)})
+}
+
+// snapshotAt returns nil if the service has not changed since the moment.
+func (s *service) snapshotAt(at time.Time) *snapshot {
+	for i := range s.snapshots {
+		if s.snapshots[i].until.After(at) {
+			return &s.snapshots[i]
+		}
+	}
+	return nil
+}
+
+func describeServices(r *request, in struct {
+	Cluster           string
+	Services, Include []string
+}) (out struct {
+	Services list[serviceView] `json:"services"`
+	Failures list[failure]     `json:"failures"`
+}, err error) {
+	c, err := r.findCluster(in.Cluster)
+	switch {
+	case err != nil:
+		return out, err
+	case len(in.Services) == 0:
+		return out, invalid("Services cannot be empty.")
+	case len(in.Services) > 10:
+		return out, invalid("service names can have at most 10 items.")
+	case len(slices.Compact(slices.Sorted(slices.Values(in.Services)))) < len(in.Services):
+		return out, invalid("service names can not contain duplicates.")
+	}
+	for _, ref := range slices.Backward(in.Services) { // the order of a reply is no promise
+		s := c.service(ref)
+		if s == nil || s.created.After(r.asOf) {
+			out.Failures = append(out.Failures, missing(r.arn("ecs", "service/"+c.name+"/"+lastSegment(ref))))
+			continue
+		}
+		s.advance(r.now)
+		var view serviceView
+		if old := s.snapshotAt(r.asOf); old != nil {
+			view = old.service
+		} else {
+			view = s.view(r.now)
+		}
+		view.Tags = tagsIfIncluded(in.Include, s.tags)
+		out.Services = append(out.Services, view)
+	}
+	return out, nil
+}
+
+func listServices(r *request, in struct {
+	paging
+	Cluster, LaunchType, SchedulingStrategy string
+}) (out struct {
+	ARNs      list[string] `json:"serviceArns"`
+	NextToken string       `json:"nextToken,omitempty"`
+}, err error) {
+	c, err := r.findCluster(in.Cluster)
+	if err != nil {
+		return out, err
+	}
+	services := slices.DeleteFunc(slices.Clone(c.services), func(s *service) bool {
+		return s.created.After(r.asOf) || reached(s.deleted, r.asOf) ||
+			in.LaunchType != "" && in.LaunchType != s.launchType || in.SchedulingStrategy != "" && in.SchedulingStrategy != s.scheduling()
+	})
+	services, out.NextToken, err = page(in.paging, 10, services, func(s *service) string { return s.name })
+	for _, s := range services {
+		out.ARNs = append(out.ARNs, s.arn())
+	}
+	return out, err
+}

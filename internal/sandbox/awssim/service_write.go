@@ -1,0 +1,200 @@
+package awssim
+
+import (
+	"cmp"
+	"slices"
+)
+
+// serviceRequest is the input of CreateService, UpdateService and DeleteService.
+type serviceRequest struct {
+	revisionSettings
+	serviceSettings
+	Cluster, Service, ServiceName, TaskDefinition string
+	LaunchType, SchedulingStrategy, ClientToken   string
+	DesiredCount                                  *int
+	DeploymentConfiguration                       deploymentConfig
+	DeploymentController                          controller
+	ForceNewDeployment, Force                     bool
+	Tags                                          []tag
+}
+
+type controller struct {
+	Type string `json:"type"`
+}
+
+type serviceReply struct {
+	Service serviceView `json:"service"`
+}
+
+func errServiceNotFound() error { return refuse("ServiceNotFoundException", "Service not found.") }
+
+func (r *request) findService(clusterRef, ref string) (*service, error) {
+	c, err := r.findCluster(clusterRef)
+	if err != nil {
+		return nil, err
+	}
+	s := c.service(ref)
+	if s == nil {
+		return nil, errServiceNotFound()
+	}
+	s.advance(r.now)
+	return s, nil
+}
+
+func (r *request) deployable(ref string) (*revision, error) {
+	v := r.findRevision(ref, r.now)
+	switch {
+	case v == nil:
+		return nil, clientError("TaskDefinition not found.")
+	case !v.deregistered.IsZero():
+		return nil, clientError("TaskDefinition is inactive")
+	}
+	return v, nil
+}
+
+func (in *serviceRequest) checkCount(daemon bool) error {
+	switch count := valueOr(in.DesiredCount, 0); {
+	case daemon && in.DesiredCount != nil:
+		return invalid("The daemon scheduling strategy does not support a desired count for services. Remove the desired count value and try again")
+	case count < 0 || count > 5000:
+		return invalid("desiredCount must be between 0 and 5000.")
+	}
+	return nil
+}
+
+func createService(r *request, in serviceRequest) (serviceReply, error) {
+	s, err := r.create(in, nil)
+	if err != nil {
+		return serviceReply{}, err
+	}
+	view := s.view(r.now)
+	view.Tags = s.tags
+	return serviceReply{view}, nil
+}
+
+// create makes a service; seeding is as the field of that name.
+func (r *request) create(in serviceRequest, seeding *revision) (*service, error) {
+	c, err := r.findCluster(in.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	previous := c.byName[in.ServiceName]
+	if previous != nil {
+		previous.advance(r.now)
+		switch {
+		case previous.active() && in.ClientToken != "" && in.ClientToken == previous.clientToken:
+			return previous, nil
+		case previous.active():
+			return nil, invalid("Creation of service was not idempotent.")
+		case len(previous.tasks) > 0:
+			return nil, invalid("Unable to Start a service that is still Draining.")
+		}
+	}
+	v, err := r.deployable(in.TaskDefinition)
+	if err != nil {
+		return nil, err
+	}
+	s := &service{
+		cluster: c, name: in.ServiceName, launchType: in.LaunchType, controller: cmp.Or(in.DeploymentController.Type, "ECS"),
+		daemon: in.SchedulingStrategy == "DAEMON", createdBy: r.caller, clientToken: in.ClientToken, created: r.now,
+		desired: valueOr(in.DesiredCount, containerInstances), settings: defaultServiceSettings, timing: r.cloud.options.Timing, seeding: seeding,
+	}
+	if seeding != nil {
+		s.timing = defaultTiming
+	}
+	s.config = defaultConfig(s.daemon).merged(in.DeploymentConfiguration)
+	overlay(s.settings.members(), in.serviceSettings.members())
+	settings := in.revisionSettings
+	settings.Network = withNetworkDefaults(settings.Network)
+	if s.launchType == "" && !s.settings.hasCapacityProviders() {
+		s.launchType = "EC2"
+	}
+	if s.launchType == "FARGATE" && !given(settings.PlatformVersion) {
+		settings.PlatformVersion = encode("LATEST")
+	}
+	s.tags, err = withTags(nil, in.Tags)
+	if err := cmp.Or(err, in.checkNew(s), in.checkCount(s.daemon), s.config.validate(s.daemon),
+		v.checkLaunch(s.launchType, s.settings.hasCapacityProviders(), settings.Network), settings.checkBalancers(v)); err != nil {
+		return nil, err
+	}
+	if previous != nil {
+		c.services = slices.DeleteFunc(c.services, func(other *service) bool { return other == previous })
+	}
+	c.byName[s.name], c.services = s, append(c.services, s)
+	s.deploy(r.now, v, settings, r.origin)
+	s.wake = r.now
+	return s, nil
+}
+
+func (in *serviceRequest) checkNew(s *service) error {
+	switch {
+	case !familyName.MatchString(s.name):
+		return invalid("Invalid service name: up to 255 letters, numbers, hyphens and underscores are allowed.")
+	case len(in.ClientToken) > 36:
+		return invalid("clientToken can have at most 36 characters.")
+	case !s.daemon && in.DesiredCount == nil:
+		return invalid("DesiredCount is missing.")
+	case s.daemon && s.launchType == "FARGATE":
+		return invalid("The daemon scheduling strategy is not supported with the FARGATE launch type.")
+	}
+	return nil
+}
+
+func updateService(r *request, in serviceRequest) (out serviceReply, err error) {
+	s, err := r.findService(in.Cluster, in.Service)
+	if err != nil {
+		return out, err
+	}
+	if !s.active() {
+		return out, refuse("ServiceNotActiveException", "Service was not ACTIVE.")
+	}
+	v, settings := s.primary().revision, s.primary().settings
+	if in.TaskDefinition != "" {
+		if v, err = r.deployable(in.TaskDefinition); err != nil {
+			return out, err
+		}
+	}
+	in.Network = withNetworkDefaults(in.Network)
+	changed := overlay(settings.members(), in.revisionSettings.members())
+	deploys := changed || v != s.primary().revision || in.ForceNewDeployment
+	config, inPlace, launchType := s.config.merged(in.DeploymentConfiguration), s.settings, s.launchType
+	overlay(inPlace.members(), in.serviceSettings.members())
+	if inPlace.hasCapacityProviders() {
+		launchType = ""
+	}
+	switch {
+	case deploys && s.controller == "CODE_DEPLOY":
+		return out, invalid("Unable to update task definition on services with a CODE_DEPLOY deployment controller. Use AWS CodeDeploy to trigger a new deployment.")
+	case deploys && s.controller != "ECS":
+		return out, invalid("Unable to update task definition on services with an EXTERNAL deployment controller. Create a task set instead.")
+	case !in.ForceNewDeployment && !sameJSON(inPlace.CapacityProviders, s.settings.CapacityProviders):
+		return out, invalid("When switching from launch type to capacity provider strategy on an existing service, or making a change to a capacity provider strategy on a service that is already using one, you must force a new deployment.")
+	}
+	if err := cmp.Or(in.checkCount(s.daemon), config.validate(s.daemon), v.checkLaunch(launchType, false, settings.Network), settings.checkBalancers(v)); err != nil {
+		return out, err
+	}
+	s.change(r.now, func() {
+		s.desired, s.config, s.settings, s.launchType = valueOr(in.DesiredCount, s.desired), config, inPlace, launchType
+		if deploys {
+			s.deploy(r.now, v, settings, r.origin)
+		}
+	})
+	return serviceReply{s.view(r.now)}, nil
+}
+
+func deleteService(r *request, in serviceRequest) (out serviceReply, err error) {
+	s, err := r.findService(in.Cluster, in.Service)
+	if err != nil {
+		return out, err
+	}
+	if s.desired > 0 && !s.daemon && !in.Force {
+		return out, invalid("The service cannot be stopped while it is scaled above 0.")
+	}
+	s.change(r.now, func() {
+		s.desired, s.deleted = 0, cmp.Or(s.deleted, r.now)
+		if a := s.latest(); !a.ended() {
+			a.end(r.now, Failed, "STOPPED", "The service was deleted.")
+		}
+	})
+	return serviceReply{s.view(r.now)}, nil
+}

@@ -1,0 +1,99 @@
+package awssim
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+type tag struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// withTags returns a new list: tags with added laid over them, in an order of its own.
+func withTags(tags, added []tag) ([]tag, error) {
+	tags = slices.Clone(tags)
+	for _, t := range added {
+		switch {
+		case t.Key == "" || utf8.RuneCountInString(t.Key) > 128 || utf8.RuneCountInString(t.Value) > 256:
+			return nil, invalid("A tag's key must have 1 to 128 characters, and its value at most 256.")
+		case strings.HasPrefix(strings.ToLower(t.Key), "aws:"):
+			return nil, invalid("Tag keys may not begin with the reserved prefix 'aws:'.")
+		}
+		tags = append(slices.DeleteFunc(tags, func(old tag) bool { return old.Key == t.Key }), t)
+	}
+	if len(tags) > 50 {
+		return nil, invalid("A resource can have at most 50 tags.")
+	}
+	slices.SortFunc(tags, func(a, b tag) int { return strings.Compare(b.Key, a.Key) })
+	return tags, nil
+}
+
+func tagsIfIncluded(include []string, tags []tag) []tag {
+	if slices.Contains(include, "TAGS") {
+		return tags
+	}
+	return nil
+}
+
+func (r *request) tagsOf(arn string) (*[]tag, error) {
+	switch kind, name, _ := strings.Cut(strings.TrimPrefix(arn, r.arn("ecs", "")), "/"); kind {
+	case "task-definition":
+		if v := r.findRevision(name, r.now); v != nil {
+			return &v.tags, nil
+		}
+	case "service":
+		if s := r.serviceAt(name); s != nil {
+			return &s.tags, nil
+		}
+	case "cluster":
+		if c := r.clusters[name]; c != nil {
+			return &c.tags, nil
+		}
+	case "task":
+		if t := r.tasks[lastSegment(name)]; t != nil {
+			return &t.tags, nil
+		}
+	}
+	return nil, invalid("The specified resource could not be found: %s", arn)
+}
+
+type tagRequest struct {
+	ResourceArn string
+	Tags        []tag
+	TagKeys     []string
+}
+
+func tagResource(r *request, in tagRequest) (out struct{}, err error) {
+	tags, err := r.tagsOf(in.ResourceArn)
+	if err != nil {
+		return out, err
+	}
+	if len(in.Tags) == 0 {
+		return out, clientError("Tags can not be empty.")
+	}
+	merged, err := withTags(*tags, in.Tags)
+	if err == nil {
+		*tags = merged
+	}
+	return out, err
+}
+
+func untagResource(r *request, in tagRequest) (out struct{}, err error) {
+	tags, err := r.tagsOf(in.ResourceArn)
+	if err == nil {
+		*tags = slices.DeleteFunc(slices.Clone(*tags), func(t tag) bool { return slices.Contains(in.TagKeys, t.Key) })
+	}
+	return out, err
+}
+
+func listTagsForResource(r *request, in tagRequest) (out struct {
+	Tags list[tag] `json:"tags"`
+}, err error) {
+	tags, err := r.tagsOf(in.ResourceArn)
+	if err == nil {
+		out.Tags = *tags
+	}
+	return out, err
+}

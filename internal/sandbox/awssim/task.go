@@ -1,0 +1,192 @@
+package awssim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// taskMemory is how long ECS remembers a stopped task.
+const taskMemory = time.Hour
+
+// task is a timeline, written at launch and cut short by stop. Its state at any moment, a stale
+// read's included, follows from its times; a zero time never comes.
+type task struct {
+	id         string
+	cluster    *cluster
+	revision   *revision
+	launchType string
+	startedBy  string
+	group      string
+	tags       []tag
+	deployment *deployment // nil for a one-off task
+	run        *run        // nil for a service's task
+
+	culprit *containerDefinition // the container that the fate is about
+	fate    Fate
+	logs    []logLine
+	logLag  time.Duration
+
+	created, visible, running, healthy, stopping, stopped time.Time
+	ending
+	seenHealthy bool // by the scheduler
+}
+
+// ending is how a task stops.
+type ending struct {
+	stopCode, reason string
+	containerReason  string
+	exitCode         int
+	failed           bool // through a fault of its own
+	unhealthy        bool
+}
+
+const (
+	exitKilled     = 137
+	exitTerminated = 143
+)
+
+func exited(code int) ending {
+	return ending{stopCode: "EssentialContainerExited", reason: "Essential container in task exited", exitCode: code, failed: code != 0}
+}
+
+var spotInterruption = ending{stopCode: "SpotInterruption", reason: "Your Spot Task was interrupted.", exitCode: exitTerminated}
+
+func (t *task) arn() string { return t.cluster.region.arn("ecs", "task/"+t.cluster.name+"/"+t.id) }
+
+func (t *task) forgotten(at time.Time) bool {
+	return reached(t.stopped, at.Add(-taskMemory))
+}
+
+// launch completes a task that has its cluster, revision and fate, and puts it on the books.
+func (t *task) launch(now time.Time, timing Timing) {
+	region := t.cluster.region
+	t.id, t.created, t.visible, t.logLag = region.cloud.hexID(), now, now, timing.Lag
+	if t.culprit = t.revision.container(t.fate.Container); t.culprit == nil {
+		containers := t.revision.ContainerDefinitions
+		t.culprit = &containers[slices.IndexFunc(containers, containerDefinition.essential)]
+	}
+	switch t.fate.Kind {
+	case HangPending:
+	case MissingImage, BadSecret, BadLogs, TaskReasonOnly:
+		t.stopped = now.Add(cmp.Or(t.fate.After, timing.Failure))
+		t.stopping, t.ending = t.stopped, t.failureToStart()
+	case Crash, OutOfMemory, Unhealthy, UnhealthyTarget:
+		life := cmp.Or(t.fate.After, timing.Failure)
+		t.running, t.stopped = now.Add(min(life/3, timing.start())), now.Add(life)
+		t.stopping, t.ending = t.stopped.Add(-min(life/6, time.Second)), t.failureToRun()
+	default:
+		t.live(timing)
+	}
+	if t.failed {
+		t.reason = cmp.Or(t.fate.Reason, t.reason)
+	}
+	t.writeLogs()
+	region.tasks[t.id] = t
+	t.eachStream(func(streams map[string]logStream, name string, stream logStream) { streams[name] = stream })
+}
+
+func (t *task) forget() {
+	delete(t.cluster.region.tasks, t.id)
+	t.eachStream(func(streams map[string]logStream, name string, _ logStream) { delete(streams, name) })
+}
+
+// live writes the timeline of a task that starts well.
+func (t *task) live(timing Timing) {
+	t.running, t.healthy = t.created.Add(timing.start()), t.created.Add(timing.ready())
+	switch {
+	case t.fate.Kind == SpotInterrupted && (t.deployment == nil || t.deployment.launched == 0):
+		t.stop(t.running.Add(timing.drain()/2), timing.drain()/2, spotInterruption)
+	case t.fate.Kind == DiesLater:
+		t.stop(t.healthy.Add(cmp.Or(t.fate.After, 30*time.Second)), 0, exited(cmp.Or(t.fate.ExitCode, 1)))
+	case t.run != nil:
+		t.stop(t.running.Add(cmp.Or(t.fate.After, timing.Job)), min(timing.drain(), time.Second), exited(t.fate.ExitCode))
+	}
+}
+
+// stop makes the task begin to stop at a moment, unless it has by then.
+func (t *task) stop(at time.Time, drain time.Duration, how ending) {
+	if reached(t.stopping, at) {
+		return
+	}
+	t.running, t.healthy = past(t.running, at), past(t.healthy, at)
+	t.stopping, t.stopped, t.ending = at, at.Add(drain), how
+}
+
+func (t *task) failureToStart() ending {
+	how := ending{stopCode: "TaskFailedToStart", failed: true}
+	switch c := t.culprit; t.fate.Kind {
+	case MissingImage:
+		how.reason = fmt.Sprintf("CannotPullContainerError: pull image manifest has been retried 1 time(s): failed to resolve ref %s: %[1]s: not found", c.Image)
+		if t.launchType == "EC2" {
+			how.reason, how.containerReason = "Task failed to start", how.reason
+		}
+	case BadSecret:
+		secret := t.cluster.region.arn("secretsmanager", "secret:"+c.Name)
+		if len(c.Secrets) > 0 {
+			secret = c.Secrets[0].ValueFrom
+		}
+		how.reason = "ResourceInitializationError: unable to pull secrets or registry auth: execution resource retrieval failed: " +
+			"unable to retrieve secret from asm: service call has been retried 1 time(s): failed to fetch secret " + secret +
+			" from secrets manager: ResourceNotFoundException: Secrets Manager can't find the specified secret."
+	case BadLogs:
+		how.reason = "ResourceInitializationError: failed to validate logger args: create stream has been retried 1 times: " +
+			"failed to create Cloudwatch log stream: ResourceNotFoundException: The specified log group does not exist. : exit status 1"
+	default:
+		how.reason = "Timeout waiting for network interface provisioning to complete."
+	}
+	return how
+}
+
+func (t *task) failureToRun() ending {
+	how := exited(1)
+	switch t.fate.Kind {
+	case OutOfMemory:
+		how.exitCode, how.containerReason = exitKilled, "OutOfMemoryError: Container killed due to memory usage"
+	case Unhealthy:
+		how = ending{stopCode: "ServiceSchedulerInitiated", reason: "Task failed container health checks", exitCode: exitTerminated, failed: true, unhealthy: true}
+	case UnhealthyTarget:
+		how = ending{stopCode: "ServiceSchedulerInitiated", exitCode: exitTerminated, failed: true}
+		how.reason = "Task failed ELB health checks in (target-group " + t.target().TargetGroupArn + ")"
+	}
+	how.exitCode = cmp.Or(t.fate.ExitCode, how.exitCode)
+	return how
+}
+
+// target is the task's load balancer, made up if its service has none.
+func (t *task) target() loadBalancer {
+	if t.deployment != nil {
+		if balancers := t.deployment.settings.balancers(); len(balancers) > 0 {
+			return balancers[0]
+		}
+	}
+	return loadBalancer{TargetGroupArn: t.cluster.region.targetGroup(t.revision.Family), ContainerPort: seedPort}
+}
+
+func (r *Region) targetGroup(name string) string {
+	return r.arn("elasticloadbalancing", "targetgroup/"+name+"/0123456789abcdef")
+}
+
+func (t *task) status(at time.Time) string {
+	switch {
+	case reached(t.stopped, at):
+		return "STOPPED"
+	case reached(t.stopping, at) && !t.running.IsZero() && (t.failed || t.run != nil):
+		return "DEPROVISIONING"
+	case reached(t.stopping, at) && !t.running.IsZero():
+		return "DEACTIVATING"
+	case reached(t.running, at):
+		return "RUNNING"
+	case at.Sub(t.created) < time.Second:
+		return "PROVISIONING"
+	}
+	return "PENDING"
+}
+
+func (t *task) desiredStatus(at time.Time) string {
+	if reached(t.stopping, at) {
+		return "STOPPED"
+	}
+	return "RUNNING"
+}

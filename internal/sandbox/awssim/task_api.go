@@ -1,0 +1,211 @@
+package awssim
+
+import (
+	"encoding/json"
+	"hash/crc32"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+type taskView struct {
+	ARN           string          `json:"taskArn"`
+	ClusterARN    string          `json:"clusterArn"`
+	Definition    string          `json:"taskDefinitionArn"`
+	Zone          string          `json:"availabilityZone"`
+	LaunchType    string          `json:"launchType,omitempty"`
+	CPU           string          `json:"cpu,omitempty"`
+	Memory        string          `json:"memory,omitempty"`
+	Group         string          `json:"group"`
+	StartedBy     string          `json:"startedBy,omitempty"`
+	LastStatus    string          `json:"lastStatus"`
+	DesiredStatus string          `json:"desiredStatus"`
+	HealthStatus  string          `json:"healthStatus"`
+	StopCode      string          `json:"stopCode,omitempty"`
+	StoppedReason string          `json:"stoppedReason,omitempty"`
+	CreatedAt     stamp           `json:"createdAt"`
+	StartedAt     stamp           `json:"startedAt,omitzero"`
+	StoppingAt    stamp           `json:"stoppingAt,omitzero"`
+	StoppedAt     stamp           `json:"stoppedAt,omitzero"`
+	Containers    []containerView `json:"containers"`
+	Overrides     json.RawMessage `json:"overrides,omitempty"`
+	Tags          list[tag]       `json:"tags"`
+}
+
+type containerView struct {
+	ARN          string `json:"containerArn"`
+	TaskARN      string `json:"taskArn"`
+	Name         string `json:"name"`
+	Image        string `json:"image"`
+	ImageDigest  string `json:"imageDigest,omitempty"`
+	RuntimeID    string `json:"runtimeId,omitempty"`
+	LastStatus   string `json:"lastStatus"`
+	HealthStatus string `json:"healthStatus"`
+	ExitCode     *int   `json:"exitCode,omitempty"`
+	Reason       string `json:"reason,omitempty"`
+}
+
+func (t *task) view(at time.Time, tags []tag) taskView {
+	view := taskView{
+		ARN: t.arn(), ClusterARN: t.cluster.arn(), Definition: t.revision.arn(), Zone: t.cluster.region.name + "a",
+		LaunchType: t.launchType, CPU: t.revision.CPU, Memory: t.revision.Memory, Group: t.group, StartedBy: t.startedBy,
+		LastStatus: t.status(at), DesiredStatus: t.desiredStatus(at), HealthStatus: "UNKNOWN", Tags: tags,
+		CreatedAt: stamp(t.created), StartedAt: stamp(past(t.running, at)),
+		StoppingAt: stamp(past(t.stopping, at)), StoppedAt: stamp(past(t.stopped, at)),
+	}
+	if reached(t.stopping, at) {
+		view.StopCode, view.StoppedReason = t.stopCode, t.reason
+	}
+	if t.run != nil {
+		view.Overrides = t.run.Overrides
+	}
+	// ECS does not list containers in the order of their definition.
+	for i := range slices.Backward(t.revision.ContainerDefinitions) {
+		c := t.containerView(&t.revision.ContainerDefinitions[i], at)
+		if c.HealthStatus != "UNKNOWN" && view.HealthStatus != "UNHEALTHY" {
+			view.HealthStatus = c.HealthStatus
+		}
+		view.Containers = append(view.Containers, c)
+	}
+	return view
+}
+
+func (t *task) runtimeID(container string) string {
+	return t.id + "-" + strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(container))), 10)
+}
+
+func (t *task) containerView(def *containerDefinition, at time.Time) containerView {
+	region, ran := t.cluster.region, reached(t.running, at)
+	view := containerView{
+		ARN: region.arn("ecs", "container/"+t.cluster.name+"/"+t.id+"/"+def.Name), TaskARN: t.arn(),
+		Name: def.Name, Image: def.Image, LastStatus: "PENDING", HealthStatus: "UNKNOWN",
+	}
+	if ran {
+		view.LastStatus, view.RuntimeID, view.ImageDigest = "RUNNING", t.runtimeID(def.Name), region.cloud.digest(def.Image)
+	}
+	switch {
+	case def == t.culprit && t.unhealthy && reached(t.stopping, at):
+		view.HealthStatus = "UNHEALTHY"
+	case def.HealthCheck != nil && reached(t.healthy, at):
+		view.HealthStatus = "HEALTHY"
+	}
+	if status := t.status(at); status != "STOPPED" && status != "DEPROVISIONING" {
+		return view
+	}
+	view.LastStatus = "STOPPED"
+	code := exitKilled // a sidecar goes down with the task
+	if def == t.culprit {
+		code, view.Reason = t.exitCode, t.containerReason
+	}
+	if ran {
+		view.ExitCode = &code
+	}
+	return view
+}
+
+// findTask resolves an id or an ARN as of a moment, or returns nil.
+func (r *request) findTask(c *cluster, ref string, at time.Time) *task {
+	t := r.tasks[lastSegment(ref)]
+	if t == nil || t.cluster != c {
+		return nil
+	}
+	if t.deployment != nil {
+		t.deployment.service.advance(r.now)
+	}
+	if t.created.After(at) || t.forgotten(at) {
+		return nil
+	}
+	return t
+}
+
+type tasksReply struct {
+	Tasks    list[taskView] `json:"tasks"`
+	Failures list[failure]  `json:"failures"`
+}
+
+func describeTasks(r *request, in struct {
+	Cluster        string
+	Tasks, Include []string
+}) (out tasksReply, err error) {
+	c, err := r.findCluster(in.Cluster)
+	switch {
+	case err != nil:
+		return out, err
+	case len(in.Tasks) == 0:
+		return out, invalid("Tasks cannot be empty.")
+	case len(in.Tasks) > 100:
+		return out, invalid("Tasks cannot be longer than 100.")
+	}
+	for _, ref := range slices.Backward(in.Tasks) {
+		if t := r.findTask(c, ref, r.asOf); t != nil && reached(t.visible, r.asOf) {
+			out.Tasks = append(out.Tasks, t.view(r.asOf, tagsIfIncluded(in.Include, t.tags)))
+		} else {
+			out.Failures = append(out.Failures, missing(r.arn("ecs", "task/"+c.name+"/"+lastSegment(ref))))
+		}
+	}
+	return out, nil
+}
+
+type taskFilter struct {
+	paging
+	Cluster, ServiceName, Family, StartedBy, DesiredStatus, LaunchType string
+}
+
+func listTasks(r *request, in taskFilter) (out struct {
+	ARNs      list[string] `json:"taskArns"`
+	NextToken string       `json:"nextToken,omitempty"`
+}, err error) {
+	c, err := r.findCluster(in.Cluster)
+	if err != nil {
+		return out, err
+	}
+	if in.StartedBy != "" && in.ServiceName+in.Family+in.DesiredStatus+in.LaunchType != "" {
+		return out, invalid("cannot specify startedBy with other arguments")
+	}
+	candidates, err := r.candidateTasks(c, in)
+	if err != nil {
+		return out, err
+	}
+	wanted := func(filter, value string) bool { return filter == "" || filter == value }
+	if in.DesiredStatus == "" {
+		in.DesiredStatus = "RUNNING"
+	}
+	var arns []string
+	for _, t := range candidates {
+		if reached(t.visible, r.asOf) && !t.forgotten(r.asOf) && t.desiredStatus(r.asOf) == in.DesiredStatus &&
+			wanted(in.Family, t.revision.Family) && wanted(in.StartedBy, t.startedBy) && wanted(in.LaunchType, t.launchType) {
+			arns = append(arns, t.arn())
+		}
+	}
+	slices.Sort(arns) // by id, which says nothing of age
+	out.ARNs, out.NextToken, err = page(in.paging, 100, arns, itself)
+	return out, err
+}
+
+// candidateTasks narrows a listing to the services that can match, and plays only those forward.
+func (r *request) candidateTasks(c *cluster, in taskFilter) ([]*task, error) {
+	services, tasks := c.services, slices.Clone(c.oneOffs)
+	switch {
+	case in.ServiceName != "":
+		s := c.service(in.ServiceName)
+		if s == nil {
+			return nil, errServiceNotFound()
+		}
+		services, tasks = []*service{s}, nil
+	case in.StartedBy != "":
+		services = []*service{c.deployed[strings.TrimPrefix(in.StartedBy, deploymentPrefix)]}
+	case in.Family != "":
+		services = nil
+		if f := r.families[in.Family]; f != nil {
+			services = f.services
+		}
+	}
+	for _, s := range services {
+		if s != nil && s.cluster == c {
+			s.advance(r.now)
+			tasks = append(append(tasks, s.tasks...), s.stoppedTasks...)
+		}
+	}
+	return tasks, nil
+}

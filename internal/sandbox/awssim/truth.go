@@ -1,0 +1,198 @@
+package awssim
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Origin is who made a revision or started a deployment.
+type Origin string
+
+// The origins.
+const (
+	ByClient   Origin = "client"   // over HTTP
+	ByOutsider Origin = "outsider" // through Register, Deploy and their like
+	BySeed     Origin = "seed"     // through AddService
+)
+
+// Outcome is how a deployment really ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Rolling    Outcome = "rolling" // not ended, though it may be rolling back
+	Succeeded  Outcome = "succeeded"
+	RolledBack Outcome = "rolled back" // it failed or was stopped, and the rollback completed
+	Failed     Outcome = "failed"      // with no rollback, or one that failed
+	Superseded Outcome = "superseded"  // another began before it, or its rollback, had ended
+)
+
+// ServiceState is the truth about a service at one moment.
+type ServiceState struct {
+	Status   string // ACTIVE, DRAINING or INACTIVE; empty if there is no such service
+	Revision string // what the service is set to run
+	// Serving is the revision with the most running tasks, the primary's on a tie, or empty.
+	Serving          string
+	Running, Healthy map[string]int // tasks by revision
+	Desired          int
+	Steady           bool
+	Deployments      []Deployment    // oldest first, the seeded ones included; a rollback is not one
+	Description      json.RawMessage // as DescribeServices gives it
+}
+
+// Last returns the newest deployment.
+func (s ServiceState) Last() Deployment {
+	if len(s.Deployments) == 0 {
+		return Deployment{}
+	}
+	return s.Deployments[len(s.Deployments)-1]
+}
+
+// StartedBy returns the deployments of one origin.
+func (s ServiceState) StartedBy(origin Origin) (deployments []Deployment) {
+	for _, d := range s.Deployments {
+		if d.Origin == origin {
+			deployments = append(deployments, d)
+		}
+	}
+	return deployments
+}
+
+// Deployment is the truth about one deployment. A time is zero until its moment has come.
+type Deployment struct {
+	ID             string // "ecs-svc/..."
+	ARN            string // of its service deployment
+	Revision       string
+	Origin         Origin
+	Outcome        Outcome
+	Status, Reason string // of its service deployment
+	Stage          string // its lifecycle stage, while it has one
+	Paused         bool   // a pause hook awaits an answer
+	Aborted        bool   // a client asked for its rollback
+	RollbackTo     string // the revision, once a rollback has begun
+	FailedTasks    int    // all of them, counted by ECS or not
+
+	Started      time.Time
+	FirstFailure time.Time // when the first of its tasks that failed had stopped
+	FailedAt     time.Time // when ECS gave it up, and began any rollback
+	Ended        time.Time
+}
+
+// Service returns the truth about a service, whatever faults hide from clients.
+func (r *Region) Service(cluster, name string) ServiceState {
+	defer r.cloud.lock()()
+	s, now := r.serviceAt(cluster+"/"+name), time.Now()
+	if s == nil {
+		return ServiceState{}
+	}
+	s.advance(now)
+	view := s.view(now)
+	view.Tags = s.tags
+	state := ServiceState{
+		Status: s.status(), Revision: s.primary().revision.name(), Desired: s.desired, Steady: s.steady,
+		Running: map[string]int{}, Healthy: map[string]int{}, Description: encode(view),
+	}
+	for _, d := range s.deployments {
+		own, revision := s.count(d, now), d.revision.name()
+		if own.running > 0 {
+			state.Running[revision] += own.running
+		}
+		if own.healthy > 0 {
+			state.Healthy[revision] += own.healthy
+		}
+	}
+	for _, d := range s.deployments {
+		if revision := d.revision.name(); state.Running[revision] > state.Running[state.Serving] {
+			state.Serving = revision
+		}
+	}
+	for _, a := range s.attempts {
+		state.Deployments = append(state.Deployments, a.truth())
+	}
+	return state
+}
+
+func (a *attempt) truth() Deployment {
+	d := Deployment{
+		ID: a.target.name(), ARN: a.arn(), Revision: a.target.revision.name(), Origin: a.origin, Outcome: a.outcome,
+		Status: a.status, Reason: a.reason, Aborted: a.aborted, FailedTasks: a.tasksFailed,
+		Started: a.created, FirstFailure: a.firstFailure, FailedAt: a.failedAt, Ended: a.finished,
+	}
+	if a.restoring != nil {
+		d.RollbackTo = a.restoring.revision.name()
+	}
+	if a.staged() {
+		hook := a.openHook()
+		d.Stage, d.Paused = a.stages[a.stage].name, hook != nil && hook.status == awaitingAction
+	}
+	return d
+}
+
+// Revision is the truth about a task definition.
+type Revision struct {
+	Name, ARN  string // Name is "family:7"
+	Origin     Origin
+	Active     bool
+	Registered time.Time
+	Containers []Container
+	Tags       map[string]string
+	Definition json.RawMessage // as stored, without read-only members: a valid register request
+}
+
+// Revisions returns a family's revisions, oldest first.
+func (r *Region) Revisions(family string) (revisions []Revision) {
+	defer r.cloud.lock()()
+	f := r.family(family)
+	for number := 1; number <= f.latest; number++ {
+		revisions = append(revisions, f.revision(number).truth())
+	}
+	return revisions
+}
+
+// Revision returns one revision, or a family's newest. Its Name is empty if there is none.
+func (r *Region) Revision(name string) Revision {
+	defer r.cloud.lock()()
+	if v := r.findRevision(name, time.Now()); v != nil {
+		return v.truth()
+	}
+	return Revision{}
+}
+
+func (v *revision) truth() Revision {
+	tags := map[string]string{}
+	for _, t := range v.tags {
+		tags[t.Key] = t.Value
+	}
+	return Revision{
+		Name: v.name(), ARN: v.arn(), Origin: v.origin, Active: v.deregistered.IsZero(), Registered: v.registered,
+		Containers: v.containers(nil), Tags: tags, Definition: v.document,
+	}
+}
+
+// OneOff is the truth about a task that RunTask started.
+type OneOff struct {
+	ID, Cluster, Revision  string
+	StartedBy, ClientToken string
+	Containers             []Container // with the overrides applied
+	Status                 string      // lastStatus
+	Started, Stopped       time.Time   // Stopped is zero until it has
+	StopCode               string
+	ExitCode               *int // nil until it has stopped, and if it never ran
+}
+
+// OneOffs returns the tasks that RunTask started, oldest first.
+func (r *Region) OneOffs() (tasks []OneOff) {
+	defer r.cloud.lock()()
+	now := time.Now()
+	for _, t := range r.oneOffs {
+		o := OneOff{
+			ID: t.id, Cluster: t.cluster.name, Revision: t.revision.name(), StartedBy: t.startedBy, ClientToken: t.run.ClientToken,
+			Containers: t.revision.containers(t.run.containerOverrides()), Status: t.status(now), Started: t.created, Stopped: past(t.stopped, now),
+		}
+		if !o.Stopped.IsZero() {
+			o.StopCode, o.ExitCode = t.stopCode, t.containerView(t.culprit, now).ExitCode
+		}
+		tasks = append(tasks, o)
+	}
+	return tasks
+}
