@@ -76,11 +76,19 @@ func (s *service) deploy(now time.Time, v *revision, settings revisionSettings, 
 	a.stages = stagesOf(a.config, d.timing)
 	a.enterStage(now, 0)
 	if len(s.attempts) == maxAttempts {
-		delete(s.cluster.deployed, s.attempts[0].target.id)
-		s.attempts = slices.Delete(s.attempts, 0, 1)
+		s.forgetOldestAttempt()
 	}
 	s.attempts = append(s.attempts, a)
 	s.promote(d)
+}
+
+func (s *service) forgetOldestAttempt() {
+	for _, d := range []*deployment{s.attempts[0].target, s.attempts[0].restoring} {
+		if d != nil && d != s.lastCompleted && !slices.Contains(s.deployments, d) {
+			delete(s.cluster.deployed, d.id)
+		}
+	}
+	s.attempts = slices.Delete(s.attempts, 0, 1)
 }
 
 func (a *attempt) end(now time.Time, outcome Outcome, status, reason string) {

@@ -199,11 +199,10 @@ func getLogEvents(r *request, in logRequest) (out struct {
 	}
 	if direction == 'f' {
 		from = max(from, position)
-		to = max(from, min(to, from+limit))
-		if !in.StartFromHead {
-			from = max(from, stream.length(r.asOf)-limit) // without it, a forward token skips to the tail
-			to = max(from, min(stream.length(r.asOf), from+limit))
+		if !in.StartFromHead && limit > 0 {
+			from = max(from, to-limit) // without it, a forward token skips to the tail
 		}
+		to = max(from, min(to, from+limit))
 	} else {
 		to = min(to, position)
 		from = min(to, max(from, to-limit))

@@ -1,0 +1,92 @@
+package awssim
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// tumble does random things to one service, looks at it as often as poll says, and returns the
+// truth once a last good deployment has had time to end.
+func tumble(t *testing.T, seed uint64, poll time.Duration) (story string) {
+	dice := rand.New(rand.NewPCG(seed, 0))
+	pick := func(choices ...string) string { return choices[dice.IntN(len(choices))] }
+	cloud := New(Options{})
+	cloud.AddService(Service{
+		Name: "web", Desired: 2 + dice.IntN(4), Breaker: Breaker(dice.IntN(3)), RollbackAsNew: dice.IntN(2) == 0, RollbackFails: dice.IntN(5) == 0,
+		Timing: Timing{Minute: time.Second},
+		Settings: `{"deploymentConfiguration": {` + pick(``, `"minimumHealthyPercent": 50, "maximumPercent": 100`, `"maximumPercent": 150`,
+			`"minimumHealthyPercent": 0`, `"strategy": "CANARY"`, `"earlySuccessCriteria": {"enable": true, "healthyPercent": 50}`) + `}}`,
+	})
+	wait := func(d time.Duration) {
+		for ; d > 0; d -= poll {
+			time.Sleep(min(d, poll))
+			if poll < d {
+				cloud.Service("prod", "web")
+			}
+		}
+	}
+	for range 8 {
+		switch dice.IntN(5) {
+		case 0:
+			cloud.Scale("prod", "web", 2+dice.IntN(4))
+		case 1:
+			cloud.InterruptTasks("prod", "web", 1)
+		default:
+			cloud.DeployImage("prod", "web", "web:"+pick("good", "good", "crash", "missing", "hang", "dies", "spot", "noroom"))
+		}
+		wait(time.Duration(dice.IntN(25000)) * time.Millisecond)
+	}
+	last := cloud.DeployImage("prod", "web", "web:good")
+	time.Sleep(time.Hour)
+	state := cloud.Service("prod", "web")
+	if state.Last().Outcome != Succeeded || !state.Steady || len(state.Running) != 1 || state.Running[last] != state.Desired {
+		t.Errorf("seed %d: a good deployment left %s, running %v of %d", seed, state.Last().Outcome, state.Running, state.Desired)
+	}
+	for _, d := range state.Deployments {
+		story += fmt.Sprintln(d.Revision, d.Outcome, d.FailedTasks, d.Ended.Sub(d.Started))
+	}
+	return story
+}
+
+func TestOutcomesDoNotDependOnWhoLooks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for seed := range uint64(100) {
+			if watched, alone := tumble(t, seed, 1700*time.Millisecond), tumble(t, seed, time.Hour); watched != alone {
+				t.Errorf("seed %d: watched:\n%s\nleft alone:\n%s", seed, watched, alone)
+			}
+		}
+	})
+}
+
+func TestADayOfTroubleLeavesLittleBehind(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := New(Options{CountersOnly: true})
+		cloud.AddService(Service{Name: "web", RollbackAsNew: true})
+		cloud.Inject(Fault{Effect: Stale})
+		bad := cloud.RegisterImage("web", "web:crash")
+		held := func() [6]int {
+			for range 24 * 12 {
+				cloud.Deploy("prod", "web", bad)
+				time.Sleep(5 * time.Minute)
+			}
+			cloud.Service("prod", "web")
+			s := cloud.serviceAt("prod/web")
+			return [...]int{len(cloud.tasks), len(cloud.streams["/ecs/web"]), len(s.events), len(s.attempts), len(s.snapshots), len(s.cluster.deployed)}
+		}
+		if first, second := held(), held(); first != second {
+			t.Errorf("held %v after a day, and %v after two", first, second)
+		}
+	})
+}
+
+func BenchmarkSeedFleet(b *testing.B) {
+	for b.Loop() {
+		cloud := New(Options{})
+		for i := range 5000 {
+			cloud.AddService(Service{Name: fmt.Sprint("service-", i), History: 300})
+		}
+	}
+}
