@@ -14,8 +14,8 @@ import (
 type Options struct {
 	// Dir is where relative paths start. Empty means the process's working directory.
 	Dir string
-	// Files are the manifests. With none, it is slipway.yaml, slipway.yml or slipway.json in Dir,
-	// unless Cluster is set.
+	// Files are manifests and ecspresso configs. With none, it is slipway.yaml, slipway.yml or
+	// slipway.json in Dir, unless Cluster is set.
 	Files []string
 	// Vars override those of VarFiles, which override a manifest's top ones.
 	Vars map[string]string

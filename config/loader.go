@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/slipway/slipway/config/internal/ecspresso"
 	"github.com/slipway/slipway/config/internal/fault"
 	"github.com/slipway/slipway/config/internal/shape"
 	"github.com/slipway/slipway/config/internal/tree"
@@ -32,6 +33,8 @@ type loader struct {
 	partial bool
 	// secrets are values that no output may hold, besides those of variables.
 	secrets []string
+	// projects is nil until an ecspresso project is met.
+	projects *ecspresso.Reader
 }
 
 // A draft is a step, and what the checks that span steps need to know of its source.
@@ -65,6 +68,7 @@ func (l *loader) load(ctx context.Context) (*spec.Manifest, error) {
 	} else if l.readVariables() {
 		m.Name = l.readManifests(ctx)
 	}
+	l.closeEcspresso()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

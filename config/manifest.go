@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slipway/slipway/config/internal/ecspresso"
 	"github.com/slipway/slipway/config/internal/keys"
 	"github.com/slipway/slipway/config/internal/tree"
 	"github.com/slipway/slipway/config/internal/vars"
@@ -25,6 +26,10 @@ func (l *loader) readManifest(ctx context.Context, file string) {
 	content, ok := l.readText(file, spec.Position{})
 	if !ok {
 		l.partial = true
+		return
+	}
+	if ecspresso.IsConfig(file, content) {
+		l.readProject(ctx, file, content)
 		return
 	}
 	root := tree.Parse(file, content, l.faults)
@@ -82,7 +87,11 @@ func (l *loader) readSection(ctx context.Context, section keys.Section, n *tree.
 			l.partial = true
 			return
 		}
-		l.add(l.readStep(section, p, t))
+		d := l.readStep(section, p, t)
+		if d.node.Get("ecspresso") != nil {
+			l.readProjectKey(ctx, d, t)
+		}
+		l.add(d)
 	}
 }
 

@@ -24,6 +24,8 @@ var (
 	awsvpc     = network.Member("awsvpcConfiguration").Shape
 
 	cluster = shape.Member{Name: "cluster", Shape: Cluster, Doc: "The ECS cluster, if it is not that of the aws block."}
+
+	ecspresso = shape.Member{Name: "ecspresso", Shape: line, Doc: "The path of an ecspresso config, in place of the definitions."}
 )
 
 var onAWS = append(common(ECSName),
@@ -38,10 +40,11 @@ var onAWS = append(common(ECSName),
 	shape.Member{Name: "literal", Shape: shape.Truth, Doc: "Read the step's files as they are, without variables."},
 )
 
-var definition = structure("definitionStep", onAWS)
+var definition = structure("definitionStep", onAWS, []shape.Member{ecspresso})
 
 var service = structure("serviceStep", onAWS, []shape.Member{
 	cluster,
+	ecspresso,
 	{Name: "desired_count", Shape: shape.Between(0, 1<<31-1), Doc: "The number of tasks. Omitted, it is never sent."},
 	{Name: "circuit_breaker", Shape: shape.EitherOf("true, false or {enable, rollback}", shape.Truth, structure("", []shape.Member{
 		{Name: "enable", Alias: "enabled", Shape: shape.Truth, Doc: "Fail a deployment whose tasks do not start. Default: true."},

@@ -19,7 +19,10 @@ import (
 )
 
 // ReadFile returns the bytes of a file or a pipe, up to MaxBytes. Its error does not repeat the path.
-func ReadFile(path string) ([]byte, error) {
+func ReadFile(path string) ([]byte, error) { return ReadFileUpTo(path, MaxBytes) }
+
+// ReadFileUpTo is ReadFile with another limit.
+func ReadFileUpTo(path string, limit int) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, explain(err)
@@ -28,12 +31,12 @@ func ReadFile(path string) ([]byte, error) {
 	if info, err := f.Stat(); err == nil && info.IsDir() {
 		return nil, errors.New("it is a folder; name a file in it")
 	}
-	data, err := io.ReadAll(io.LimitReader(f, MaxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(f, int64(limit)+1))
 	if err != nil {
 		return nil, explain(err)
 	}
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("it is larger than %d MiB, which is the limit; split it", MaxBytes>>20)
+	if len(data) > limit {
+		return nil, fmt.Errorf("it is larger than %d MiB, which is the limit; split it", limit>>20)
 	}
 	return data, nil
 }

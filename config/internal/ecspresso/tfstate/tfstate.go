@@ -26,9 +26,9 @@ type State struct {
 type Backend struct {
 	Type   string
 	Config struct {
-		Bucket, Key, Region, Profile, Path string
-		WorkspaceKeyPrefix                 string `json:"workspace_key_prefix"`
-		WorkspaceDir                       string `json:"workspace_dir"`
+		Bucket, Key, Region, Path string
+		WorkspaceKeyPrefix        string `json:"workspace_key_prefix"`
+		WorkspaceDir              string `json:"workspace_dir"`
 	}
 }
 

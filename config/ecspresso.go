@@ -1,0 +1,117 @@
+package config
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/slipway/slipway/config/internal/ecspresso"
+	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// ecspressoReader returns the one reader of the load, which is made when the first project is met.
+func (l *loader) ecspressoReader() *ecspresso.Reader {
+	if l.projects != nil {
+		return l.projects
+	}
+	given := l.opts.Ecspresso
+	opts := ecspresso.Options{
+		Dir: l.opts.Dir, LookupEnv: l.opts.LookupEnv, EnvFiles: given.EnvFiles, ExtStr: given.ExtStr,
+		ExtCode: given.ExtCode, TFState: given.TFState, AllowExternal: given.AllowExternal,
+	}
+	if given.Lookup != nil {
+		opts.Lookup = func(ctx context.Context, q ecspresso.Question) (string, error) {
+			return given.Lookup(ctx, Lookup{
+				Kind: LookupKind(q.Kind), Name: q.Name, Key: q.Key,
+				Region: q.Where.Region, Profile: q.Where.Profile, RoleARN: q.Where.RoleARN,
+			})
+		}
+	}
+	l.projects = ecspresso.NewReader(opts, l.faults)
+	return l.projects
+}
+
+// closeEcspresso is called once every file has been read.
+func (l *loader) closeEcspresso() {
+	if l.projects != nil {
+		l.projects.Close()
+		l.secrets = append(l.secrets, l.projects.Secrets()...)
+	} else if o := l.opts.Ecspresso; len(o.EnvFiles)+len(o.ExtStr)+len(o.ExtCode)+len(o.TFState) > 0 {
+		l.faults.Warn(spec.Position{}, "--envfile, --ext-str, --ext-code and --tfstate have no effect without an ecspresso project; a manifest takes --var and --var-file")
+	}
+}
+
+// readProject makes a step of an ecspresso config that the command line names.
+func (l *loader) readProject(ctx context.Context, file, content string) {
+	p := l.ecspressoReader().Read(ctx, file, content, spec.AWS{}, l.flags.aws)
+	if p == nil || p.Service == "" && p.Definition.Get("family").Str() == "" {
+		l.partial = true
+		return
+	}
+	d := &draft{Step: &spec.Step{Kind: spec.KindService, Key: p.Service, Name: p.Service, At: spec.Position{File: file}}}
+	if p.Service == "" {
+		family := p.Definition.Get("family").Text
+		d.Kind, d.Key, d.Name, d.Definition = spec.KindDefinition, family, family, &spec.Definition{}
+	} else {
+		d.Service = &spec.Service{}
+	}
+	// Projects of one service in several places cannot choose their keys, as a manifest's steps do.
+	if first := l.byID[d.ID()]; first != nil && shortName(first.AWS.Cluster) != shortName(p.AWS.Cluster) {
+		d.Key += "." + shortName(p.AWS.Cluster)
+	} else if first != nil && first.AWS.Region != p.AWS.Region {
+		d.Key += "." + cmp.Or(p.AWS.Region, "default")
+	}
+	l.applyProject(d, p)
+	l.add(d)
+}
+
+// readProjectKey lays the keys of a manifest's step over the project that its `ecspresso` names.
+func (l *loader) readProjectKey(ctx context.Context, d *draft, t top) {
+	path := d.node.Get("ecspresso")
+	flawed := d.flawed
+	if d.flawed = true; flawed || !path.IsScalar() {
+		return
+	}
+	for _, key := range []string{"task_definition", "service_definition"} {
+		if own := d.node.Get(key); own != nil {
+			l.faults.Add(own.At, "%s takes its definitions from its ecspresso project, so it cannot have its own %s; remove one of the two", d.ID(), key)
+			return
+		}
+	}
+	file := pathFrom(path)
+	content, ok := l.readText(file, path.At)
+	if !ok {
+		return
+	}
+	p := l.ecspressoReader().Read(ctx, file, content, t.aws, l.flags.overlaid(d.node).aws)
+	if p == nil {
+		return
+	}
+	if d.Kind == spec.KindService && d.node.Get("name") == nil {
+		if d.Name = p.Service; d.Name == "" {
+			l.faults.Add(path.At, "the project %s has no service; move the step under task_definitions, or give the service with name:", file)
+			return
+		}
+	}
+	if d.Kind == spec.KindDefinition && p.Definition != nil {
+		// The step's key would otherwise stand in for the project's family.
+		d.Definition.Family = cmp.Or(d.node.Get("family").Str(), d.node.Get("name").Str())
+	}
+	l.applyProject(d, p)
+}
+
+// applyProject fills in what d's own keys have left open.
+func (l *loader) applyProject(d *draft, p *ecspresso.Project) {
+	d.AWS, d.Timeout, d.flawed = p.AWS, cmp.Or(d.Timeout, p.Timeout), p.Incomplete
+	d.literal = true // what a template leaves is meant as it is
+	if p.Definition.Get("family").Is(tree.String) {
+		l.setDefinition(d, d.recipe(), p.Definition)
+	}
+	if d.Service == nil {
+		return
+	}
+	l.setSettings(d, p.Settings)
+	if d.Service.DesiredCount == nil && p.DesiredCount != nil {
+		d.Service.DesiredCount, d.Service.CountYieldsToScaling = p.DesiredCount, true
+	}
+}

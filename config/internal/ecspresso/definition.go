@@ -1,0 +1,87 @@
+package ecspresso
+
+import (
+	"context"
+	"slices"
+
+	"github.com/slipway/slipway/config/internal/ecsfile"
+	"github.com/slipway/slipway/config/internal/tree"
+)
+
+// document returns the content of the file that path names, or nil.
+func (s *scope) document(ctx context.Context, path *tree.Node) *tree.Node {
+	file := s.resolve(path.Text)
+	text, ok := s.readText(file, path.At)
+	if !ok {
+		return nil
+	}
+	return s.evaluate(ctx, source{file: file, text: text, jsonnet: extension(file) == ".jsonnet"})
+}
+
+func (s *scope) readTask(ctx context.Context, path *tree.Node, ignoredTags []string) *tree.Node {
+	n := s.document(ctx, path)
+	if n == nil {
+		return nil
+	}
+	// Unlike a manifest's reader, ecspresso drops the tags that stand beside a wrapped definition.
+	if inner := n.Get("taskDefinition"); inner.Is(tree.Map) {
+		n = inner
+	}
+	before := s.faults.Count()
+	n = ecsfile.Reader{Faults: s.faults, Lenient: true}.Task(n)
+	switch family := n.Get("family"); {
+	case s.faults.Count() > before, n.Is(tree.Invalid):
+	case n.Is(tree.List):
+		s.faults.Add(n.At, "the task definition is a bare list; put it under containerDefinitions, beside a family")
+	case family.Str() == "" && !family.Is(tree.Invalid):
+		s.faults.Add(n.At, "the task definition has no family; add one")
+	default:
+		return withoutTags(n, ignoredTags)
+	}
+	return nil
+}
+
+// removable are the lists that ecspresso empties when the file's is empty. It keeps the others.
+var removable = []string{"loadBalancers", "volumeConfigurations", "vpcLatticeConfigurations"}
+
+func (s *scope) readService(ctx context.Context, path *tree.Node, ignoredTags []string) (settings *tree.Node, count *int32) {
+	n := s.document(ctx, path)
+	if n == nil {
+		return nil, nil
+	}
+	if n = (ecsfile.Reader{Faults: s.faults, Lenient: true}).Service(n); !n.Is(tree.Map) {
+		return nil, nil
+	}
+	if controller := n.Get("deploymentController", "type"); controller.IsScalar() && controller.Text != "ECS" {
+		s.faults.Add(controller.At, "the %s deployment controller is not supported; keep ecspresso for this service", controller.Text)
+	}
+	// The service and its cluster come from the config, and ecspresso sends no role.
+	n = withoutTags(ecsfile.Settings(n).Without("role"), ignoredTags)
+	n.Pairs = slices.DeleteFunc(n.Pairs, func(p tree.Pair) bool {
+		return p.Value.Is(tree.List) && len(p.Value.Items) == 0 && !slices.Contains(removable, p.Key)
+	})
+	// ecspresso switches these off when the file stops naming them.
+	for _, flag := range []string{"enableECSManagedTags", "enableExecuteCommand"} {
+		if n.Get(flag) == nil {
+			n = n.With(flag, &tree.Node{Kind: tree.Bool, Text: "false", At: n.At})
+		}
+	}
+	if desired := n.Get("desiredCount"); desired.Is(tree.Number) {
+		if count = new(int32(desired.Int())); *count < 0 {
+			s.faults.Add(desired.At, "desiredCount cannot be negative; remove it to leave the count alone")
+		}
+	}
+	return n, count
+}
+
+// withoutTags returns a copy of a definition that lacks the tags with those keys.
+func withoutTags(n *tree.Node, keys []string) *tree.Node {
+	tags := n.Get("tags")
+	kept := slices.DeleteFunc(slices.Clone(tags.Elements()), func(tag *tree.Node) bool {
+		return slices.Contains(keys, tag.Get("key").Str())
+	})
+	if len(kept) == 0 {
+		return n.Without("tags")
+	}
+	return n.With("tags", &tree.Node{Kind: tree.List, Items: kept, At: tags.At})
+}
