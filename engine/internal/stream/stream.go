@@ -16,13 +16,15 @@ const logBacklog = 10_000
 
 // A Stream is a queue of events without a bound. It is safe for concurrent use.
 type Stream struct {
-	run    string
 	record func(event.Event)
 	out    chan event.Event
 	wake   chan struct{}
 	room   chan struct{}
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// run is empty until Open. What is sent before then waits in early.
+	run     string
+	early   []event.Event
 	secrets []string
 	mask    text.Mask
 	unread  []event.Event
@@ -34,18 +36,29 @@ type Stream struct {
 	closed      bool
 }
 
-// New returns the stream of a run. record sees every event in order, and must not block.
-func New(run string, record func(event.Event)) *Stream {
-	s := &Stream{
-		run:    run,
+// New returns a stream. record sees every event in order, and must not block.
+func New(record func(event.Event)) *Stream {
+	return &Stream{
 		record: record,
 		out:    make(chan event.Event),
 		wake:   make(chan struct{}, 1),
 		room:   make(chan struct{}, 1),
 		latest: map[string]int{},
 	}
+}
+
+// Open sends a run's first event, and then those that were sent while the run was being prepared.
+func (s *Stream) Open(run string, first *event.RunStarted) {
+	s.mu.Lock()
+	early := s.early
+	s.run, s.early = run, nil
+	scrubEvent(first, s.mask)
+	s.queue(first)
+	s.mu.Unlock()
+	for _, e := range early {
+		s.Send(e)
+	}
 	go s.pump()
-	return s
 }
 
 // Events is closed after the RunFinished event.
@@ -64,9 +77,15 @@ func (s *Stream) Send(e event.Event) {
 	scrubEvent(e, s.currentMask())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed {
-		return
+	switch {
+	case s.run == "":
+		s.early = append(s.early, e)
+	case !s.closed:
+		s.queue(e)
 	}
+}
+
+func (s *Stream) queue(e event.Event) {
 	if _, isLog := e.(*event.Log); isLog && len(s.unread) >= logBacklog {
 		if s.droppedLogs {
 			return
@@ -74,17 +93,35 @@ func (s *Stream) Send(e event.Event) {
 		s.droppedLogs = true
 		e = &event.Note{Text: "some log lines were left out because the output fell behind"}
 	}
+	s.stamp(e)
 	head := e.Head()
-	head.Time, head.Run = time.Now().UTC(), s.run
-	s.record(e)
 	if number, ok := s.latest[head.Step]; ok && number >= s.taken && supersedes(e, s.unread[number-s.taken]) {
 		s.unread[number-s.taken] = e
 		return
 	}
 	s.latest[head.Step] = s.taken + len(s.unread)
 	s.unread = append(s.unread, e)
-	_, s.closed = e.(*event.RunFinished)
 	signal(s.wake)
+}
+
+// Close sends the last event. It calls recorded after record has seen that event, and before the
+// reader does.
+func (s *Stream) Close(last *event.RunFinished, recorded func()) {
+	scrubEvent(last, s.currentMask())
+	s.mu.Lock()
+	s.closed = true
+	s.stamp(last)
+	s.mu.Unlock()
+	recorded()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unread = append(s.unread, last)
+	signal(s.wake)
+}
+
+func (s *Stream) stamp(e event.Event) {
+	e.Head().Time, e.Head().Run = time.Now().UTC(), s.run
+	s.record(e)
 }
 
 // AwaitRoom blocks until a log line would not be dropped, or ctx ends.

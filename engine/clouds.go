@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/slipway/slipway/engine/internal/azure"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// clouds hands each step to its cloud. Neither signs in until a step of its own is planned.
+type clouds struct {
+	aws   awsCloud
+	azure step.Cloud
+}
+
+type awsCloud interface {
+	step.Cloud
+	ListServices(context.Context, step.Reader, spec.AWS) ([]string, error)
+}
+
+func newClouds(setup step.Setup) clouds {
+	var c clouds
+	c.aws = &unwired{setup}
+
+	c.azure = azure.New(setup)
+	return c
+}
+
+func (c clouds) of(s *spec.Step) step.Cloud {
+	if s.Kind.OnAWS() {
+		return c.aws
+	}
+	return c.azure
+}
+
+// shares yields each cloud that has steps in run, with those steps.
+func (c clouds) shares(run []*spec.Step, visit func(step.Cloud, []*spec.Step)) {
+	for _, cloud := range []step.Cloud{c.aws, c.azure} {
+		share := slices.DeleteFunc(slices.Clone(run), func(s *spec.Step) bool { return c.of(s) != cloud })
+		if len(share) > 0 {
+			visit(cloud, share)
+		}
+	}
+}
+
+func (c clouds) prepare(ctx context.Context, run []*spec.Step) (err error) {
+	c.shares(run, func(cloud step.Cloud, share []*spec.Step) {
+		err = errors.Join(err, cloud.Prepare(ctx, share))
+	})
+	return err
+}
+
+// steps returns one step for each of run, in its order.
+func (c clouds) steps(job step.Job, m *spec.Manifest, run []*spec.Step) []step.Step {
+	made := make(map[*spec.Step]step.Step, len(run))
+	c.shares(run, func(cloud step.Cloud, share []*spec.Step) {
+		for i, s := range cloud.Steps(job, m, share) {
+			made[share[i]] = s
+		}
+	})
+	steps := make([]step.Step, len(run))
+	for i, s := range run {
+		steps[i] = made[s]
+	}
+	return steps
+}
+
+func (c clouds) close() {
+	c.aws.Close()
+	c.azure.Close()
+}

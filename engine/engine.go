@@ -1,0 +1,133 @@
+// Package engine runs a manifest against the clouds and reports what happens as events.
+//
+// One goroutine owns each run: the graph, every step's state and the operator's commands. It never
+// waits for the network, the disk or the reader of its events. Each step works in a goroutine of
+// its own, and reports back to it.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	"github.com/slipway/slipway/engine/internal/stream"
+	"github.com/slipway/slipway/internal/access"
+	"github.com/slipway/slipway/internal/journal"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// Options say how an Engine reaches the world. The zero value signs in through each cloud's
+// standard chain and keeps no journal.
+type Options struct {
+	// StateDir is the folder for journals. Without one, a run cannot be resumed.
+	StateDir string
+	// Simulator is the URL of a `slipway sandbox`. Every call then goes there, with dummy
+	// credentials, whatever the environment says.
+	Simulator string
+	// Transport carries the calls in place of the network.
+	Transport http.RoundTripper
+	// Debug gets one record for each API call, with its request id and no secret.
+	Debug *slog.Logger
+	// MFA asks for the one-time code of an AWS profile. It is called only during Start.
+	MFA func(profile string) (string, error)
+}
+
+// An Engine starts runs.
+type Engine struct{ opts Options }
+
+// New returns an Engine.
+func New(opts Options) *Engine { return &Engine{opts} }
+
+// Start loads the manifest, chooses the steps, and returns their run, which is then planning. An
+// error means that nothing was written. The caller must read the run's events until they end.
+//
+// Cancelling ctx detaches from the run, as [event.Detach] does.
+func (e *Engine) Start(ctx context.Context, req Request) (*Run, error) {
+	r := newRun(ctx, req, access.Options{
+		Simulator: e.opts.Simulator, Transport: e.opts.Transport, Debug: e.opts.Debug, MFA: e.opts.MFA,
+	})
+	if e.opts.StateDir != "" {
+		r.store = &journal.Store{Dir: e.opts.StateDir}
+	}
+	if err := r.prepare(ctx); err != nil {
+		r.cancel(err)
+		r.clouds.close()
+		_ = r.journal.close()
+		return nil, stream.ScrubError(err, r.secrets())
+	}
+	go r.loop(ctx)
+	return r, nil
+}
+
+// prepare does all that can refuse a run before it has events.
+func (r *Run) prepare(ctx context.Context) error {
+	past, err := r.reopen()
+	if err != nil {
+		return err
+	}
+	if err := r.req.settle(); err != nil {
+		return err
+	}
+	if r.manifest, err = r.req.load(ctx); err != nil {
+		return err
+	}
+	if err := r.discover(ctx); err != nil {
+		return err
+	}
+	steps, err := r.choose(ctx)
+	if err != nil {
+		return err
+	}
+	for _, s := range steps {
+		r.addSlot(s)
+	}
+	if past != nil {
+		return r.inherit(past)
+	}
+	return r.startJournal()
+}
+
+// reopen takes over the journal of the run to resume, if there is one.
+func (r *Run) reopen() (*journal.Run, error) {
+	if r.req.Resume == "" {
+		return nil, nil
+	}
+	if r.store == nil {
+		return nil, errors.New("a run cannot be resumed without a state folder")
+	}
+	past, writer, err := r.store.Reopen(r.req.Resume)
+	if err != nil {
+		return nil, err
+	}
+	r.id, r.journal.writer = past.Run, writer
+	if !past.Interrupted() {
+		return nil, fmt.Errorf("run %s has nothing left to resume; `slipway history %[1]s` shows how it ended", past.Run)
+	}
+	r.req.adopt(past.Header)
+	return past, nil
+}
+
+// discover fills in the steps of a manifest that stands for a whole cluster.
+func (r *Run) discover(ctx context.Context) error {
+	cluster := r.manifest.Discover
+	if cluster == nil {
+		return nil
+	}
+	if needsNames(r.req.Verb) || r.req.Verb.Writes() {
+		return fmt.Errorf("%s needs the names of the services in cluster %s to act on", r.req.Verb, cluster.Cluster)
+	}
+	if err := r.clouds.prepare(ctx, []*spec.Step{serviceStep(*cluster, "")}); err != nil {
+		return err
+	}
+	found, err := r.listServices(ctx, *cluster)
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 && !r.standing() {
+		return fmt.Errorf("cluster %s has no services", cluster.Cluster)
+	}
+	r.manifest = withSteps(r.manifest, found)
+	return nil
+}

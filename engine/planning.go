@@ -1,0 +1,187 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/schedule"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/engine/internal/worker"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// planAll plans every step at once. Nothing starts until all have a plan, so that any fault refuses
+// the run before its first write.
+func (r *Run) planAll() {
+	for i, made := range r.clouds.steps(r.job, r.manifest, r.specs()) {
+		s := r.slots[i]
+		s.step = made
+		if s.carried() {
+			r.replayPlan(s)
+			continue
+		}
+		if s.undoing != nil {
+			s.step = r.rollbackStep(s, s.undoing.to)
+		}
+		r.unplanned++
+		r.planSlot(s, func() {
+			if r.unplanned--; r.unplanned == 0 {
+				r.allPlanned()
+			}
+		})
+	}
+	if r.unplanned == 0 {
+		r.allPlanned()
+	}
+}
+
+// planSlot begins a try, and calls then on the run's goroutine once the slot has a plan or planErr.
+// It does not if the step was ended meanwhile.
+func (r *Run) planSlot(s *slot, then func()) {
+	r.beginTry(s)
+	r.emit(s, &event.Phase{Phase: event.PhasePlanning, Detail: "reading what is there"})
+	ctx, source, planning, reader := r.idle(s), s.spec, s.step, s.worker
+	go func() {
+		plan, err := r.plan(ctx, source, planning, reader)
+		r.post(func() {
+			if ctx.Err() != nil {
+				return
+			}
+			if s.planErr = cmp.Or(err, s.checkTarget(plan)); s.planErr == nil {
+				s.plan, s.planned = plan, planning
+				r.announce(s)
+			}
+			then()
+		})
+	}()
+}
+
+// plan may be called from any goroutine.
+func (r *Run) plan(ctx context.Context, source *spec.Step, s step.Step, reader step.Reader) (plan step.Plan, err error) {
+	defer recoverInto(&err)
+	limit := cmp.Or(source.Timeout, r.req.Timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, max(limit, shortestPlanning), worker.Timeout{After: max(limit, shortestPlanning)})
+	defer cancel()
+	plan, err = s.Plan(ctx, reader)
+	plan.Action = cmp.Or(plan.Action, event.ActionNone)
+	return plan, err
+}
+
+// shortestPlanning keeps a timeout that is meant for one rollout from failing the plan of a fleet,
+// whose reads are rationed.
+const shortestPlanning = defaultTimeout / 2
+
+func (r *Run) announce(s *slot) {
+	if r.req.Verb == event.VerbLogs {
+		return
+	}
+	p := s.plan
+	r.emit(s, &event.Planned{
+		Target: p.Target, Action: p.Action, Changes: p.Changes, Warnings: p.Warnings, Summary: p.Summary,
+		Notes: p.Notes, Serving: p.Serving, Needs: s.spec.Needs, Wave: s.spec.Wave, Gate: r.gated(s),
+	})
+}
+
+func (r *Run) allPlanned() {
+	pending := slices.ContainsFunc(r.slots, (*slot).pending)
+	switch problems := r.problems(); {
+	case len(problems) > 0:
+		r.endEarly(event.ExitRefused, problems)
+	case r.req.Verb == event.VerbPlan && r.req.Check && pending:
+		r.endEarly(event.ExitPending, nil)
+	case r.req.Verb == event.VerbPlan || r.req.Verb == event.VerbStatus:
+		r.endEarly(event.ExitOK, nil)
+	case r.req.Verb.Writes() && pending && !r.req.Yes:
+		r.stage = stageConfirming
+		r.stream.Send(&event.ConfirmationNeeded{})
+	default:
+		r.begin()
+	}
+}
+
+// problems words the faults of the first plans. One that several steps share is said once.
+func (r *Run) problems() []string {
+	var faults []string
+	whose := map[string][]*slot{}
+	for _, s := range r.slots {
+		if s.planErr == nil {
+			continue
+		}
+		for fault := range strings.SplitSeq(s.planErr.Error(), "\n") {
+			if whose[fault] == nil {
+				faults = append(faults, fault)
+			}
+			whose[fault] = append(whose[fault], s)
+		}
+	}
+	for i, fault := range faults {
+		var ids []string
+		for _, s := range whose[fault] {
+			ids = append(ids, s.id)
+		}
+		faults[i] = someOf(ids) + ": " + fault
+		if at := whose[fault][0].spec.At; len(ids) == 1 && at.Line > 0 {
+			faults[i] = fmt.Sprintf("%s: %s", at, faults[i])
+		}
+	}
+	return faults
+}
+
+// begin accepts the plans and lets the steps start.
+func (r *Run) begin() {
+	r.stage = stageRunning
+	r.ending.confirmed = true
+	r.stream.Send(&event.RunConfirmed{})
+	steps := r.graph()
+	for i, s := range r.slots {
+		s.accepted = new(s.plan)
+		steps[i].Pending, steps[i].InFlight = s.pending(), s.unaccounted != nil
+		if s.carried() {
+			steps[i].Ended = s.past.Verdict.Verdict
+			r.conclude(s, *s.past.Verdict)
+		}
+		s.past = nil
+	}
+	opts := schedule.Options{Parallel: r.req.Parallel, OnFailure: policies[r.req.OnFailure], Attended: r.req.Interactive}
+	var effects []schedule.Effect
+	r.schedule, effects = schedule.New(steps, opts)
+	r.apply(effects)
+	if r.standing() && r.manifest.Discover != nil {
+		go r.watchForServices(*r.manifest.Discover)
+	}
+}
+
+// replan plans a later try. The operator sees a plan that is not the one they accepted.
+func (r *Run) replan(s *slot) {
+	r.planSlot(s, func() {
+		switch {
+		case s.planErr != nil:
+			r.abandonReplan(s, event.Failed, oneLine(s.planErr))
+		case r.req.Verb.Writes() && s.pending() && !samePlan(s.plan, s.accepted):
+			s.confirming = true
+			r.emit(s, &event.ConfirmationNeeded{})
+		default:
+			r.acceptReplan(s)
+		}
+	})
+}
+
+func (r *Run) acceptReplan(s *slot) {
+	s.confirming, s.accepted = false, new(s.plan)
+	r.apply(r.schedule.Replanned(s.index, s.pending()))
+}
+
+func (r *Run) abandonReplan(s *slot, verdict event.Verdict, cause string) {
+	r.endUnstarted(s, verdict, cause)
+	r.apply(r.schedule.Finished(s.index, r.outcome(s, s.verdict.Verdict == event.Unknown)))
+}
+
+func samePlan(a step.Plan, b *step.Plan) bool {
+	return b != nil && a.Target == b.Target && a.Action == b.Action &&
+		(len(a.Changes)+len(b.Changes) == 0 || reflect.DeepEqual(a.Changes, b.Changes))
+}

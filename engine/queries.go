@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/schedule"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/engine/internal/worker"
+)
+
+// Ask answers a query, calling the cloud on the caller's goroutine if it must. Once the run is
+// over, only event.ValuesQuery and event.BudgetsQuery have answers.
+func (r *Run) Ask(ctx context.Context, query event.Query) (event.Answer, error) {
+	answer, err := r.answer(ctx, query)
+	return r.stream.ScrubAnswer(answer), r.stream.ScrubError(err)
+}
+
+func (r *Run) answer(ctx context.Context, query event.Query) (answer event.Answer, err error) {
+	defer recoverInto(&err)
+	switch q := query.(type) {
+	case event.BudgetsQuery:
+		answer.Budgets = r.budgets.Levels()
+	case event.ValuesQuery:
+		answer.Changes, err = r.values(ctx, q.Step)
+	case event.TasksQuery:
+		return r.askStep(ctx, q.Step, q)
+	case event.LogsQuery:
+		return r.askStep(ctx, q.Step, q)
+	case event.RulesQuery:
+		return r.askStep(ctx, q.Step, q)
+	case event.ConsequenceQuery:
+		answer.Consequence, err = r.consequence(ctx, q)
+	default:
+		err = fmt.Errorf("%T is not a query", query)
+	}
+	return answer, err
+}
+
+func (r *Run) values(ctx context.Context, id string) (changes []event.Change, err error) {
+	read := func() error {
+		s, err := r.find(id)
+		if err == nil {
+			changes = s.plan.Changes
+		}
+		return err
+	}
+	if err = r.inside(ctx, read); errors.Is(err, errOver) {
+		err = read()
+	}
+	return changes, err
+}
+
+func (r *Run) askStep(ctx context.Context, id string, query event.Query) (event.Answer, error) {
+	var planned step.Step
+	err := r.inside(ctx, func() error {
+		s, err := r.find(id)
+		if err == nil && s.planned == nil {
+			return fmt.Errorf("%s has not been planned in this run", id)
+		}
+		if err == nil {
+			planned = s.planned
+		}
+		return err
+	})
+	if err != nil {
+		return event.Answer{}, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.ctx, cancel)()
+	return planned.Ask(ctx, worker.New(worker.Config{Step: id}), query)
+}
+
+func (r *Run) consequence(ctx context.Context, q event.ConsequenceQuery) (string, error) {
+	switch c := q.Command.(type) {
+	case event.RollBack:
+		return r.findReversal(ctx, c.Step, true)
+	case event.Abort:
+		return r.abortConsequence(ctx, c.Step)
+	}
+	return "", fmt.Errorf("%T needs no confirmation", q.Command)
+}
+
+// detailedAborts is how many running steps an abort of the run describes one by one.
+const detailedAborts = 5
+
+func (r *Run) abortConsequence(ctx context.Context, id string) (string, error) {
+	var running, unstarted []string
+	err := r.inside(ctx, func() error {
+		target, err := r.target(id)
+		if err != nil {
+			return err
+		}
+		reached, err := r.abortable(target)
+		for _, i := range reached {
+			if s := r.slots[i]; r.schedule.State(i) != schedule.Running {
+				unstarted = append(unstarted, s.id)
+			} else if s.undoing == nil {
+				running = append(running, s.id)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	var sentences []string
+	for _, each := range running[:min(len(running), detailedAborts)] {
+		answer, err := r.askStep(ctx, each, event.ConsequenceQuery{Command: event.Abort{Step: each}})
+		switch {
+		case err != nil && id != "":
+			return "", err
+		case err != nil:
+			sentences = append(sentences, each+": "+oneLine(err))
+		case id == "":
+			sentences = append(sentences, each+": "+answer.Consequence)
+		default:
+			sentences = append(sentences, answer.Consequence)
+		}
+	}
+	if more := len(running) - detailedAborts; more > 0 {
+		sentences = append(sentences, fmt.Sprintf("The other %d running steps are aborted likewise: "+
+			"rollouts are rolled back, tasks are stopped, and Azure operations run to their end", more))
+	}
+	if len(unstarted) > 0 {
+		sentences = append(sentences, someOf(unstarted)+" will never start")
+	}
+	switch {
+	case r.req.OnFailure == Rollback:
+		sentences = append(sentences, "Every other service that this run changed is then rolled back too")
+	case id != "" && r.req.OnFailure == Stop:
+		sentences = append(sentences, "The run then starts nothing new")
+	case id != "" && r.req.Verb.Writes():
+		sentences = append(sentences, "Any step that needs it is skipped")
+	}
+	for i, sentence := range sentences {
+		sentences[i] = strings.TrimSuffix(sentence, ".") + "."
+	}
+	return strings.Join(sentences, " "), nil
+}

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/selection"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/journal"
+)
+
+// A recorder is a run's journal, which a watch starts only if the operator has it write.
+type recorder struct {
+	// create, if set, starts the journal at the first intent.
+	create func() (*journal.Writer, error)
+	// creating is held across the disk, and mu never is: the run's goroutine takes mu.
+	creating sync.Mutex
+	mu       sync.Mutex
+	writer   *journal.Writer
+	first    event.Event
+}
+
+func (c *recorder) current() *journal.Writer {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.writer
+}
+
+func (c *recorder) event(e event.Event) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.first == nil {
+		c.first = e
+	}
+	c.writer.Event(e)
+}
+
+func (c *recorder) note(memo journal.Memo) error {
+	if memo.Op != "" && c.create != nil {
+		if err := c.start(); err != nil {
+			return err
+		}
+	}
+	return c.current().Note(memo)
+}
+
+func (c *recorder) start() error {
+	c.creating.Lock()
+	defer c.creating.Unlock()
+	if c.current() != nil {
+		return nil
+	}
+	writer, err := c.create()
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.writer = writer
+	writer.Event(c.first)
+	return nil
+}
+
+func (c *recorder) discard() {
+	c.current().Discard()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.writer = nil
+}
+
+func (c *recorder) close() error { return c.current().Close() }
+
+func (r *Run) startJournal() (err error) {
+	if r.store == nil {
+		return nil
+	}
+	header := r.req.header(r.id, selection.IDs(r.specs()))
+	if !r.req.Verb.Writes() {
+		r.journal.create = func() (*journal.Writer, error) { return r.store.Create(header) }
+		return nil
+	}
+	if r.journal.writer, err = r.store.Create(header); err != nil {
+		return err
+	}
+	r.recordDigests(r.slots)
+	return nil
+}
+
+func (r *Run) recordDigests(slots []*slot) {
+	digests := make(map[string]string, len(slots))
+	for _, s := range slots {
+		digests[s.id] = s.spec.Digest(r.id)
+	}
+	r.journal.current().Files(digests)
+}
+
+func (r *Run) pastWrites(resource string) ([]step.Memo, error) {
+	if r.store == nil {
+		return nil, errors.New("no journals are kept, so earlier writes are not known")
+	}
+	found, err := r.store.Memos(step.MemoResource, resource)
+	memos := make([]step.Memo, len(found))
+	for i, values := range found {
+		memos[i] = values
+	}
+	return memos, err
+}

@@ -1,0 +1,61 @@
+package spec
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Digest stands for all that the step's files rendered to. The salt keeps equal secrets from
+// giving equal digests.
+//
+// Journals hold digests, so the result must not change between releases. Fields at their zero
+// value are left out, which lets the model grow; renaming a field needs a migration.
+func (s *Step) Digest(salt string) string {
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%q", salt)
+	describe(sum, reflect.ValueOf(s))
+	return hex.EncodeToString(sum.Sum(nil)[:16])
+}
+
+func describe(w io.Writer, v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		describe(w, v.Elem())
+	case reflect.Struct:
+		fields := reflect.VisibleFields(v.Type())
+		slices.SortFunc(fields, func(a, b reflect.StructField) int { return strings.Compare(a.Name, b.Name) })
+		for _, field := range fields {
+			if value := v.FieldByIndex(field.Index); !empty(value) && field.Type != reflect.TypeFor[Position]() {
+				fmt.Fprintf(w, "%s(", field.Name)
+				describe(w, value)
+				fmt.Fprint(w, ")")
+			}
+		}
+	case reflect.Slice:
+		if v.Type().Elem().Kind() == reflect.Uint8 {
+			fmt.Fprintf(w, "%q", v.Bytes())
+			return
+		}
+		for i := range v.Len() {
+			describe(w, v.Index(i))
+			fmt.Fprint(w, ",")
+		}
+	case reflect.Map:
+		fmt.Fprintf(w, "%q", v) // fmt sorts the keys.
+	case reflect.String:
+		fmt.Fprintf(w, "%q", v.String())
+	case reflect.Bool:
+		fmt.Fprint(w, v.Bool())
+	default:
+		fmt.Fprint(w, v.Int())
+	}
+}
+
+func empty(v reflect.Value) bool {
+	return v.IsZero() || (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.Len() == 0
+}
