@@ -18,6 +18,7 @@ type script struct {
 	ask func(context.Context, event.Query) (event.Answer, error)
 	do  func(event.Command) error
 
+	ended    sync.Once
 	mu       sync.Mutex
 	commands []event.Command
 	queries  []event.Query
@@ -34,7 +35,7 @@ func replay(events ...event.Event) *script {
 		}
 	}
 	s.send(events...)
-	close(s.events)
+	s.end()
 	return s
 }
 
@@ -87,8 +88,10 @@ func (s *script) send(events ...event.Event) {
 
 func (s *script) finish(code int) {
 	s.send(&event.RunFinished{ExitCode: code})
-	close(s.events)
+	s.end()
 }
+
+func (s *script) end() { s.ended.Do(func() { close(s.events) }) }
 
 func of(step string) event.Header { return event.Header{Step: step, Try: 1} }
 

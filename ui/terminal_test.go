@@ -12,6 +12,7 @@ import (
 
 	"github.com/charmbracelet/x/vt"
 
+	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/ui"
 )
 
@@ -123,6 +124,14 @@ func open(t *testing.T, run ui.Run, width, height int, adjust ...func(*ui.Option
 		defer close(term.done)
 		term.code, term.err = ui.Show(context.Background(), run, opts)
 	}()
+	t.Cleanup(func() {
+		if scripted, ok := run.(*script); ok {
+			scripted.end()
+		} else {
+			run.Do(context.Background(), event.Detach{})
+		}
+		<-term.done
+	})
 	return term
 }
 

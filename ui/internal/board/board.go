@@ -88,9 +88,8 @@ func (b *Board) Apply(e event.Event) (news bool) {
 	switch e := e.(type) {
 	case *event.RunStarted:
 		b.Run, b.Name, b.Verb, b.ReadOnly = e.Run, e.Name, e.Verb, e.ReadOnly
-		b.Finished = nil // a journal goes on where its run was resumed
 		for _, id := range e.Steps {
-			b.ensure(id).Try = 0
+			b.ensure(id)
 		}
 	case *event.ConfirmationNeeded:
 		b.Confirming = true

@@ -153,6 +153,9 @@ func (r *Row) observe(e event.Event) (news bool) {
 	switch e := e.(type) {
 	case *event.Planned:
 		r.Plan, r.Serving, r.From, r.backoff = e, e.Serving, e.Serving, nil
+		if r.Phase.Phase == event.PhasePlanning {
+			r.Phase = event.Phase{}
+		}
 	case *event.ConfirmationNeeded:
 		r.confirming = true
 	case *event.StepStarted:

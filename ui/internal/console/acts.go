@@ -115,8 +115,14 @@ func (m *model) pauseHint() string {
 	return when(m.Board.Confirmed && m.Board.Count(board.Waiting) > 0, "pause")
 }
 
+// cannotApply keeps a y that was typed ahead from accepting a plan which has not been drawn.
+func (m *model) cannotApply() string {
+	row, _ := m.question()
+	return when(m.frame.screen != onPlan || m.plan.subject.row != row, "Read the plan first.")
+}
+
 func (m *model) cannotAccept() string {
-	return when(m.dialog.consequence.answer == nil, "Wait to read what this would do.")
+	return when(m.frame.screen != onDialog || m.dialog.consequence.answer == nil, "Wait to read what this would do.")
 }
 
 func (m *model) cannotReveal() string {

@@ -91,7 +91,7 @@ type dialog struct {
 
 func (m *model) propose(d dialog) tea.Cmd {
 	if d.row != nil {
-		d.try = d.row.Try
+		d.try = max(1, d.row.Try)
 	}
 	m.dialog = &d
 	return nil
@@ -106,7 +106,7 @@ func (m *model) loadConsequence() tea.Cmd {
 	case d.consequence.problem != "":
 		m.refuse(d.consequence.problem)
 		return m.closeDialog()
-	case d.row != nil && d.row.Try != d.try:
+	case d.row != nil && d.row.Try > d.try:
 		m.refuse(d.row.ID + " has started again since you asked, so nothing was sent.")
 		return m.closeDialog()
 	}
@@ -126,7 +126,7 @@ func (m *model) closeDialog() tea.Cmd {
 
 func (m *model) acceptDialog() tea.Cmd {
 	d := m.dialog
-	if d.row != nil && d.row.Try != d.try {
+	if d.row != nil && d.row.Try > d.try {
 		return nil // loadConsequence closes it, and says why
 	}
 	m.closeDialog()

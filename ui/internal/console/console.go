@@ -8,7 +8,9 @@ package console
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
@@ -61,12 +63,48 @@ func Show(ctx context.Context, opts Options) error {
 	// The size is that of the terminal if there is one to ask.
 	width, _ := strconv.Atoi(opts.getenv("COLUMNS"))
 	height, _ := strconv.Atoi(opts.getenv("LINES"))
-	_, err := tea.NewProgram(newModel(alive, opts),
+	_, err := tea.NewProgram(guarded{newModel(alive, opts), die},
 		tea.WithContext(alive), tea.WithoutSignalHandler(), tea.WithEnvironment(opts.Environ),
 		tea.WithInput(opts.In), tea.WithOutput(watch(opts.Out, die)),
 		tea.WithWindowSize(cmp.Or(width, 80), cmp.Or(height, 24)), tea.WithFPS(framesPerSecond),
 	).Run()
 	return cmp.Or(context.Cause(alive), err)
+}
+
+// A guarded model turns a panic, its own or a command's, into the error that ends the program. Bubble
+// Tea would catch it too, but print it to the process's own standard error and keep the cause.
+type guarded struct {
+	tea.Model
+	die func(error)
+}
+
+func (g guarded) Update(msg tea.Msg) (next tea.Model, cmd tea.Cmd) {
+	defer g.catch()
+	next = g
+	_, cmd = g.Model.Update(msg)
+	return next, g.guard(cmd)
+}
+
+func (g guarded) guard(cmd tea.Cmd) tea.Cmd {
+	if cmd == nil {
+		return nil
+	}
+	return func() tea.Msg {
+		defer g.catch()
+		msg := cmd()
+		if batch, ok := msg.(tea.BatchMsg); ok {
+			for i := range batch {
+				batch[i] = g.guard(batch[i])
+			}
+		}
+		return msg
+	}
+}
+
+func (g guarded) catch() {
+	if fault := recover(); fault != nil {
+		g.die(fmt.Errorf("panic: %v\n%s", fault, debug.Stack()))
+	}
 }
 
 // watch reports a failed write, which Bubble Tea keeps to itself until the program ends.

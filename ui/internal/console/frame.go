@@ -22,6 +22,8 @@ const (
 // A frame is what is on the screen.
 type frame struct {
 	text string
+	// screen is none if the terminal is too small for one.
+	screen screen
 	// rows are the steps in view, from line firstRow down.
 	rows     []*board.Row
 	firstRow int
@@ -40,6 +42,7 @@ func (m *model) draw() {
 	m.frame = frame{}
 	lines := theme.Hang("", "The terminal is too small for slipway. q detaches.", m.width)
 	if m.width >= leastWidth && m.height >= leastHeight {
+		m.frame.screen = m.screen()
 		lines = m.layout()
 	}
 	for i, line := range lines {

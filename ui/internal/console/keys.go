@@ -57,9 +57,9 @@ func keyTable() []section {
 
 func answerKeys() []action {
 	return []action{
-		{keys: bind("y", "accept the plan, or the abort or rollback just described", "y", "Y"), on: onPlan, hint: label("apply"),
-			run: func(m *model) tea.Cmd { return m.answerPlan(true) }},
-		{keys: bind("n", "decline it: nothing is sent", "n", "N"), on: onPlan, hint: label("cancel"),
+		{keys: bind("y", "accept the plan, or the abort or rollback just described", "y", "Y"), on: onPlan, writes: true, hint: label("apply"),
+			blocked: (*model).cannotApply, run: func(m *model) tea.Cmd { return m.answerPlan(true) }},
+		{keys: bind("n", "decline it: nothing is sent", "n", "N"), on: onPlan, writes: true, hint: label("cancel"),
 			run: func(m *model) tea.Cmd { return m.answerPlan(false) }},
 		{keys: bind("y", "", "y", "Y"), on: onDialog, writes: true, hint: func(m *model) string { return m.dialog.verb },
 			blocked: (*model).cannotAccept, run: (*model).acceptDialog},

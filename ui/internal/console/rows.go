@@ -14,7 +14,7 @@ import (
 const (
 	markWidth = len("_x ")
 	timeWidth = len(" 00m00s")
-	spinEvery = 250 * time.Millisecond
+	spinEvery = 500 * time.Millisecond
 	// roomy is the width from which rows have wide gaps and say where they act.
 	roomy = 80
 )

@@ -136,7 +136,7 @@ func State(row *board.Row, now time.Time) (string, theme.Tone) {
 		return phaseName(phase), theme.Warn
 	case class == board.Failing && (phase == event.PhaseRollingOut || phase == ""):
 		return "tasks failing", theme.Bad
-	case class == board.Waiting && row.Plan != nil && (phase == event.PhasePlanning || phase == ""):
+	case class == board.Waiting && row.Plan != nil && phase == "":
 		return "planned", theme.Muted
 	case class == board.Waiting && phase == "":
 		return "waiting", theme.Muted

@@ -82,7 +82,7 @@ func (p *Plain) log(line *event.Log) {
 	if len(p.Board.Rows) > 1 {
 		source += " " + line.Step
 	}
-	p.Out.Lines(p.Theme.Paint(theme.Muted, source) + "  " + line.Text)
+	p.Out.Verbatim(p.Theme.Paint(theme.Muted, source) + "  " + line.Text)
 }
 
 func (p *Plain) line(e event.Event, line phrase.Line) {

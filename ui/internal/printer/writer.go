@@ -60,6 +60,9 @@ func (w *Writer) Lines(lines ...string) {
 	w.Print(block.String())
 }
 
+// Verbatim writes a line whose signs are somebody else's, and must stay as they are.
+func (w *Writer) Verbatim(line string) { w.Print(harmless(line) + "\n") }
+
 // harmless checks a finished line, because pieces that are clean apart can still spell a CI
 // workflow command together.
 func harmless(line string) string {
