@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/demo"
+	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/internal/sandbox/wire"
+	"github.com/slipway/slipway/ui"
+)
+
+func (a *app) demo() *cobra.Command {
+	s := &session{}
+	var list, confirm bool
+	cmd := &cobra.Command{
+		Use:     "demo [SCENARIO]",
+		GroupID: groupStart,
+		Short:   "Watch the real pipeline at work on simulated clouds",
+		Long: `Run the real pipeline against the built-in sandbox. It needs no account and leaves no files.
+It exits 0 when its scenario ran; the summary names the code that deploy would return.`,
+		Example: `  slipway demo
+  slipway demo --list
+  slipway demo rollback -o json`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeScenarios,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if list {
+				for _, scenario := range demo.Scenarios {
+					fmt.Printf("%-9s %s\n", scenario.Name, scenario.Summary)
+				}
+				return nil
+			}
+			scenario, err := demo.Find(append(args, demo.Scenarios[0].Name)[0])
+			if err != nil {
+				return err
+			}
+			s.req.Verb, s.req.Yes = event.VerbDeploy, !confirm
+			return a.runDemo(cmd, s, scenario)
+		},
+	}
+	cmd.Flags().BoolVar(&list, "list", false, "name the scenarios")
+	cmd.Flags().BoolVar(&confirm, "confirm", false, "show the plan and ask, as deploy does")
+	s.addDrawnTo(cmd)
+	s.addReveal(cmd)
+	return cmd
+}
+
+func (a *app) runDemo(cmd *cobra.Command, s *session, scenario demo.Scenario) error {
+	scratch, err := os.MkdirTemp("", "slipway-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	example, err := fs.Sub(a.files, path.Join("examples", scenario.Name))
+	if err != nil {
+		return err
+	}
+	s.opts.Dir = filepath.Join(scratch, scenario.Name)
+	if err := os.CopyFS(s.opts.Dir, example); err != nil {
+		return err
+	}
+	clouds := sandbox.New(demo.Options)
+	scenario.Stage(clouds)
+	reach := a.access()
+	reach.Simulator, reach.Transport = wire.URL, wire.Transport(clouds)
+	if s.format != ui.Console && (s.format != "" || !canDraw()) {
+		s.req.Approve = scenario.Gates
+	}
+	s.shown.Simulated = true
+	exitCode, err := s.run(cmd.Context(), reach, "")
+	if exitCode == event.ExitRefused {
+		a.exitCode = exitCode
+	}
+	return err
+}
+
+func completeScenarios(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var names []cobra.Completion
+	for _, scenario := range demo.Scenarios {
+		names = append(names, cobra.CompletionWithDesc(scenario.Name, scenario.Summary))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (a *app) sandbox() *cobra.Command {
+	var listen string
+	cmd := &cobra.Command{
+		Use:     "sandbox [SCENARIO]",
+		GroupID: groupStart,
+		Short:   "Serve simulated clouds on loopback, to try slipway or any client on",
+		Long: `Serve the sandbox on loopback, and print the variables that point a client at it. It holds the
+services and networks that the examples expect, and with a scenario also that scenario's trouble.
+An image whose tag has the word crash, missing, oom, hang or unhealthy fails in that way.`,
+		Example: `  slipway sandbox > sandbox.env &
+  sleep 1 && . ./sandbox.env
+  slipway deploy --cluster prod --image backend=example/backend:crash`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeScenarios,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			var scenario demo.Scenario
+			if len(args) == 1 {
+				if scenario, err = demo.Find(args[0]); err != nil {
+					return err
+				}
+			}
+			clouds := sandbox.New(demo.Options)
+			scenario.Stage(clouds)
+			url, stop, err := clouds.Serve(listen)
+			if err != nil {
+				return err
+			}
+			defer stop()
+			ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer release()
+			fmt.Println("export " + strings.Join(sandbox.Environment(url), "\nexport "))
+			fmt.Fprintln(os.Stderr, "The sandbox is serving at "+url+" until it is interrupted.")
+			<-ctx.Done()
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:0", "the loopback `ADDRESS` to serve on; port 0 picks a free one")
+	return cmd
+}

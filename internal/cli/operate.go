@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/engine/event"
+)
+
+func (a *app) watch() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "watch [STEP...]",
+		GroupID: groupOperate,
+		Short:   "Follow rollouts and provisioning that anybody started",
+		Long: `Follow rollouts and provisioning that anybody started. It writes only when you press a key for it.
+The console stays open and shows new deployments as they start. Without a console, watch ends when
+everything has settled, with the verdict of each service's latest deployment.`,
+		Example: `  slipway watch --cluster prod --read-only
+  slipway watch backend -o plain`,
+	}
+	s := a.command(cmd, event.VerbWatch)
+	s.addDrawnTo(cmd)
+	s.addReveal(cmd)
+	s.addTimeout(cmd)
+	cmd.Flags().BoolVar(&s.req.ReadOnly, "read-only", false, "remove every key that writes")
+	return cmd
+}
+
+func (a *app) status() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "status [STEP...]",
+		GroupID: groupOperate,
+		Short:   "Show what runs now, and how the last deployment ended",
+		Example: `  slipway status
+  slipway status --cluster prod -o json`,
+	}
+	s := a.command(cmd, event.VerbStatus)
+	s.addPrintedTo(cmd)
+	s.addFiles(cmd)
+	return cmd
+}
+
+func (a *app) rollback() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "rollback STEP...",
+		GroupID: groupOperate,
+		Short:   "Go back to the last revision that deployed successfully",
+		Long: `Take a service back to the last revision that deployed successfully before this one, which ECS's own
+history tells. For a security group, undo slipway's last write to it, and leave later changes by
+others alone.`,
+		Example: `  slipway rollback backend
+  slipway rollback --cluster prod web --to web:41
+  slipway rollback nsg/edge`,
+	}
+	s := a.command(cmd, event.VerbRollback)
+	s.addWriting(cmd)
+	s.addPolicies(cmd)
+	cmd.Flags().StringVar(&s.req.To, "to", "", "go back to the revision `FAMILY:N`")
+	return cmd
+}
+
+func (a *app) restart() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "restart STEP...",
+		GroupID: groupOperate,
+		Short:   "Replace a service's tasks, on the revision that it runs",
+		Example: `  slipway restart backend worker
+  slipway restart --cluster prod web --yes`,
+	}
+	s := a.command(cmd, event.VerbRestart)
+	s.addWriting(cmd)
+	s.addPolicies(cmd)
+	return cmd
+}
+
+func (a *app) scale() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "scale STEP=N...",
+		GroupID: groupOperate,
+		Short:   "Set a service's desired count, and wait for it",
+		Example: `  slipway scale backend=6 worker=0
+  slipway scale --cluster prod web=12 --yes`,
+	}
+	s := a.command(cmd, event.VerbScale)
+	s.addWriting(cmd)
+	s.addPolicies(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s.req.Counts = map[string]int32{}
+		for _, arg := range args {
+			name, number, _ := strings.Cut(arg, "=")
+			count, err := strconv.ParseUint(number, 10, 31)
+			if _, twice := s.req.Counts[name]; err != nil || twice {
+				return fmt.Errorf("%q: give each step once, as STEP=N with a count of 0 or more", arg)
+			}
+			s.req.Counts[name], s.req.Steps = int32(count), append(s.req.Steps, name)
+		}
+		return a.run(cmd.Context(), s)
+	}
+	return cmd
+}
+
+func (a *app) logs() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "logs STEP",
+		GroupID: groupOperate,
+		Short:   "Print a service's logs, merged across its tasks",
+		Example: `  slipway logs backend --since 1h
+  slipway logs --cluster prod web --follow`,
+	}
+	s := a.command(cmd, event.VerbLogs)
+	s.addPrintedTo(cmd)
+	cmd.Flags().BoolVar(&s.req.Follow, "follow", false, "keep printing new lines until interrupted")
+	cmd.Flags().DurationVar(&s.req.Since, "since", 0, "start `DURATION` ago")
+	return cmd
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/internal/journal"
+)
+
+func (a *app) resume() *cobra.Command {
+	s := &session{}
+	cmd := &cobra.Command{
+		Use:     "resume [RUN]",
+		GroupID: groupRelease,
+		Short:   "Continue an interrupted run",
+		Long: `Continue an interrupted run: the newest, unless one is named. It reads the run's files again, and
+refuses if they render differently, so give the same --var values. Steps that had started are
+followed to how they really ended, and are not deployed again.`,
+		Example: `  slipway resume
+  slipway resume 20261225-093140 --var tag=v42 --yes`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeRuns,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			store, err := openStore()
+			if err != nil {
+				return err
+			}
+			past, err := runToResume(store, args)
+			if err != nil {
+				return err
+			}
+			if err := s.restore(past.Dir, past.Args); err != nil {
+				return err
+			}
+			s.req.Resume, s.req.Verb, s.req.Steps = past.Run, past.Verb, past.Steps
+			return a.run(cmd.Context(), s)
+		},
+	}
+	cmd.Flags().SortFlags = false
+	s.addValues(cmd.Flags())
+	s.addWriting(cmd)
+	return cmd
+}
+
+func openStore() (journal.Store, error) {
+	dir, err := stateDir()
+	return journal.Store{Dir: dir}, err
+}
+
+// runToResume never picks by itself a run that a later one has overtaken: that could put an old
+// release over a new one.
+func runToResume(store journal.Store, args []string) (*journal.Run, error) {
+	if len(args) == 1 {
+		return store.Open(args[0])
+	}
+	later := map[string]string{}
+	for run, err := range store.All {
+		if err != nil {
+			return nil, err
+		}
+		if !run.Interrupted() {
+			for _, id := range run.Steps {
+				later[id] = run.Run
+			}
+			continue
+		}
+		if i := slices.IndexFunc(run.Steps, func(id string) bool { return later[id] != "" }); i >= 0 {
+			return nil, fmt.Errorf("run %s was interrupted, but run %s has acted on %s since; to resume it all the same, name it",
+				run.Run, later[run.Steps[i]], run.Steps[i])
+		}
+		return run, nil
+	}
+	return nil, errors.New("there is no interrupted run in " + store.Dir + "; `slipway history` lists the runs")
+}
+
+func completeRuns(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	store, err := openStore()
+	if err != nil || len(args) > 0 {
+		return nil, directive
+	}
+	ids, _ := store.IDs()
+	return ids, directive
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/slipway/slipway/engine"
+	"github.com/slipway/slipway/engine/event"
+)
+
+// An interruption is what a signal does to a run without a console.
+type interruption string
+
+const (
+	detach interruption = "detach"
+	abort  interruption = "abort"
+)
+
+// How long after a signal the process exits whatever it is blocked on: a prompt while it starts, or
+// an output that nobody reads. The journal holds every intent, so nothing is lost.
+const (
+	startGrace = time.Second
+	runGrace   = 9 * time.Second
+)
+
+// A catcher turns signals into a detach.
+type catcher struct {
+	// starting ends on a signal that comes before there is a run.
+	starting context.Context
+	runs     chan *engine.Run
+	release  func()
+}
+
+func catchSignals(ctx context.Context, abortFirst bool) *catcher {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// Caught, a closed pipe fails the write and not the process, so the run goes on to its verdict.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	starting, cancel := context.WithCancel(ctx)
+	released := make(chan struct{})
+	c := &catcher{starting: starting, runs: make(chan *engine.Run), release: func() {
+		signal.Stop(signals)
+		close(released)
+		cancel()
+	}}
+	go func() {
+		var run *engine.Run
+		var overdue <-chan time.Time
+		for {
+			select {
+			case <-released:
+				return
+			case run = <-c.runs:
+			case <-overdue:
+				os.Exit(event.ExitUnknown)
+			case sig := <-signals:
+				grace := runGrace
+				if run == nil {
+					grace = startGrace
+					cancel()
+				} else {
+					// A lost terminal is nobody's wish to roll back.
+					_ = run.Do(ctx, event.Detach{AbortFirst: abortFirst && sig != syscall.SIGHUP})
+				}
+				if overdue == nil {
+					overdue = time.After(grace)
+				}
+			}
+		}
+	}()
+	return c
+}
+
+// direct sends later signals to the run.
+func (c *catcher) direct(run *engine.Run) { c.runs <- run }

@@ -1,0 +1,176 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/slipway/slipway/config"
+	"github.com/slipway/slipway/engine"
+)
+
+// A source is the flags that say where the manifest comes from.
+type source struct {
+	opts config.Options
+	// vars, extStr and extCode are NAME=VALUE pairs, whose values never reach a journal.
+	vars, extStr, extCode []string
+}
+
+// addTo defines the flags, and completes the command's arguments with step names.
+func (s *source) addTo(cmd *cobra.Command) {
+	s.addLocation(cmd.Flags())
+	s.addValues(cmd.Flags())
+	cmd.ValidArgsFunction = s.completeSteps
+	_ = cmd.MarkFlagFilename("file", "yaml", "yml", "json", "jsonnet")
+}
+
+// addLocation defines the flags that a journal keeps.
+func (s *source) addLocation(flags *pflag.FlagSet) {
+	o := &s.opts
+	flags.StringArrayVarP(&o.Files, "file", "f", nil, "a manifest or an ecspresso config at `PATH` (default slipway.yaml); repeatable")
+	flags.StringVar(&o.Cluster, "cluster", "", "without -f, use no manifest: the steps are the services of cluster `NAME`")
+	flags.StringArrayVar(&o.Images, "image", nil, "set an image, as `SERVICE[/CONTAINER]=IMAGE`; repeatable")
+	flags.StringArrayVar(&o.VarFiles, "var-file", nil, "variables from `PATH`: YAML, JSON, .env or terraform output -json; repeatable")
+	flags.StringVar(&o.Region, "region", "", "the AWS `REGION`, over the manifest's and the environment's")
+	flags.StringVar(&o.Profile, "profile", "", "the AWS `PROFILE`, over the manifest's and the environment's")
+	flags.StringVar(&o.Account, "account", "", "refuse credentials that are not of this AWS account `ID`")
+	flags.StringVar(&o.Subscription, "subscription", "", "the Azure subscription `ID`, over the manifest's and the environment's")
+	flags.StringSliceVar(&o.Ecspresso.EnvFiles, "envfile", nil, "ecspresso: environment variables from `PATH`; repeatable")
+	flags.StringVar(&o.Ecspresso.TFState, "tfstate", "", "ecspresso: read Terraform state from `PATH` in place of its backend")
+	flags.BoolVar(&o.Ecspresso.AllowExternal, "allow-external", false, "ecspresso: let the external plugin run programs")
+}
+
+// addValues defines the flags that must be given again to resume a run.
+func (s *source) addValues(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&s.vars, "var", nil, "set a variable, as `NAME=VALUE`; repeatable")
+	flags.StringArrayVar(&s.extStr, "ext-str", nil, "ecspresso: a Jsonnet string, as `NAME=VALUE`; repeatable")
+	flags.StringArrayVar(&s.extCode, "ext-code", nil, "ecspresso: a Jsonnet value, as `NAME=CODE`; repeatable")
+}
+
+// options returns what to load. With no manifest, services are the steps.
+func (s *source) options(services []string) (config.Options, error) {
+	opts := s.opts
+	opts.Services = services
+	var varsErr, strErr, codeErr error
+	opts.Vars, varsErr = pairs("--var", s.vars)
+	opts.Ecspresso.ExtStr, strErr = pairs("--ext-str", splitPairs(s.extStr))
+	opts.Ecspresso.ExtCode, codeErr = pairs("--ext-code", splitPairs(s.extCode))
+	return opts, errors.Join(varsErr, strErr, codeErr)
+}
+
+// pairs does not echo a malformed item, which may be a secret that lost its name.
+func pairs(flag string, items []string) (map[string]string, error) {
+	values := make(map[string]string, len(items))
+	for i, item := range items {
+		name, value, ok := strings.Cut(item, "=")
+		if !ok || name == "" {
+			return nil, fmt.Errorf("%s takes NAME=VALUE, and its use number %d has no name or no '='", flag, i+1)
+		}
+		values[name] = value
+	}
+	return values, nil
+}
+
+var nextPair = regexp.MustCompile(`;([A-Za-z_][\w.-]*=)`)
+
+// splitPairs reads "A=1;B=2" as two pairs, as ecspresso does, and leaves other semicolons alone.
+func splitPairs(items []string) []string {
+	var split []string
+	for _, item := range items {
+		split = append(split, strings.Split(nextPair.ReplaceAllString(item, "\x00$1"), "\x00")...)
+	}
+	return split
+}
+
+// origin returns the flags from which restore rebuilds the source, and those to be given again.
+func (s *source) origin() engine.Origin {
+	var origin engine.Origin
+	origin.Dir, _ = os.Getwd()
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				origin.Args = append(origin.Args, "--"+flag+"="+value)
+			}
+		}
+	}
+	o := s.opts
+	add("file", o.Files...)
+	add("cluster", o.Cluster)
+	add("image", o.Images...)
+	add("var-file", o.VarFiles...)
+	add("region", o.Region)
+	add("profile", o.Profile)
+	add("account", o.Account)
+	add("subscription", o.Subscription)
+	add("envfile", o.Ecspresso.EnvFiles...)
+	add("tfstate", o.Ecspresso.TFState)
+	if o.Ecspresso.AllowExternal {
+		add("allow-external", "true")
+	}
+	again := func(flag string, items []string) {
+		for _, item := range items {
+			name, _, _ := strings.Cut(item, "=")
+			origin.Again = append(origin.Again, flag, shellWord(name+"=VALUE"))
+		}
+	}
+	again("--var", s.vars)
+	again("--ext-str", splitPairs(s.extStr))
+	again("--ext-code", splitPairs(s.extCode))
+	return origin
+}
+
+// restore is the reverse of origin.
+func (s *source) restore(dir string, args []string) error {
+	flags := pflag.NewFlagSet("journal", pflag.ContinueOnError)
+	s.addLocation(flags)
+	s.opts.Dir = dir
+	if err := flags.Parse(args); err != nil {
+		return fmt.Errorf("the run was started with flags that this slipway does not know: %w", err)
+	}
+	return nil
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// completeSteps reads the files offline, and never lets them run a program.
+func (s *source) completeSteps(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	opts, _ := s.options(nil)
+	opts.Ecspresso.AllowExternal = false
+	manifest, err := config.Load(context.WithoutCancel(cmd.Context()), opts)
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	var names []cobra.Completion
+	for _, id := range manifest.Steps() {
+		if _, key, _ := strings.Cut(id, "/"); strings.HasPrefix(id, typed) {
+			names = append(names, id)
+		} else if strings.HasPrefix(key, typed) {
+			names = append(names, key)
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// imageServices returns the services that SERVICE[/CONTAINER]=IMAGE flags name.
+func imageServices(images []string) []string {
+	var services []string
+	for _, image := range images {
+		target, _, _ := strings.Cut(image, "=")
+		service, _, _ := strings.Cut(target, "/")
+		services = append(services, service)
+	}
+	return services
+}
