@@ -26,8 +26,8 @@ func listServiceDeployments(r *request, in struct {
 	Deployments list[attemptBrief] `json:"serviceDeployments"`
 	NextToken   string             `json:"nextToken,omitempty"`
 }, err error) {
-	if parts := path.Dir(r.localName("service", in.Service)); in.Cluster == "" && parts != "." {
-		in.Cluster = parts
+	if inARN := path.Dir(r.localName("service", in.Service)); in.Cluster == "" && inARN != "." {
+		in.Cluster = inARN
 	}
 	s, err := r.findService(in.Cluster, in.Service)
 	if err != nil {
@@ -144,8 +144,8 @@ func describeServiceRevisions(r *request, in struct{ ServiceRevisionArns []strin
 			revisionSettings: d.settings, ARN: arn, ServiceARN: s.arn(), ClusterARN: s.cluster.arn(),
 			TaskDefinition: d.revision.arn(), LaunchType: s.launchType, CreatedAt: stamp(d.created),
 		}
-		for i, c := range d.revision.ContainerDefinitions {
-			view.Images = append(view.Images, containerImage{c.Name, c.Image, d.digests[i]})
+		for _, c := range d.revision.ContainerDefinitions {
+			view.Images = append(view.Images, containerImage{c.Name, c.Image, d.digests[c.Image]})
 		}
 		out.Revisions = append(out.Revisions, view)
 	}

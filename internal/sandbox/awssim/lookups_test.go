@@ -67,6 +67,8 @@ func TestPreflightCalls(t *testing.T) {
 		r.equal("digest", *ok(describe("shop/web", "v2")).ImageDetails[0].ImageDigest, pinned)
 		r.cloud.PushImage(image)
 		r.equal("same after a push", *ok(describe("shop/web", "v2")).ImageDetails[0].ImageDigest == pinned, false)
+		after(10)
+		r.equal("tasks keep the pinned one", *r.tasks("RUNNING")[0].Containers[0].ImageDigest, pinned)
 		r.cloud.ArchiveImage(image)
 		r.equal("status", string(ok(describe("shop/web", "v2")).ImageDetails[0].ImageStatus), "ARCHIVED")
 	})

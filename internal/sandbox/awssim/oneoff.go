@@ -111,7 +111,7 @@ func runTask(r *request, in runRequest) (out tasksReply, err error) {
 			continue
 		}
 		t := &task{
-			cluster: c, revision: v, run: this, fate: fate, tags: tags,
+			cluster: c, revision: v, digests: r.cloud.pinImages(v), run: this, fate: fate, tags: tags,
 			launchType: in.LaunchType, startedBy: in.StartedBy, group: cmp.Or(in.Group, "family:"+v.Family),
 		}
 		t.launch(r.now, r.cloud.options.Timing)

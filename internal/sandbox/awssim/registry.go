@@ -35,6 +35,14 @@ func (c *Cloud) digest(image string) string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Append(nil, image, c.images[image].pushes)))
 }
 
+func (c *Cloud) pinImages(v *revision) map[string]string {
+	digests := map[string]string{}
+	for _, container := range v.ContainerDefinitions {
+		digests[container.Image] = c.digest(container.Image)
+	}
+	return digests
+}
+
 // splitImage gives an image's repository, and its tag if it has one.
 func splitImage(image string) (repository, tag string) {
 	image, _, _ = strings.Cut(image, "@")

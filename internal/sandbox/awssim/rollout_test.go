@@ -121,6 +121,12 @@ func TestBreaker(t *testing.T) {
 		r.equal("still rolling", r.truth().Last().Outcome, awssim.Rolling)
 		r.contains(r.events(), "is unable to consistently start tasks successfully")
 	})
+	scenario(t, "off, crashing tasks do not count as serving", awssim.Service{Breaker: awssim.BreakerOff}, func(r rig) {
+		r.deploy("crash")
+		after(2)
+		r.equal("running", r.truth().Running, map[string]int{"web:1": 2, "web:2": 2})
+		r.equal("serving", r.truth().Serving, "web:1")
+	})
 	scenario(t, "has nothing to go back to at first", awssim.Service{}, func(r rig) {
 		network := r.describe().NetworkConfiguration
 		r.cloud.DeleteService("prod", "web")

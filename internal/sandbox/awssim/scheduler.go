@@ -160,7 +160,10 @@ func (s *service) startTasks(now time.Time) {
 		if !a.ended() && own.wanted+i >= a.enoughTasks() {
 			timing.Rollout *= 3 // stragglers, so that early success is early
 		}
-		t := &task{cluster: s.cluster, revision: d.revision, deployment: d, fate: fate, launchType: s.launchType, startedBy: d.name(), group: "service:" + s.name}
+		t := &task{
+			cluster: s.cluster, revision: d.revision, digests: d.digests, deployment: d, fate: fate,
+			launchType: s.launchType, startedBy: d.name(), group: "service:" + s.name,
+		}
 		t.launch(now, timing)
 		d.launched++
 		s.tasks, ids = append(s.tasks, t), append(ids, t.id)

@@ -50,8 +50,8 @@ type deployment struct {
 	id       string // the digits
 	revision *revision
 	settings revisionSettings
-	classic  bool // behind a Classic Load Balancer: no rolloutState, no breaker, no history
-	digests  []string
+	classic  bool              // behind a Classic Load Balancer: no rolloutState, no breaker, no history
+	digests  map[string]string // by image, as they were when it began
 	timing   Timing
 
 	state, reason    string
@@ -147,9 +147,7 @@ func (s *service) newDeployment(now time.Time, v *revision, settings revisionSet
 	}
 	d.notBefore = now.Add(d.timing.drain())
 	d.setState(now, inProgress, d.name()+" in progress.")
-	for _, c := range v.ContainerDefinitions {
-		d.digests = append(d.digests, s.cloud().digest(c.Image))
-	}
+	d.digests = s.cloud().pinImages(v)
 	s.cluster.deployed[d.id] = s
 	if !slices.Contains(v.family.services, s) {
 		v.family.services = append(v.family.services, s)

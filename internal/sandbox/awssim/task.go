@@ -20,8 +20,9 @@ type task struct {
 	startedBy  string
 	group      string
 	tags       []tag
-	deployment *deployment // nil for a one-off task
-	run        *run        // nil for a service's task
+	digests    map[string]string // by image
+	deployment *deployment       // nil for a one-off task
+	run        *run              // nil for a service's task
 
 	culprit *containerDefinition // the container that the fate is about
 	fate    Fate

@@ -82,7 +82,7 @@ func (t *task) containerView(def *containerDefinition, at time.Time) containerVi
 		Name: def.Name, Image: def.Image, LastStatus: "PENDING", HealthStatus: "UNKNOWN",
 	}
 	if ran {
-		view.LastStatus, view.RuntimeID, view.ImageDigest = "RUNNING", t.runtimeID(def.Name), region.cloud.digest(def.Image)
+		view.LastStatus, view.RuntimeID, view.ImageDigest = "RUNNING", t.runtimeID(def.Name), t.digests[def.Image]
 	}
 	switch {
 	case def == t.culprit && t.unhealthy && reached(t.stopping, at):

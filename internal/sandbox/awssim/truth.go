@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -31,7 +32,8 @@ const (
 type ServiceState struct {
 	Status   string // ACTIVE, DRAINING or INACTIVE; empty if there is no such service
 	Revision string // what the service is set to run
-	// Serving is the revision with the most running tasks, the primary's on a tie, or empty.
+	// Serving is the revision with the most running tasks, or empty. A tie goes to the one with
+	// more healthy tasks, and then to the primary.
 	Serving          string
 	Running, Healthy map[string]int // tasks by revision
 	Desired          int
@@ -102,7 +104,8 @@ func (r *Region) Service(cluster, name string) ServiceState {
 		}
 	}
 	for _, d := range s.deployments {
-		if revision := d.revision.name(); state.Running[revision] > state.Running[state.Serving] {
+		revision := d.revision.name()
+		if cmp.Or(state.Running[revision]-state.Running[state.Serving], state.Healthy[revision]-state.Healthy[state.Serving]) > 0 {
 			state.Serving = revision
 		}
 	}
