@@ -30,14 +30,18 @@ type Definition struct {
 	// Family overrides the family of the base.
 	Family string
 	Images []Image
-	// Environment is merged into the one container that Images names, else into the only one,
-	// else into the one named like the step.
+	// Environment is merged into the one container that the manifest's Images name, else into the
+	// only one, else into the one named like the step, else into the one that flags name.
 	Environment map[string]string
 }
 
 // An Image replaces a container's image. An empty Container means the only one, the one on the
 // same repository, or the one named like the step.
-type Image struct{ Container, Image string }
+type Image struct {
+	Container, Image string
+	// FromFlag marks an --image. These come last, and of two for one container the later wins.
+	FromFlag bool
+}
 
 // A Service is an ECS service to update or, given Settings, to create.
 type Service struct {
