@@ -19,6 +19,9 @@ func (l *loader) checkECS(d *draft) {
 	if d.AWS.Cluster == "" && d.Kind != spec.KindDefinition && !d.flawed && !l.partial {
 		l.faults.Add(d.At, "%s has no cluster; set aws.cluster at the top or cluster on the step, or pass --cluster", d.ID())
 	}
+	if role := strings.Split(d.AWS.RoleARN, ":"); len(role) > 4 && differ(role[4], d.AWS.Account) {
+		l.faults.Add(d.At, "%s is meant for account %s, and its role_arn is in account %s; set aws.account and aws.role_arn together", d.ID(), d.AWS.Account, role[4])
+	}
 	replaced := l.checkImages(d)
 	for _, n := range []*tree.Node{d.definition, d.settings} {
 		if n != nil && !d.literal {

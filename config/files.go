@@ -78,5 +78,24 @@ func (l *loader) document(n *tree.Node, scope *vars.Scope) *tree.Node {
 			l.parsed[file] = tree.Parse(file, content, l.faults)
 		}
 	}
+	if !l.afford(l.parsed[file], n.At) {
+		return invalid
+	}
 	return scope.Substitute(l.parsed[file])
+}
+
+// afford counts a file each time that a step reads it, so that 5,000 steps cannot multiply 8 MiB.
+func (l *loader) afford(n *tree.Node, at spec.Position) bool {
+	const maxValues, maxBytes = 2_000_000, 64 << 20
+	within := func() bool { return l.read.values <= maxValues && l.read.bytes <= maxBytes }
+	if !within() {
+		return false
+	}
+	values, bytes := n.Size()
+	l.read.values += values
+	l.read.bytes += bytes
+	if !within() {
+		l.faults.Add(at, "the files of the steps up to here hold more than 2 million values or 64 MiB, which is the limit; split the run")
+	}
+	return within()
 }

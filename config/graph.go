@@ -101,20 +101,15 @@ func (l *loader) needed(d *draft, name *tree.Node) *draft {
 }
 
 func (l *loader) suggestStep(name, fallback string) string {
-	// Each suggestion compares with every step, which would make a wholly wrong manifest slow.
-	const patience = 200
-	if l.faults.Count() > patience {
-		return fallback
-	}
-	known := ids(l.steps)
-	if !strings.Contains(name, "/") {
+	return l.faults.SuggestAmong(name, func() []string {
+		known := ids(l.steps)
 		for i, d := range l.steps {
-			if d.Key != name {
+			if !strings.Contains(name, "/") && d.Key != name {
 				known[i] = d.Key
 			}
 		}
-	}
-	return fault.Suggest(name, known, fallback)
+		return known
+	}, fallback)
 }
 
 // checkWaves finds the cycles through waves: each has a step that needs one of a later wave.

@@ -75,8 +75,7 @@ func (l *loader) applyImages(flags []imageFlag) {
 		}
 		given[slot{d, container}] = flag.image
 		def := d.recipe()
-		def.Images = slices.DeleteFunc(def.Images, func(i spec.Image) bool { return i.Container == container })
-		def.Images = append(def.Images, spec.Image{Container: container, Image: flag.image})
+		def.Images = append(def.Images, spec.Image{Container: container, Image: flag.image, FromFlag: true})
 	}
 }
 

@@ -24,6 +24,8 @@ type loader struct {
 	vars   *vars.Set
 	// parsed holds each file that steps name, since many steps can share one.
 	parsed map[string]*tree.Node
+	// read is how much the steps have read of those files.
+	read struct{ values, bytes int }
 	// flags is what the command line lays over the top of each manifest.
 	flags target
 

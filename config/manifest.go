@@ -35,7 +35,7 @@ func (l *loader) readManifest(ctx context.Context, file string) {
 	root := tree.Parse(file, content, l.faults)
 	if root.Is(tree.Null) {
 		l.faults.Add(root.At, "the manifest is empty; add a section such as services or security_groups, or write one with slipway init")
-	} else if root.Get("containerDefinitions") != nil || root.Get("taskDefinition") != nil {
+	} else if root.Get("containerDefinitions") != nil || root.Get("taskDefinition", "containerDefinitions") != nil || root.Get("serviceName") != nil {
 		l.faults.Add(root.At, "this is an ECS definition, not a manifest; name it from a service in a manifest, under task_definition or service_definition")
 		root = nil
 	} else if !root.Is(tree.Map) {

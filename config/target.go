@@ -89,5 +89,8 @@ func (l *loader) argument(name, value string, s *shape.Shape) string {
 	return l.conform(&tree.Node{Kind: tree.String, Text: value}, s, name).Str()
 }
 
+// differ reports whether two settings are both given, and are not the same.
+func differ(a, b string) bool { return a != "" && b != "" && a != b }
+
 // shortName returns the name in a cluster's ARN, or the name that it was given.
 func shortName(cluster string) string { return cluster[strings.LastIndexByte(cluster, '/')+1:] }

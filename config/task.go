@@ -112,6 +112,9 @@ func (l *loader) linkTask(d *draft) *draft {
 	d.Task.Service = service.ID()
 	d.flawed = d.flawed || service.flawed
 	d.AWS = target{aws: service.AWS}.overlaid(d.node).aws
+	if differ(d.AWS.Region, service.AWS.Region) || differ(d.AWS.Account, service.AWS.Account) {
+		l.faults.Add(d.At, "%s is in another account or region than %s, whose revision it runs; remove its aws block", d.ID(), service.ID())
+	}
 	if service.AWS.Cluster == "" {
 		d.flawed = true // the service reports it
 	}

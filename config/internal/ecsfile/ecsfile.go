@@ -21,7 +21,11 @@ type Reader struct {
 var containerList = shape.TaskDefinition.Member("containerDefinitions").Shape
 
 func (r Reader) conform(n *tree.Node, s *shape.Shape, name string) *tree.Node {
-	out := shape.Checker{Faults: r.Faults, Lenient: r.Lenient}.Conform(n, s, name)
+	checker := shape.Checker{Faults: r.Faults, Lenient: r.Lenient, Root: s}
+	if s == containerList {
+		checker.Root = shape.TaskDefinition
+	}
+	out := checker.Conform(n, s, name)
 	if out == nil {
 		r.Faults.Add(n.At, "%s is empty; fill it in, or check the command that wrote the file", name)
 		return &tree.Node{Kind: tree.Invalid, At: n.At}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/text"
@@ -15,6 +16,8 @@ const (
 	// maxKept bounds the work spent on a file that is wrong throughout.
 	maxKept  = 1000
 	maxShown = 100
+	// maxCount does the same for one fault that is met over and over.
+	maxCount = 100_000
 	// maxLength cuts a message that quotes something huge.
 	maxLength = 1000
 )
@@ -35,13 +38,15 @@ func (s *set) add(at spec.Position, format string, args []any) {
 		return
 	}
 	e := entry{at, fmt.Sprintf(format, args...)}
-	if s.seen[e] {
+	// The same fault may come with other advice.
+	problem, _, _ := strings.Cut(e.message, "; ")
+	if s.seen[entry{at, problem}] {
 		return
 	}
 	if s.seen == nil {
 		s.seen = map[entry]bool{}
 	}
-	s.seen[e] = true
+	s.seen[entry{at, problem}] = true
 	s.entries = append(s.entries, e)
 }
 
@@ -57,7 +62,7 @@ func (s *set) lines(mask text.Mask) []string {
 	}) {
 		line := mask.Hide(e.message)
 		if len(line) > maxLength {
-			line = line[:maxLength] + "…"
+			line = strings.ToValidUTF8(line[:maxLength], "") + "…"
 		}
 		if where := e.at.String(); where != "" {
 			line = where + ": " + line
@@ -70,7 +75,7 @@ func (s *set) lines(mask text.Mask) []string {
 // A List is the faults and warnings found so far. The zero value is ready to use.
 type List struct {
 	faults, warnings set
-	count            int
+	count, compared  int
 }
 
 // Add records a fault. Its message says what is wrong and, after a semicolon, how to mend it.
@@ -87,7 +92,7 @@ func (l *List) Warn(at spec.Position, format string, args ...any) { l.warnings.a
 func (l *List) Count() int { return l.count }
 
 // Full reports whether further faults would go unrecorded, so that looking for them is waste.
-func (l *List) Full() bool { return len(l.faults.entries) >= maxKept }
+func (l *List) Full() bool { return len(l.faults.entries) >= maxKept || l.count >= maxCount }
 
 // Warnings returns the warnings, safe to show.
 func (l *List) Warnings(mask text.Mask) []string { return l.warnings.lines(mask) }

@@ -31,6 +31,18 @@ func Suggest(word string, known []string, fallback string) string {
 	return fmt.Sprintf("did you mean %q?", best)
 }
 
+// SuggestAmong is Suggest for candidates that may run to thousands. After many faults it gives the
+// fallback at once, so that a file that is wrong throughout is refused quickly.
+func (l *List) SuggestAmong(word string, known func() []string, fallback string) string {
+	const patience = 500_000
+	if l.compared > patience {
+		return fallback
+	}
+	candidates := known()
+	l.compared += len(candidates)
+	return Suggest(word, candidates, fallback)
+}
+
 // Or lists the choices as in "a, b or c".
 func Or(choices []string) string {
 	if len(choices) < 2 {

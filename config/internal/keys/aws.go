@@ -36,7 +36,7 @@ var onAWS = append(common(ECSName),
 	},
 	shape.Member{Name: "family", Shape: ECSName, Doc: "Register under this family."},
 	shape.Member{Name: "image", Shape: shape.EitherOf("an image, or a mapping of containers to images", Image, shape.MapOf(Image)), Doc: "The image to run, or images by container."},
-	shape.Member{Name: "environment", Shape: &shape.Shape{Kind: shape.Map, Elem: shape.Text, Want: "a mapping of names to values"}, Doc: "Environment variables to set in the container."},
+	shape.Member{Name: "environment", Shape: &shape.Shape{Kind: shape.Map, Elem: anyText, Want: "a mapping of names to values"}, Doc: "Environment variables to set in the container."},
 	shape.Member{Name: "literal", Shape: shape.Truth, Doc: "Read the step's files as they are, without variables."},
 )
 

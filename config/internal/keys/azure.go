@@ -8,7 +8,7 @@ var AzureName = shape.Matching(`^\w([\w.-]{0,78}\w)?$`, "up to 80 letters, digit
 // Azure is an `azure` block.
 var Azure = structure("azure", []shape.Member{
 	{Name: "subscription", Alias: "subscription_id", Shape: shape.Matching(`^[\w-]+$`, "a subscription's id"), Doc: "Default: AZURE_SUBSCRIPTION_ID."},
-	{Name: "resource_group", Shape: shape.Matching(`^[\pL\pN_().-]{0,89}[\pL\pN_()-]$`, "a resource group's name"), Doc: "An existing resource group."},
+	{Name: "resource_group", Shape: shape.Matching(`^[\p{L}\p{N}_().-]{0,89}[\p{L}\p{N}_()-]$`, "a resource group's name"), Doc: "An existing resource group."},
 	{Name: "location", Shape: shape.Matching(`^[A-Za-z][A-Za-z0-9 ]*$`, "a location such as westus"), Doc: "Needed only to create a resource."},
 	{Name: "cloud", Shape: shape.OneOf("public", "government", "china"), Doc: "Default: public."},
 })
@@ -34,7 +34,7 @@ var (
 		shape.Member{Name: "azure", Shape: Azure, Doc: "Laid over the top azure block."},
 		shape.Member{Name: "create", Shape: shape.Truth, Doc: "false insists that the resource exists."},
 	)
-	tags     = shape.Member{Name: "tags", Shape: shape.MapOf(shape.Text), Doc: "Tags to set. Others stay."}
+	tags     = shape.Member{Name: "tags", Shape: shape.MapOf(anyText), Doc: "Tags to set. Others stay."}
 	attached = reference("security_group", "The security group to attach")
 )
 

@@ -48,6 +48,7 @@ var StepKey = shape.Matching(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,254}$`, "letters, di
 
 var (
 	word      = shape.Matching(`^\S+$`, "one word")
+	anyText   = &shape.Shape{Kind: shape.String, NullIsEmpty: true}
 	line      = shape.Matching(`^.+$`, "one line of text")
 	duration  = shape.Matching(`^(0|(\d+(\.\d+)?(ms|s|m|h) ?)+)$`, "a duration with its unit, such as 90s, 10m or 1h30m")
 	variables = shape.Member{Name: "vars", Shape: shape.MapOf(shape.Anything), Doc: "Variables, used as ${name}.", Deferred: true}

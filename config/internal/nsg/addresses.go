@@ -13,8 +13,9 @@ import (
 
 var (
 	// Azure adds service tags all the time, so only their form is checked.
-	serviceTag       = regexp.MustCompile(`^[A-Za-z][\w-]*(\.[\w-]+)*$`)
+	serviceTag       = regexp.MustCompile(`^[A-Za-z]\w*(\.\w+)*$`)
 	applicationGroup = regexp.MustCompile(`(?i)^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft\.Network/applicationSecurityGroups/[^/]+$`)
+	commonTags       = []string{"Internet", "VirtualNetwork", "AzureLoadBalancer"}
 	denyOnlyTags     = []string{"azureplatformdns", "azureplatformimds", "azureplatformlkm"}
 )
 
@@ -31,6 +32,7 @@ func (r reader) addresses(rule *tree.Node, field string) (addresses, groups []st
 			if len(items) > 1 {
 				r.fail(item.At, `%s lists %s beside other values, and Azure takes "*" or a service tag only alone; give it a rule of its own`, field, item.Quote())
 			}
+			r.checkTag(item, field)
 		default:
 			if _, ok := parseRange(item.Text); ok {
 				ranges = append(ranges, item)
@@ -45,6 +47,16 @@ func (r reader) addresses(rule *tree.Node, field string) (addresses, groups []st
 	}
 	checkRanges(ranges, r.subject+field, r.faults)
 	return addresses, groups
+}
+
+// checkTag refuses a slip in one of the tags that everybody uses.
+func (r reader) checkTag(tag *tree.Node, field string) {
+	if slices.ContainsFunc(commonTags, func(known string) bool { return tree.SameKey(known, tag.Text) }) {
+		return
+	}
+	if advice := fault.Suggest(tag.Text, commonTags, ""); advice != "" {
+		r.fail(tag.At, "%s %s is no service tag; %s", field, tag.Quote(), advice)
+	}
 }
 
 // checkAddresses checks what concerns both sides of a rule.

@@ -92,6 +92,7 @@ func (r reader) rule(p tree.Pair) spec.Rule {
 			r.fail(p.At, "%s is missing; %s", field.key, field.advice)
 		}
 	}
+	r.checkBlanks(p.Value)
 	rule.Priority = n.Get("priority").Int()
 	rule.Direction = Title(cmp.Or(n.Get("direction").Str(), "inbound"))
 	rule.Access = Title(cmp.Or(n.Get("access").Str(), "allow"))
@@ -110,6 +111,15 @@ func (r reader) rule(p tree.Pair) spec.Rule {
 		}
 	}
 	return rule
+}
+
+// checkBlanks refuses a key that was left empty, where its default would let more traffic in.
+func (r reader) checkBlanks(written *tree.Node) {
+	for _, key := range []string{"access", "direction", "protocol", "destination", "source_port"} {
+		if n := written.Get(key); n.Is(tree.Null) || n.Is(tree.String) && n.Text == "" && n.Source == "" {
+			r.fail(n.At, "%s is empty; give a value, or remove the key to take the default", key)
+		}
+	}
 }
 
 // Title returns a word of the manifest in ARM's spelling.

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -17,6 +18,8 @@ type Checker struct {
 	Lenient bool
 	// Subject, if set, opens every message, as in `rule "https": `.
 	Subject string
+	// Root, if set, is the whole document, to which an unknown key further down may belong.
+	Root *Shape
 }
 
 // Conform returns n with the shape's own key names, types and enum spellings, and without nulls,
@@ -99,8 +102,15 @@ func (c Checker) list(n *tree.Node, s *Shape, name string) *tree.Node {
 	}
 	out := &tree.Node{Kind: tree.List, At: n.At, Items: make([]*tree.Node, 0, len(items))}
 	for _, item := range items {
-		if item = c.Conform(item, s.Elem, name); item != nil {
-			out.Items = append(out.Items, item)
+		switch {
+		case s.Lone && item.Is(tree.List) && item.Source != "": // [${cidrs}, 10.0.0.0/8]
+			out.Items = append(out.Items, c.list(item, ListOf(s.Elem), name).Items...)
+		case s.Elem == Text && item.Is(tree.Null) && item.Text != "":
+			c.Faults.Add(item.At, "%s%s is null; remove it, or put it in quotes if it is a word", c.Subject, name)
+		default:
+			if item = c.Conform(item, s.Elem, name); item != nil {
+				out.Items = append(out.Items, item)
+			}
 		}
 	}
 	return out
@@ -109,8 +119,8 @@ func (c Checker) list(n *tree.Node, s *Shape, name string) *tree.Node {
 func (c Checker) mapping(n *tree.Node, s *Shape, name string) *tree.Node {
 	out := &tree.Node{Kind: tree.Map, At: n.At, Pairs: make([]tree.Pair, 0, len(n.Pairs))}
 	for _, p := range n.Pairs {
-		if s.Elem == Text && p.Value.Is(tree.Null) && p.Value.Text == "" {
-			p.Value = &tree.Node{Kind: tree.String, At: p.At} // "KEY:" in YAML
+		if p.Value.Is(tree.Null) && (s.Elem.NullIsEmpty || s.Elem == Text && p.Value.Text == "") { // "KEY:" in YAML
+			p.Value = &tree.Node{Kind: tree.String, At: p.At}
 		}
 		if p.Value = c.Conform(p.Value, s.Elem, name+"."+p.Key); p.Value != nil {
 			out.Pairs = append(out.Pairs, p)
@@ -143,6 +153,24 @@ func (c Checker) structure(n *tree.Node, s *Shape, name string) *tree.Node {
 	return out
 }
 
+// misplaced says where key belongs, if that is one level below s or at the top of the document.
+func (c Checker) misplaced(key string, s *Shape) string {
+	if c.Root != nil && c.Root.Member(key) != nil {
+		return "it belongs at the top of the definition"
+	}
+	for _, m := range s.Members {
+		inner := m.Shape
+		if inner.Kind == List {
+			inner = inner.Elem
+		}
+		// Too many shapes have a name or a type for those to be a clue.
+		if inner.Member(key) != nil && !tree.SameKey(key, "name") && !tree.SameKey(key, "type") {
+			return "it belongs under " + m.Name
+		}
+	}
+	return ""
+}
+
 var credential = regexp.MustCompile(`(?i)(secret|password|token|credentials?|(access|secret|private|api)[_-]?key([_-]?id)?|client[_-]?(id|certificate)|tenant[_-]?id)$`)
 
 func (c Checker) unknown(p tree.Pair, s *Shape, name string) {
@@ -150,7 +178,7 @@ func (c Checker) unknown(p tree.Pair, s *Shape, name string) {
 		return
 	}
 	names := s.names()
-	advice := fault.Suggest(p.Key, names, "")
+	advice := cmp.Or(c.misplaced(p.Key, s), fault.Suggest(p.Key, names, ""))
 	switch {
 	case advice != "":
 	case credential.MatchString(p.Key) && !c.Lenient:

@@ -40,6 +40,8 @@ type Shape struct {
 	Want string
 	// Pattern, if set, is what a String must match once space around it is trimmed.
 	Pattern *regexp.Regexp
+	// NullIsEmpty reads a null String in a Map as "", where it would otherwise be dropped.
+	NullIsEmpty bool
 	// Min and Max bound an Int.
 	Min, Max int64
 	// Values are an Enum's spellings. Any letter case is read.

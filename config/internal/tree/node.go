@@ -142,6 +142,20 @@ func Quote(s string) string {
 	return strconv.Quote(s)
 }
 
+// Size returns the number of values in n, itself included, and the bytes of their keys and text.
+func (n *Node) Size() (values, bytes int) {
+	values, bytes = 1, len(n.Text)
+	for _, item := range n.Items {
+		v, b := item.Size()
+		values, bytes = values+v, bytes+b
+	}
+	for _, p := range n.Pairs {
+		v, b := p.Value.Size()
+		values, bytes = values+v, bytes+b+len(p.Key)
+	}
+	return values, bytes
+}
+
 // With returns a copy of the mapping n in which key has that value.
 func (n *Node) With(key string, value *Node) *Node {
 	out := n.Without(key)

@@ -9,13 +9,18 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// The limits on one file. Values and text are counted with aliases expanded.
+// The limits on one file.
 const (
 	MaxBytes  = 8 << 20
 	MaxDepth  = 64
-	MaxValues = 1_000_000
-	maxText   = 64 << 20
+	MaxValues = 400_000
+	// These two count what aliases expand to.
+	maxExpandedValues = 1_000_000
+	maxExpandedText   = 64 << 20
 )
+
+// TooMany is the fault of a file with more than MaxValues values.
+const TooMany = "the file holds more than 400,000 values, which is the limit; split it"
 
 // A syntaxError ends the parsing of a file.
 type syntaxError struct {
@@ -30,7 +35,7 @@ func tooDeep(at spec.Position) *syntaxError {
 }
 
 func tooMany(at spec.Position) *syntaxError {
-	return &syntaxError{at, "the file holds more than a million values, which is the limit; split it", true}
+	return &syntaxError{at, TooMany, true}
 }
 
 func foreignTemplate(at spec.Position) *syntaxError {
@@ -50,6 +55,10 @@ func Parse(file, text string, faults *fault.List) *Node {
 
 func parse(file, text string, faults *fault.List) (*Node, *syntaxError) {
 	start := strings.TrimLeft(text, " \t\r\n")
+	if strings.HasPrefix(start, "```") {
+		at := newCursor(file, text).position(len(text) - len(start))
+		return nil, &syntaxError{at: at, message: "this is a Markdown code fence; remove it, and the one at the end"}
+	}
 	if start == "" || !strings.ContainsAny(start[:1], "{[/") {
 		return parseYAML(file, text, faults)
 	}
@@ -73,6 +82,9 @@ func Distinct(pairs []Pair, faults *fault.List) []Pair {
 	seen := make(map[string]int, min(len(pairs), 8))
 	kept := pairs[:0]
 	for _, p := range pairs {
+		if faults.Full() {
+			break
+		}
 		if line, twice := seen[p.Key]; twice {
 			faults.Add(p.At, "the key %s is given twice, first on line %d; remove one", Quote(p.Key), line)
 			continue

@@ -3,8 +3,8 @@ package tree
 import (
 	"errors"
 	"io"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
@@ -18,16 +18,36 @@ import (
 // stand in for them while the YAML is parsed. Columns stay as they are.
 const openBrace, closeBrace = "\U0010fffc", "\U0010fffd"
 
-var (
-	variable      = regexp.MustCompile(`\$\{([\w.-]+)\}`)
-	restoreBraces = strings.NewReplacer(openBrace, "{", closeBrace, "}")
-)
+var restoreBraces = strings.NewReplacer(openBrace, "{", closeBrace, "}")
+
+func hideBraces(text string) string {
+	var b strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "${")
+		if b.WriteString(before); !found {
+			return b.String()
+		}
+		rest := strings.TrimLeftFunc(after, func(r rune) bool {
+			return r == '_' || r == '.' || r == '-' || unicode.IsLetter(r) || unicode.IsDigit(r)
+		})
+		if strings.HasPrefix(rest, "}") {
+			b.WriteString("$" + openBrace + after[:len(after)-len(rest)] + closeBrace)
+			text = rest[1:]
+		} else {
+			b.WriteString("${")
+			text = after
+		}
+	}
+}
 
 func parseYAML(file, text string, faults *fault.List) (*Node, *syntaxError) {
+	if err := checkLength(file, text); err != nil {
+		return nil, err
+	}
 	c := converter{file: file, faults: faults, anchors: map[*yaml.Node]*converted{}}
 	if !strings.Contains(text, openBrace) && !strings.Contains(text, closeBrace) {
 		c.bracesHidden = true
-		text = variable.ReplaceAllString(text, "$$"+openBrace+"${1}"+closeBrace)
+		text = hideBraces(text)
 	}
 	root, err := c.onlyDocument(text)
 	if err != nil {
@@ -38,6 +58,36 @@ func parseYAML(file, text string, faults *fault.List) (*Node, *syntaxError) {
 	}
 	out, err := c.convert(root)
 	return out.node, err
+}
+
+// checkLength counts the marks that can start a value. The parser builds a whole document before
+// anything can be counted in it, and needs a gigabyte for 8 MiB of "0,".
+func checkLength(file, text string) *syntaxError {
+	values, number := 0, 0
+	for line := range strings.Lines(text) {
+		number++
+		if strings.HasPrefix(strings.TrimLeft(line, " \t"), "#") {
+			continue
+		}
+		for i := range len(line) {
+			switch line[i] {
+			case ',', '[':
+				values++
+			case '{':
+				if i == 0 || line[i-1] != '$' {
+					values++
+				}
+			case ':', '-', '?':
+				if i+1 == len(line) || line[i+1] <= ' ' {
+					values++
+				}
+			}
+		}
+		if values > MaxValues {
+			return tooMany(spec.Position{File: file, Line: number, Column: 1})
+		}
+	}
+	return nil
 }
 
 // onlyDocument skips the empty documents that a stray "---" makes.
@@ -68,168 +118,4 @@ func (c *converter) onlyDocument(text string) (*yaml.Node, *syntaxError) {
 		}
 		root = document.Content[0]
 	}
-}
-
-// A converted node knows what it amounts to with its aliases expanded, though it only shares them.
-type converted struct {
-	node                *Node
-	values, text, depth int
-}
-
-func (c *converted) count(child converted) {
-	c.values += child.values
-	c.text += child.text
-	c.depth = max(c.depth, child.depth+1)
-}
-
-type converter struct {
-	file         string
-	faults       *fault.List
-	bracesHidden bool
-	// anchors holds nil for a node that is still being converted.
-	anchors map[*yaml.Node]*converted
-}
-
-func (c *converter) position(y *yaml.Node) spec.Position {
-	return spec.Position{File: c.file, Line: y.Line, Column: y.Column}
-}
-
-func (c *converter) convert(y *yaml.Node) (converted, *syntaxError) {
-	at := c.position(y)
-	if y.Kind == yaml.AliasNode {
-		if target := c.anchors[y.Alias]; target != nil {
-			return *target, nil
-		}
-		return converted{}, &syntaxError{at: at, message: "this alias stands inside its own anchor; move it out"}
-	}
-	if y.Style&yaml.TaggedStyle != 0 && !isCoreTag(y.ShortTag()) {
-		return converted{}, &syntaxError{at: at, message: "a value that starts with ! is a YAML tag, such as CloudFormation's, which slipway does not evaluate; quote it if it is text, or use a ${variable}"}
-	}
-	out := converted{node: &Node{At: at}, values: 1}
-	var err *syntaxError
-	switch y.Kind {
-	case yaml.MappingNode:
-		err = c.mapping(y, &out)
-	case yaml.SequenceNode:
-		err = c.sequence(y, &out)
-	default:
-		c.scalar(y, &out)
-	}
-	if err == nil {
-		err = out.check()
-	}
-	if y.Anchor != "" {
-		anchored := out
-		c.anchors[y] = &anchored
-	}
-	return out, err
-}
-
-func (c *converted) check() *syntaxError {
-	switch {
-	case c.depth > MaxDepth:
-		return tooDeep(c.node.At)
-	case c.values > MaxValues || c.text > maxText:
-		return &syntaxError{at: c.node.At, message: "with its aliases expanded this holds more than a million values or 64 MiB, which is the limit; use fewer aliases, or split the file"}
-	}
-	return nil
-}
-
-func isCoreTag(tag string) bool {
-	switch tag {
-	case "!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq", "!!timestamp", "!!merge":
-		return true
-	}
-	return false
-}
-
-func (c *converter) scalar(y *yaml.Node, out *converted) {
-	n := out.node
-	switch y.ShortTag() {
-	case "!!null":
-		n.Kind = Null
-	case "!!bool":
-		n.Kind = Bool
-	case "!!int", "!!float":
-		n.Kind = Number
-	default:
-		n.Kind = String
-	}
-	n.Text = y.Value
-	if c.bracesHidden && strings.Contains(n.Text, "$"+openBrace) {
-		n.Text = restoreBraces.Replace(n.Text)
-	}
-	out.text = len(n.Text)
-}
-
-func (c *converter) sequence(y *yaml.Node, out *converted) *syntaxError {
-	out.node.Kind, out.depth = List, 1
-	out.node.Items = make([]*Node, len(y.Content))
-	for i, child := range y.Content {
-		item, err := c.convert(child)
-		if err != nil {
-			return err
-		}
-		out.count(item)
-		out.node.Items[i] = item.node
-	}
-	return nil
-}
-
-func (c *converter) mapping(y *yaml.Node, out *converted) *syntaxError {
-	out.node.Kind, out.depth = Map, 1
-	pairs := make([]Pair, 0, len(y.Content)/2)
-	var merged []*Node
-	for i := 0; i+1 < len(y.Content); i += 2 {
-		key, err := c.convert(y.Content[i])
-		if err != nil {
-			return err
-		}
-		if key.node.Is(Map) || key.node.Is(List) {
-			return foreignTemplate(out.node.At) // {{ name }} reads as a mapping inside a key
-		}
-		value, err := c.convert(y.Content[i+1])
-		if err != nil {
-			return err
-		}
-		out.count(value)
-		out.text += key.text
-		// Merging costs as much as the expanded mapping, so the limit comes first.
-		if err := out.check(); err != nil {
-			return err
-		}
-		switch {
-		case y.Content[i].ShortTag() != "!!merge":
-			pairs = append(pairs, Pair{Key: key.node.Text, Value: value.node, At: c.position(y.Content[i])})
-		case value.node.Is(List):
-			merged = append(merged, value.node.Items...)
-		default:
-			merged = append(merged, value.node)
-		}
-	}
-	out.node.Pairs = c.merge(Distinct(pairs, c.faults), merged)
-	return nil
-}
-
-// merge applies "<<": a mapping's own keys win, then those of the earlier source.
-func (c *converter) merge(pairs []Pair, sources []*Node) []Pair {
-	if len(sources) == 0 {
-		return pairs
-	}
-	taken := make(map[string]bool, len(pairs))
-	for _, p := range pairs {
-		taken[p.Key] = true
-	}
-	for _, source := range sources {
-		if !source.Is(Map) {
-			c.faults.Add(source.At, "<< merges mappings, and this is %s; point it at a mapping's anchor", source.Kind)
-		}
-		for _, p := range source.Pairs {
-			if !taken[p.Key] {
-				taken[p.Key] = true
-				pairs = append(pairs, p)
-			}
-		}
-	}
-	return pairs
 }

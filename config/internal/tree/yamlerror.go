@@ -35,8 +35,10 @@ func explainYAML(file, text string, err error) *syntaxError {
 		problem, advice = "this alias has no anchor above it", "define the anchor first, or quote text that starts with *"
 	case strings.Contains(cause.ContextMsg, "alias"):
 		problem, advice = "a bare * starts an alias", `write "*" in quotes`
-	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t") || strings.Contains(problem, "tab"):
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t") || strings.Contains(problem, "tab") || strings.Contains(problem, "indentation style"):
 		advice = "indent with spaces or with tabs, not with both"
+	case strings.Contains(text, ":\u00a0") || strings.Contains(text, "\n\u00a0"):
+		advice = "the file has no-break spaces, as text copied from a web page does, so replace them with plain ones"
 	case cause.Stage == yaml.ReaderStage:
 		advice = "remove that character"
 	case strings.Contains(problem, "`"):

@@ -21,6 +21,10 @@ func parseDotenv(file, text string, faults *fault.List) *tree.Node {
 	root := &tree.Node{Kind: tree.Map}
 	for line := 1; text != "" && !faults.Full(); line++ {
 		at := spec.Position{File: file, Line: line, Column: 1}
+		if len(root.Pairs) == tree.MaxValues {
+			faults.Add(at, "%s", tree.TooMany)
+			break
+		}
 		text = strings.TrimLeft(text, " \t")
 		first, rest, _ := strings.Cut(text, "\n")
 		if strings.TrimSpace(first) == "" || first[0] == '#' {

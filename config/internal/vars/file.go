@@ -37,6 +37,5 @@ func (s *Set) Read(file, text string) {
 }
 
 func isTerraformOutput(n *tree.Node) bool {
-	return n.Get("value") != nil && (n.Get("type") != nil || n.Get("sensitive") != nil) &&
-		len(n.Without("value", "type", "sensitive", "deprecated").Pairs) == 0
+	return n.Get("value") != nil && (n.Get("sensitive") != nil || n.Get("type") != nil && len(n.Pairs) == 2)
 }

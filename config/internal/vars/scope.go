@@ -18,7 +18,9 @@ var (
 	validName  = regexp.MustCompile(`^[A-Za-z_][\w-]*(\.[\w-]+)*$`)
 	secretName = regexp.MustCompile(`(?i)secret|passw(or)?d|passphrase|token|credential|(api|access|private|license|signing|encryption|master)[_-]?key|(^|[_.-])(pass|pwd|dsn)$`)
 	// pointerName is the name of something that says where a secret is, and is none itself.
-	pointerName = regexp.MustCompile(`(?i)(arn|name|path|file)s?$`)
+	pointerName = regexp.MustCompile(`(?i)(arn|name|path|file|image|tag|version|region|store)s?$`)
+	// urlWithPassword is secret whatever its name.
+	urlWithPassword = regexp.MustCompile(`://[^/\s:@]*:[^/\s@]+@`)
 )
 
 // A Set is the variables from outside the manifests, and what one load has learnt of their use.
@@ -26,7 +28,9 @@ type Set struct {
 	faults    *fault.List
 	lookupEnv func(string) (string, bool)
 	given     map[string]*variable
-	secrets   map[string]bool
+	// environment holds what lookupEnv has returned.
+	environment map[string]*tree.Node
+	secrets     map[string]bool
 	// spent counts the bytes that substitution has produced.
 	spent int
 	depth int
@@ -34,7 +38,10 @@ type Set struct {
 
 // NewSet returns a Set with no variables.
 func NewSet(lookupEnv func(string) (string, bool), faults *fault.List) *Set {
-	return &Set{faults: faults, lookupEnv: lookupEnv, given: map[string]*variable{}, secrets: map[string]bool{}}
+	return &Set{
+		faults: faults, lookupEnv: lookupEnv,
+		given: map[string]*variable{}, environment: map[string]*tree.Node{}, secrets: map[string]bool{},
+	}
 }
 
 type variable struct {
@@ -68,7 +75,8 @@ func (s *Set) checkName(name string, at spec.Position) bool {
 
 // noteSecrets remembers what stands under a name that looks like a secret's.
 func (s *Set) noteSecrets(name string, value *tree.Node) {
-	if secretName.MatchString(name) && !pointerName.MatchString(name) && !strings.HasPrefix(value.Text, "arn:") {
+	named := secretName.MatchString(name) && !pointerName.MatchString(name) && !strings.HasPrefix(value.Text, "arn:")
+	if named || urlWithPassword.MatchString(value.Text) {
 		s.hide(value)
 		return
 	}
@@ -154,13 +162,7 @@ func (s *Scope) find(name string) *variable {
 // lookup returns the value that name stands for: nil if it is not declared, Invalid after a fault.
 func (s *Scope) lookup(name string, at spec.Position) *tree.Node {
 	if key, ok := strings.CutPrefix(name, "env."); ok {
-		value, ok := s.set.lookupEnv(key)
-		if !ok {
-			return s.fail(at, "the environment variable %s is not set; export it", key)
-		}
-		n := &tree.Node{Kind: tree.String, Text: value}
-		s.set.noteSecrets(key, n)
-		return n
+		return s.environment(key, at)
 	}
 	if v := s.find(name); v != nil {
 		return s.resolve(name, v, at)
@@ -176,19 +178,28 @@ func (s *Scope) lookup(name string, at spec.Position) *tree.Node {
 	return s.part(whole, name[:dot], name[dot+1:], at)
 }
 
+func (s *Scope) environment(key string, at spec.Position) *tree.Node {
+	if s.set.environment[key] == nil {
+		value, ok := s.set.lookupEnv(key)
+		if !ok {
+			return s.fail(at, "the environment variable %s is not set; export it", key)
+		}
+		s.set.environment[key] = &tree.Node{Kind: tree.String, Text: value}
+		s.set.noteSecrets(key, s.set.environment[key])
+	}
+	return s.set.environment[key]
+}
+
 // part returns a key of a mapping or an item of a list, as in ${db.host} and ${subnets.0}.
 func (s *Scope) part(whole *tree.Node, name, key string, at spec.Position) *tree.Node {
 	if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(whole.Items) {
 		return whole.Items[i]
 	}
-	var known []string
-	for _, p := range whole.Pairs {
-		if p.Key == key {
-			return p.Value
-		}
-		known = append(known, p.Key)
+	if i := slices.IndexFunc(whole.Pairs, func(p tree.Pair) bool { return p.Key == key }); i >= 0 {
+		return whole.Pairs[i].Value
 	}
-	return s.fail(at, "${%s} has no part %s; %s", name, tree.Quote(key), fault.Suggest(key, known, "check its value"))
+	known := func() []string { return slices.Sorted(maps.Keys(whole.StringMap())) }
+	return s.fail(at, "${%s} has no part %s; %s", name, tree.Quote(key), s.set.faults.SuggestAmong(key, known, "check its value"))
 }
 
 func (s *Scope) resolve(name string, v *variable, at spec.Position) *tree.Node {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slipway/slipway/config/internal/fault"
 	"github.com/slipway/slipway/config/internal/tree"
 	"github.com/slipway/slipway/internal/spec"
 )
@@ -198,8 +197,10 @@ func (s *Scope) unusable(name string, value *tree.Node, at spec.Position) {
 		advice := "declare it under vars, pass --var " + name + "=VALUE, or write $${ for a literal ${"
 		if _, ok := s.set.lookupEnv(name); ok {
 			advice = "write ${env." + name + "} to read the environment"
+		} else {
+			advice = s.set.faults.SuggestAmong(name, s.names, advice)
 		}
-		s.fail(at, "the variable ${%s} is not declared; %s", name, fault.Suggest(name, s.names(), advice))
+		s.fail(at, "the variable ${%s} is not declared; %s", name, advice)
 	case value.Is(tree.Null):
 		s.fail(at, `the variable ${%s} has no value; pass --var %[1]s=VALUE, or declare it as "" if it is meant to be empty`, name)
 	case !value.Is(tree.Invalid):
