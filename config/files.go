@@ -22,7 +22,7 @@ func (l *loader) defaultManifest() []string {
 	case 1:
 		return found
 	case 0:
-		l.faults.Add(spec.Position{}, "there is no slipway.yaml in %s; name a manifest with -f, name a cluster with --cluster, or write one with slipway init", l.absolute("."))
+		l.faults.Add(spec.Position{}, "there is no slipway.yaml in %s; name a manifest or an ecspresso config with -f, name a cluster with --cluster, or write one with slipway init", l.absolute("."))
 	default:
 		l.faults.Add(spec.Position{}, "there are both %s and %s; remove one, or choose with -f", found[0], found[1])
 	}

@@ -32,12 +32,9 @@ var configShape = &shape.Shape{
 			shape.Member{Name: "func_prefix", Shape: shape.Text},
 			shape.Member{Name: "config", Shape: shape.Anything},
 		))},
-		{Name: "express_definition", Shape: shape.Anything},
-		{Name: "codedeploy", Shape: shape.Anything},
-		{Name: "appspec", Shape: shape.Anything},
 	},
-	// These are about the ecspresso program, not the deployment.
-	ReadOnly: []string{"required_version", "filter_command"},
+	// The first two are about the ecspresso program, and the others get a refusal of their own.
+	ReadOnly: []string{"required_version", "filter_command", "express_definition", "codedeploy", "appspec"},
 }
 
 var unsupported = [][2]string{
@@ -83,12 +80,16 @@ func (s *scope) setUp(root *tree.Node, under, over spec.AWS) *tree.Node {
 		return nil
 	}
 	for _, u := range unsupported {
-		if n := config.Get(u[0]); n.Str() != "" || len(n.Entries()) > 0 {
+		if n := root.Get(u[0]); n.Str() != "" || len(n.Entries()) > 0 {
 			s.faults.Add(n.At, "%s is not supported: %s; keep ecspresso for this service", u[0], u[1])
 		}
 	}
 	if config.Get("service") == nil && config.Get("task_definition") == nil && s.faults.Count() == before {
 		s.faults.Add(root.At, "the ecspresso config names neither a service nor a task_definition; add them")
+	}
+	// ecspresso would fail here, where registering alone would look like a deployment that went well.
+	if service := root.Get("service"); service != nil && config.Get("service") == nil && config.Get("service_definition") != nil {
+		s.faults.Add(service.At, "service is empty; give the service's name, or remove the key to register the task definition only")
 	}
 	env := s.envTarget()
 	s.where = spec.AWS{
@@ -100,6 +101,9 @@ func (s *scope) setUp(root *tree.Node, under, over spec.AWS) *tree.Node {
 	}
 	if config.Get("cluster").Is(tree.Invalid) && over.Cluster == "" {
 		s.where.Cluster = "unknown-" + s.placeholder()
+	}
+	if cluster := root.Get("cluster"); cluster != nil && config.Get("cluster") == nil && over.Cluster == "" {
+		s.faults.Warn(cluster.At, "cluster is empty, so the cluster is %q; check the variable that fills it in", s.where.Cluster)
 	}
 	s.setUpPlugins(config.Get("plugins").Elements())
 	if s.faults.Count() > before {
