@@ -10,6 +10,8 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
+//go:generate go test -run TestSchemaIsCurrent -update
+
 // Options say what to load. The zero value reads the manifest in the working directory.
 type Options struct {
 	// Dir is where relative paths start. Empty means the process's working directory.
