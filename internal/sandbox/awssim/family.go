@@ -107,7 +107,10 @@ func (r *request) register(document json.RawMessage, history int) (*revision, er
 	if err := json.Unmarshal(document, &in); err != nil {
 		return nil, refuse("SerializationException", "%v", err)
 	}
+	doc := decoded[object](document)
 	switch {
+	case !given(doc["containerDefinitions"]): // ECS, unlike encoding/json, minds the case of a key
+		return nil, clientError("Container list cannot be empty.")
 	case len(document) > 64<<10:
 		return nil, clientError("Actual length: '%d'. Max allowed length is '65536' bytes.", len(document))
 	case in.Tags != nil && len(in.Tags) == 0:
@@ -117,7 +120,6 @@ func (r *request) register(document json.RawMessage, history int) (*revision, er
 	if err := cmp.Or(in.validate(), err); err != nil {
 		return nil, err
 	}
-	doc := decoded[object](document)
 	delete(doc, "tags")
 	r.normalize(doc, &in.definition)
 	f := r.family(in.Family)

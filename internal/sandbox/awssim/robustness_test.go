@@ -3,6 +3,9 @@ package awssim
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -88,5 +91,48 @@ func BenchmarkSeedFleet(b *testing.B) {
 		for i := range 5000 {
 			cloud.AddService(Service{Name: fmt.Sprint("service-", i), History: 300})
 		}
+	}
+}
+
+func post(cloud *Cloud, action, body string) *httptest.ResponseRecorder {
+	req := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body))
+	req.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=test/20000101/us-east-1/ecs/aws4_request")
+	req.Header.Set("X-Amz-Target", "ECS."+action)
+	reply := httptest.NewRecorder()
+	cloud.ServeHTTP(reply, req)
+	return reply
+}
+
+func TestMalformedRequestsGetAnAnswer(t *testing.T) {
+	cloud := New(Options{Latency: -1, RegisterLatency: -1, Unthrottled: true})
+	cloud.AddService(Service{Name: "web"})
+	for _, action := range append(sortedKeys(operations), "NoSuchAction") {
+		for _, body := range []string{
+			``, `null`, `[]`, `{}`, `{"cluster": 7}`, `{"cluster": "prod", "nextToken": "?"}`,
+			`{"cluster": "prod", "service": "web", "networkConfiguration": 1, "loadBalancers": [null]}`,
+			`{"family": "web", "containerDefinitions": [null]}`,
+			`{"family": "web", "memory": "512", "ContainerDefinitions": [{"name": "web", "image": "web"}]}`,
+		} {
+			if reply := post(cloud, action, body); reply.Code != http.StatusOK && !strings.Contains(reply.Body.String(), `"__type"`) {
+				t.Errorf("%s %s: %d %s", action, body, reply.Code, reply.Body)
+			}
+		}
+	}
+	if revisions := cloud.Revisions("web"); len(revisions) != 1 {
+		t.Errorf("%d revisions, want only the seeded one", len(revisions))
+	}
+}
+
+func BenchmarkDescribeOneService(b *testing.B) {
+	for _, fleet := range []int{1, 5000} {
+		b.Run(fmt.Sprint("of ", fleet), func(b *testing.B) {
+			cloud := New(Options{Latency: -1, Unthrottled: true, CountersOnly: true})
+			for i := range fleet {
+				cloud.AddService(Service{Name: fmt.Sprint("service-", i)})
+			}
+			for b.Loop() {
+				post(cloud, "DescribeServices", `{"cluster": "prod", "services": ["service-0"]}`)
+			}
+		})
 	}
 }
