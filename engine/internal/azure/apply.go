@@ -53,6 +53,8 @@ func (r *resource) apply(ctx context.Context, env step.Env, agreed agreement) (s
 	}
 	c := &convergence{resource: r, agreement: agreed, env: env, sub: sub, states: newStates(env), memo: readMemo(env.Earlier())}
 	c.memo.resource, c.memo.undoes = r.id.Key(), agreed.undoes
+	r.cloud.converging.Store(r.id.Key(), c)
+	defer r.cloud.converging.CompareAndDelete(r.id.Key(), c)
 	final, err := c.run(ctx)
 	if armapi.MeaningOf(err) == armapi.SignedOut && !errors.Is(err, step.ErrLostSight) {
 		err = fmt.Errorf("%w: %w", step.ErrLostSight, err)
@@ -90,7 +92,7 @@ func (c *convergence) reached(live armapi.Doc) *merge.Result {
 	if live.State() != armapi.Succeeded {
 		return nil
 	}
-	merged, err := c.agreement.goal(live)
+	merged, err := c.goal(live)
 	if err != nil || len(merged.Changes) > 0 {
 		return nil
 	}
@@ -116,7 +118,7 @@ func (c *convergence) round(ctx context.Context) (*merge.Result, error) {
 	case live == nil && c.existed:
 		return nil, fmt.Errorf("%s was deleted after the plan; plan again to see what creating it would do", c.id.Label())
 	}
-	merged, err := c.agreement.goal(live)
+	merged, err := c.goal(live)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s has changed since the plan: %w", c.id.Label(), err)
@@ -214,17 +216,21 @@ func (c *convergence) explain(err error, merged *merge.Result) error {
 
 // warnOfSurprises names what a write replaced that the plan did not show.
 func (c *convergence) warnOfSurprises(changes []event.Change) {
+	warn := func(warning string) {
+		if !slices.Contains(c.warnings, warning) {
+			c.warnings = append(c.warnings, warning)
+		}
+	}
+	if c.idle {
+		warn(c.id.Label() + " had nothing to do in the plan, but has changed since and was written")
+	}
 	shown := map[string]*string{}
 	for _, change := range c.changes {
 		shown[change.Path] = change.From
 	}
 	for _, change := range changes {
-		if from := shown[change.Path]; change.From == nil || from != nil && *from == *change.From {
-			continue
-		}
-		warning := fmt.Sprintf("%s had become %s since the plan, and was overwritten", change.Path, *change.From)
-		if !slices.Contains(c.warnings, warning) {
-			c.warnings = append(c.warnings, warning)
+		if from := shown[change.Path]; change.From != nil && (from == nil || *from != *change.From) {
+			warn(fmt.Sprintf("%s had become %s since the plan, and was overwritten", change.Path, *change.From))
 		}
 	}
 }

@@ -13,8 +13,12 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// replicationTime is how long a resource that was just created may still read as missing.
-const replicationTime = time.Minute
+const (
+	// replicationTime is how long a resource that was just created may still read as missing.
+	replicationTime = time.Minute
+	// repairTime bounds the wait for another step to repair a blocker, since it may be waiting for this one.
+	repairTime = 5 * time.Minute
+)
 
 // blocked says that a write must wait for a resource: its own, its parent, or one that it refers to.
 type blocked struct {
@@ -72,13 +76,17 @@ func (c *convergence) recoverFrom(err error) error {
 	retry, passes := errors.AsType[*step.Retry](err)
 	switch {
 	case meaning == armapi.DependencyFailed:
-		return brokenBlocker(blockerOf(fault))
+		id, _ := armapi.ParseID(fault.Blocker)
+		if c.batch.byID[id.Key()] == nil || id == c.id || c.setback() {
+			return brokenBlocker(blockerOf(fault))
+		}
+		retry = &step.Retry{Reason: event.ReasonDependencyBusy, Detail: blockerOf(fault)}
 	case !passes || errors.Is(err, step.ErrLostSight):
 		return err
 	case meaning == armapi.MissingReference && c.setback():
 		return fmt.Errorf("the write to %s was refused: %w", c.id.Label(), fault)
 	}
-	if err := c.backoff(ctx, retry); err != nil || meaning != armapi.DependencyBusy {
+	if err := c.backoff(ctx, retry); err != nil || fault == nil {
 		return err
 	}
 	// The blocker may be something that the manifest never named. Watching it spares the writes.
@@ -87,7 +95,7 @@ func (c *convergence) recoverFrom(err error) error {
 		return nil
 	}
 	doc, err := c.getAs(ctx, c.env, id, step.Op{Attempts: 1, Quiet: true})
-	if err != nil || !doc.State().Busy() {
+	if err != nil || doc == nil || doc.State() == armapi.Succeeded {
 		return context.Cause(ctx)
 	}
 	c.states.report(id, doc.State())
@@ -118,9 +126,14 @@ func (c *convergence) await(ctx context.Context, b *blocked) error {
 	}
 	for attempt := 1; ; attempt++ {
 		waited := time.Since(since)
+		_, inHand := c.cloud.converging.Load(b.id.Key())
 		switch {
 		case b.state == armapi.Succeeded, own && !b.state.Busy():
 			return nil
+		case b.state.Broken() && inHand && b.id != c.id.Root():
+			if waited > repairTime {
+				return brokenBlocker(b.Error())
+			}
 		case b.state.Broken() && attempt > 1:
 			return nil // the next round judges it, with the step's own state in view
 		case b.state.Broken():

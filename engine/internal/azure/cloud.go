@@ -20,6 +20,8 @@ import (
 type Cloud struct {
 	setup  step.Setup
 	claims claims
+	// converging holds the key of each resource whose step is running.
+	converging sync.Map
 
 	mu            sync.Mutex
 	sessions      map[spec.AzureCloud]*azureaccess.Session

@@ -93,7 +93,7 @@ func (c *convergence) operationFailed(failure *armapi.Error) error {
 		c.sub.writes.Throttled(failure.After)
 	}
 	switch {
-	case errors.As(err, new(*step.Retry)) && (failure.Meaning != armapi.Transient || !c.repairing && !c.setback()):
+	case failure.Meaning == armapi.DependencyFailed, errors.As(err, new(*step.Retry)) && (failure.Meaning != armapi.Transient || !c.repairing && !c.setback()):
 		return err
 	case c.repairing:
 		return fmt.Errorf("%s was Failed, and writing it again did not repair it: %w", c.id.Label(), failure)
@@ -119,7 +119,7 @@ func (c *convergence) didNotHold(live armapi.Doc) error {
 		c.repairing = true
 		return &step.Retry{Reason: event.ReasonTransient, Detail: fmt.Sprintf("%s is %s; writing it once more", c.id.Label(), state)}
 	}
-	if merged, err := c.agreement.goal(live); err == nil && c.setback() {
+	if merged, err := c.goal(live); err == nil && c.setback() {
 		return fmt.Errorf("%s did not keep %s, and %s still differs; something else keeps changing it, see its activity log",
 			c.id.Label(), merge.Count(c.writes, "write"), merged.Changes[0].Path)
 	}
@@ -159,7 +159,7 @@ func (c *convergence) rejoin(ctx context.Context) (*merge.Result, error) {
 	if final := c.reached(live); final != nil || err != nil {
 		return final, err
 	}
-	if merged, _ := c.agreement.goal(live); c.memo.sent == accepted && live.State() == armapi.Failed && merged != nil && len(merged.Changes) == 0 {
+	if merged, _ := c.goal(live); c.memo.sent == accepted && live.State() == armapi.Failed && merged != nil && len(merged.Changes) == 0 {
 		c.writeIsOver()
 		return nil, fmt.Errorf("the interrupted write left %s Failed; its activity log says why, and another deploy writes it once to repair it", c.id.Label())
 	}

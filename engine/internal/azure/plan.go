@@ -14,6 +14,9 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
+// ungrouped are the subnets that Azure reserves for services which allow no security group.
+var ungrouped = []string{"gatewaysubnet", "azurefirewallsubnet"}
+
 func (r *resource) planDeploy(ctx context.Context, reader step.Reader, live armapi.Doc) (step.Plan, error) {
 	// A missing virtual network is the better explanation of a missing subnet, so references go first.
 	warnings, err := r.checkReferences(ctx, reader, live)
@@ -21,12 +24,18 @@ func (r *resource) planDeploy(ctx context.Context, reader step.Reader, live arma
 		return step.Plan{}, err
 	}
 	switch {
+	case r.spec.Kind == spec.KindSubnet && r.links.SecurityGroup != nil && slices.Contains(ungrouped, strings.ToLower(r.id.Name)):
+		return step.Plan{}, fmt.Errorf("no security group can be attached to %s; remove security_group", r.id.Name)
 	case live == nil && r.spec.MustExist:
 		return step.Plan{}, fmt.Errorf("%s does not exist in resource group %s, and create is false; check its name, or remove create: false", r.id.Label(), r.id.Group)
 	case live == nil && r.spec.Azure.Location == "" && r.spec.Kind != spec.KindSubnet:
 		return step.Plan{}, fmt.Errorf("%s does not exist in resource group %s; check its name, or set azure.location to create it", r.id.Label(), r.id.Group)
 	}
-	plan, merged, err := r.planGoal(r.goal(live), live, "")
+	planned := live
+	if earlier := readMemo(reader.Earlier()); earlier.sent.possibly() {
+		planned = earlier.delta.Touched() // a resumed step removes no more than was agreed at first
+	}
+	plan, merged, err := r.planGoal(r.manifestGoal(planned), live, "")
 	if err != nil || plan.Action == event.ActionNone {
 		return plan, err
 	}
@@ -175,7 +184,7 @@ func (r *resource) reviewAttachment(ctx context.Context, reader step.Reader, liv
 		return nil, err
 	}
 	if owner := r.batch.byID[to.Key()]; owner != nil {
-		if merged, _ := owner.goal(after)(after); merged != nil { // its own plan reports a clash
+		if merged, _ := owner.manifestGoal(after)(after); merged != nil { // its own plan reports a clash
 			after = merged.Body
 		}
 	}

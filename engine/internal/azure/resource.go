@@ -67,8 +67,8 @@ func (r *resource) resolve() error {
 	return cmp.Or(faults...)
 }
 
-// goal is what the manifest asks for, given the resource as it was when the step was planned.
-func (r *resource) goal(planned armapi.Doc) merge.Goal {
+// manifestGoal is what the manifest asks for, given the resource as it was when the step was planned.
+func (r *resource) manifestGoal(planned armapi.Doc) merge.Goal {
 	switch s := r.spec; s.Kind {
 	case spec.KindNSG:
 		return merge.NSG(s.NSG, s.Azure.Location, planned)
@@ -143,7 +143,7 @@ func (r *resource) rules(ctx context.Context, reader step.Reader) ([]event.Rule,
 	if err != nil {
 		return nil, err
 	}
-	goal := r.goal(live)
+	goal := r.manifestGoal(live)
 	if planned := r.planned.Load(); planned != nil {
 		goal = *planned
 	}

@@ -43,7 +43,7 @@ func (r *resource) describe(live armapi.Doc) string {
 	} else if r.spec.Kind == spec.KindNSG {
 		fact = merge.Count(merge.RuleCount(live), "rule") + ", "
 	}
-	switch merged, err := r.goal(live)(live); {
+	switch merged, err := r.manifestGoal(live)(live); {
 	case err != nil:
 		return fact + "at odds with the manifest"
 	case len(merged.Changes) > 0:

@@ -48,6 +48,8 @@ var meanings = map[string]Meaning{
 	"serviceunavailable":                         Transient,
 	"servertimeout":                              Transient,
 	"gatewaytimeout":                             Transient,
+	"badgateway":                                 Transient,
+	"requesttimeout":                             Transient,
 	"preconditionfailed":                         Stale,
 	"preconditionfailedetagmismatch":             Stale,
 	"anotheroperationinprogress":                 Locked,

@@ -24,6 +24,19 @@ type edit[T any] struct {
 // Empty reports whether nothing changes.
 func (d Delta) Empty() bool { return len(d.Rules)+len(d.Tags) == 0 }
 
+// Touched returns a group of the rules that d changes or removes, as they were.
+func (d Delta) Touched() armapi.Doc {
+	var rules []armapi.Doc
+	for _, e := range d.Rules {
+		if e.Before != nil {
+			rules = append(rules, e.Before)
+		}
+	}
+	group := armapi.Doc{}
+	group.Ensure("properties").SetChildren(keyRules, rules)
+	return group
+}
+
 // Then adds a further attempt at the same write. What that attempt had to change again did not
 // hold the first time, so its Before is the true one.
 func (d Delta) Then(next Delta) Delta {

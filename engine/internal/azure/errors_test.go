@@ -1,0 +1,250 @@
+package azure_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/engine"
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/enginetest"
+	"github.com/slipway/slipway/internal/sandbox/armsim"
+	"github.com/slipway/slipway/internal/sandbox/wire"
+)
+
+func refusal(status int, code string) *armsim.Error {
+	return &armsim.Error{Status: status, Code: code, Message: "As Azure words it."}
+}
+
+// eachArrival attaches a group with e in the reply to the first write, then inside its poll.
+func eachArrival(t *testing.T, name string, e *armsim.Error, check func(world, *enginetest.Session)) {
+	for arrival, how := range map[string]armsim.Effect{"reply": armsim.Refuse, "poll": armsim.InPoll} {
+		t.Run(name+" in the "+arrival, func(t *testing.T) {
+			for _, capitals := range []bool{false, true} {
+				simulate(t, armsim.Options{CapitalKeys: capitals}, attachWeb, func(_ *testing.T, w world) {
+					w.Azure.Inject(armsim.Fault{Match: armsim.Puts(web), Times: 1, How: how, Error: e})
+					check(w, w.Deploy())
+				})
+			}
+		})
+	}
+}
+
+func TestErrorsThatPass(t *testing.T) {
+	busy := armsim.NotProvisioned(edge, web, "Updating")
+	for name, c := range map[string]struct {
+		e      *armsim.Error
+		reason event.Reason
+		detail string
+	}{
+		"dependency 429":    {armsim.Retryable(busy), event.ReasonDependencyBusy, "nsg edge is Updating"},
+		"dependency 400":    {busy, event.ReasonDependencyBusy, "nsg edge is Updating"},
+		"dependency, terse": {refusal(400, "ReferencedResourceNotProvisioned"), event.ReasonDependencyBusy, "not ready"},
+		"lock 429":          {armsim.LockedFor(4 * time.Second), event.ReasonConflict, "lock"},
+		"lock 409":          {armsim.Locked(), event.ReasonConflict, "lock"},
+		"superseded":        {armsim.Superseded(), event.ReasonConflict, "cancelled by a later write"},
+		"gateway":           {armsim.GatewayError(), event.ReasonTransient, "GatewayError"},
+		"too many calls":    {armsim.ProviderThrottled(9 * time.Second), event.ReasonThrottled, "throttled"},
+		"too much data":     {armsim.Retryable(refusal(0, "RetryableErrorDueTooHighReadDataSize")), event.ReasonThrottled, "throttled"},
+		"subscription":      {armsim.Throttled(64 * time.Second), event.ReasonThrottled, "throttled"},
+		"too many requests": {refusal(429, "TooManyRequests"), event.ReasonThrottled, "throttled"},
+		"other retryable":   {armsim.Retryable(refusal(0, "Novel")), event.ReasonTransient, "RetryableError"},
+		"408":               {armsim.ServerError(408), event.ReasonTransient, "RequestTimeout"},
+		"500":               {armsim.ServerError(500), event.ReasonTransient, "InternalServerError"},
+		"502":               {armsim.ServerError(502), event.ReasonTransient, "BadGateway"},
+		"503":               {armsim.ServerError(503), event.ReasonTransient, "ServiceUnavailable"},
+		"504":               {armsim.ServerError(504), event.ReasonTransient, "GatewayTimeout"},
+		"etag":              {refusal(412, "PreconditionFailed"), event.ReasonConflict, "merging again"},
+		"missing reference": {refusal(400, "InvalidResourceReference"), event.ReasonDependencyBusy, "does not see yet"},
+		"reserved":          {refusal(400, "NicReservedForAnotherVm"), event.ReasonDependencyBusy, "reserved"},
+	} {
+		eachArrival(t, name, c.e, func(w world, out *enginetest.Session) {
+			out.Want("subnet/web", event.Succeeded)
+			w.wantAttached(web)
+			if wait := w.wantBackoff(out, "subnet/web", c.reason, c.detail); wait.DelayMS < c.e.RetryAfter.Milliseconds() {
+				w.t.Errorf("the wait was cut to %d ms", wait.DelayMS)
+			}
+		})
+	}
+}
+
+func TestErrorsThatStop(t *testing.T) {
+	const write, join = "Microsoft.Network/virtualNetworks/subnets/write", "Microsoft.Network/routeTables/join/action"
+	routes := shop.ID("routeTables/out")
+	for _, c := range []struct {
+		e    *armsim.Error
+		says []string
+	}{
+		{armsim.Denied(write, web), []string{write, web, "grant that action"}},
+		{armsim.JoinDenied(web, join, routes), []string{join, routes, "changed or not"}},
+		{refusal(403, "RequestDisallowedByPolicy"), []string{"exemption"}},
+		{refusal(409, "ScopeLocked"), []string{"remove the management lock"}},
+		{refusal(400, "ConflictWithNetworkIntentPolicy"), []string{"an Azure service needs"}},
+		{refusal(400, "InUseSubnetCannotBeDeleted"), []string{"InUseSubnetCannotBeDeleted: As Azure words it"}},
+		{refusal(404, "ResourceGroupNotFound"), []string{"creates no resource group"}},
+		{refusal(409, "MissingSubscriptionRegistration"), []string{"az provider register"}},
+		{armsim.NotProvisioned(vm0+"/ipConfigurations/c", web, "Failed"), []string{"nic vm0 is Failed"}},
+	} {
+		eachArrival(t, c.e.Code, c.e, func(w world, out *enginetest.Session) {
+			w.wantText(out.WantExit(event.ExitFailed).Want("subnet/web", event.Failed).Cause, c.says...)
+			if waits := enginetest.All[*event.Backoff](out, ""); len(waits) > 0 {
+				w.t.Errorf("it was tried again: %+v", waits[0])
+			}
+		})
+	}
+}
+
+func TestWhatNeverPassesIsGivenUpOn(t *testing.T) {
+	for says, fault := range map[string]armsim.Fault{
+		"same region":  {Error: refusal(400, "InvalidResourceReference")},
+		"ended Failed": {How: armsim.InPoll},
+	} {
+		simulate(t, armsim.Options{}, attachWeb, func(_ *testing.T, w world) {
+			fault.Match = armsim.Puts(web)
+			w.Azure.Inject(fault)
+			w.wantText(w.Deploy().Want("subnet/web", event.Failed).Cause, says)
+		})
+	}
+}
+
+func TestAGroupHeldByAnOutsiderIsWatched(t *testing.T) {
+	simulate(t, armsim.Options{}, attachWeb+attachVM, func(_ *testing.T, w world) {
+		w.Azure.Hold(edge, time.Minute)
+		out := w.Deploy().WantExit(event.ExitOK)
+		w.wantBackoff(out, "subnet/web", event.ReasonDependencyBusy, "nsg edge is Updating")
+		w.wantText(enginetest.All[*event.Provisioning](out, "nic/vm0")[0], "nsg edge Updating")
+		w.wantAttached(web, vm0)
+		w.wantManners(nil)
+	})
+}
+
+func TestARaceLostAfterTheCheckCostsOneRefusal(t *testing.T) {
+	for _, style := range []armsim.DependencyStyle{armsim.DependencyWith429, armsim.DependencyWith400, armsim.DependencyInPoll} {
+		simulate(t, armsim.Options{Dependencies: style}, attachVM, func(_ *testing.T, w world) {
+			w.Azure.Before(once(armsim.Puts(vm0), func() { w.Azure.Hold(web, time.Minute) }))
+			w.wantBackoff(w.Deploy().WantExit(event.ExitOK), "nic/vm0", event.ReasonDependencyBusy, "subnet web is Updating")
+			w.wantAttached(vm0)
+			w.wantManners(map[string]int{"ReferencedResourceNotProvisioned": 1})
+		})
+	}
+}
+
+func TestSubnetsOfOneNetworkTakeTurnsAndWaitForOthers(t *testing.T) {
+	const manifest = `subnets:
+  a: {virtual_network: main, address_prefix: 10.0.11.0/24}
+  b: {virtual_network: main, address_prefix: 10.0.12.0/24}
+  c: {virtual_network: main, address_prefix: 10.0.13.0/24}
+  d: {virtual_network: main, address_prefix: 10.0.14.0/24}`
+	for _, style := range []armsim.LockStyle{armsim.LockWith409, armsim.LockWith429, armsim.LockSupersede} {
+		simulate(t, armsim.Options{Locks: style}, manifest, func(_ *testing.T, w world) {
+			w.Azure.Hold(web, 10*time.Second)
+			w.wantBackoff(w.Deploy().WantExit(event.ExitOK), "", event.ReasonConflict, "vnet main is Updating")
+			w.wantWrites("", 4)
+			w.wantManners(nil)
+		})
+	}
+}
+
+func TestAThrottlePausesEveryStepForAllOfItsWait(t *testing.T) {
+	simulate(t, armsim.Options{OperationTime: 5 * time.Second}, "public_ips: {a: {}, b: {}, c: {}}", func(t *testing.T, w world) {
+		w.Azure.Inject(armsim.Fault{Match: armsim.Gets(shop.IP("a")), Skip: 4, Times: 1, Error: armsim.Throttled(778 * time.Second)})
+		out := w.Deploy().WantExit(event.ExitOK)
+		for _, step := range []string{"ip/a", "ip/b", "ip/c"} {
+			if wait := w.wantBackoff(out, step, event.ReasonThrottled, ""); !wait.Mandated || wait.DelayMS < 777_000 {
+				t.Errorf("%+v", wait)
+			}
+		}
+		if early := w.Azure.Record().EarlyCalls; early > 0 {
+			t.Errorf("%d calls were sent during the pause", early)
+		}
+	})
+}
+
+func TestAWriteInDoubtIsLookedAtBeforeItIsSentAgain(t *testing.T) {
+	for _, how := range []armsim.Effect{armsim.LoseRequest, armsim.LoseReply, armsim.CutBody, armsim.AfterEffect} {
+		simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+			w.Azure.Inject(armsim.Fault{Match: armsim.Puts(edge), Times: 1, How: how})
+			w.Azure.Inject(armsim.Fault{Match: armsim.Gets(edge), Skip: 2, Times: 1, How: how})
+			out := w.Deploy()
+			out.Want("nsg/edge", event.Succeeded)
+			w.wantBackoff(out, "nsg/edge", event.ReasonTransient, "PUT nsg edge")
+			w.wantRules("https", balancer.Name)
+			w.wantWrites("", 1)
+		})
+	}
+}
+
+func TestSucceededWithoutOurContentIsNotSuccess(t *testing.T) {
+	erase := func(w world) { w.Azure.RemoveRule(edge, "https", 0) }
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+		w.Azure.After(once(armsim.Puts(edge), func() { erase(w) }))
+		w.wantText(w.Deploy().Want("nsg/edge", event.Succeeded).Detail, "2 writes")
+		w.wantRules("https", balancer.Name)
+	})
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+		w.Azure.After(func(call armsim.Call) {
+			if call.Accepted {
+				erase(w)
+			}
+		})
+		w.wantText(w.Deploy().Want("nsg/edge", event.Failed).Cause, "rules.https still differs")
+	})
+}
+
+func TestWithoutItsOperationTheResourceDecides(t *testing.T) {
+	slow := armsim.Options{OperationTime: 20 * time.Second}
+	for _, fault := range []armsim.Fault{
+		{Error: armsim.Denied("Microsoft.Network/locations/operations/read", "/")}, {Error: refusal(404, "NotFound")}, {How: armsim.LoseReply},
+	} {
+		simulate(t, slow, httpsRule, func(t *testing.T, w world) {
+			fault.Match = armsim.Polls
+			w.Azure.Inject(fault)
+			w.Azure.Inject(armsim.Fault{Match: armsim.Puts(edge), Times: 1, How: armsim.InPoll})
+			if out := w.Deploy().WantExit(event.ExitOK); strings.Contains(out.String(), "poll-signature") {
+				t.Errorf("an operation's URL was shown:\n%s", out)
+			}
+			w.wantRules("https", balancer.Name)
+			w.wantWrites("", 2)
+		})
+	}
+}
+
+func TestAPollHeaderCannotLeadTheTokenElsewhere(t *testing.T) {
+	simulate(t, armsim.Options{OperationTime: 20 * time.Second, PollEndpoint: "https://elsewhere.invalid"}, httpsRule, func(t *testing.T, w world) {
+		w.Engine.Transport = wire.Transport(http.HandlerFunc(func(rw http.ResponseWriter, req *http.Request) {
+			if "http://"+req.Host != wire.URL {
+				t.Errorf("a call went to %s", req.Host)
+			}
+			w.ServeHTTP(rw, req)
+		}))
+		w.Deploy().Want("nsg/edge", event.Succeeded)
+	})
+}
+
+func TestLostAccessIsUnknown(t *testing.T) {
+	for _, e := range []*armsim.Error{armsim.ExpiredToken(), armsim.Denied("read", edge)} {
+		simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+			w.Azure.After(once(armsim.Puts(edge), func() { w.Azure.Inject(armsim.Fault{Error: e}) }))
+			w.wantText(w.Deploy().WantExit(event.ExitUnknown).Want("nsg/edge", event.Unknown).Cause, e.Code, "Azure carries on")
+		})
+	}
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+		w.Azure.Inject(armsim.Fault{Match: armsim.Puts(edge), Times: 1, Error: armsim.ExpiredToken()})
+		w.Deploy().Want("nsg/edge", event.Succeeded)
+	})
+}
+
+func TestATimeoutIsUnknown(t *testing.T) {
+	simulate(t, armsim.Options{OperationTime: time.Hour}, httpsRule, func(_ *testing.T, w world) {
+		w.Run(engine.Request{Timeout: time.Minute}).Want("nsg/edge", event.Unknown)
+		w.wantManners(nil)
+	})
+}
+
+func TestAzureObjectsToSomebodyElsesRule(t *testing.T) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+		w.Azure.SeedNSG(edge, armsim.Rule{Name: "k8s-azure-lb_old", Priority: 500, Source: "10.0.0.5/24"})
+		w.wantText(w.Deploy().Want("nsg/edge", event.Failed).Cause, "SecurityRuleInvalidAddressPrefix", "sent rule k8s-azure-lb_old (Kubernetes) back as it found it")
+	})
+}
