@@ -69,7 +69,7 @@ func (l *loader) setDefinition(d *draft, def *spec.Definition, n *tree.Node) {
 		family := n.Get("family")
 		if def.Family != "" || family.Str() == "" {
 			n = n.With("family", &tree.Node{Kind: tree.String, Text: cmp.Or(def.Family, d.Name), At: d.At})
-		} else if !strings.ContainsAny(family.Text, "<{") { // a placeholder has a message of its own
+		} else if d.literal || !ecsfile.HasPlaceholder(family) {
 			n = n.With("family", l.conform(family, keys.ECSName, "family"))
 		}
 		def.Request = n.JSON()

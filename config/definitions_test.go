@@ -106,6 +106,7 @@ func TestFaultyDefinitions(t *testing.T) {
 		`[{"name": "a", "image": "a:{{ env ` + "`TAG`" + ` }}"}]`:          "is a placeholder of another tool",
 		`[{"name": "a", "image": "{{ .Values.Image }}"}]`:                  "is a placeholder of another tool",
 		container(`"cpu": {{ cpu }}`):                                      "1:37: this is a placeholder of another tool",
+		`[{"name": "a", "image": "a:"}]`:                                   `image cannot be "a:"`,
 		container(`"user": "<your user>"`):                                 "<your user> is a placeholder",
 		container(`"dockerLabels": {"a": "{{name}}"}`):                     "{{name}} is a placeholder",
 		container(`"networkMode": "awsvpc"`):                               "it belongs at the top of the definition",

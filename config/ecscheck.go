@@ -7,6 +7,7 @@ import (
 
 	"github.com/slipway/slipway/config/internal/ecsfile"
 	"github.com/slipway/slipway/config/internal/fault"
+	"github.com/slipway/slipway/config/internal/keys"
 	"github.com/slipway/slipway/config/internal/tree"
 	"github.com/slipway/slipway/internal/spec"
 )
@@ -85,8 +86,12 @@ func (l *loader) checkImages(d *draft) (replaced []*tree.Node) {
 		}
 	}
 	for _, c := range containers {
-		if image := c.Get("image"); !given[c] && image.Str() == "" && !image.Is(tree.Invalid) {
+		switch image := c.Get("image"); {
+		case given[c] || image.Is(tree.Invalid):
+		case image.Str() == "":
 			l.faults.Add(c.At, "the container %q has no image; add one here, or with image on the step", c.Get("name").Str())
+		case d.literal || !ecsfile.HasPlaceholder(image):
+			l.conform(image, keys.Image, "image") // an empty variable leaves "app:"
 		}
 	}
 	return replaced

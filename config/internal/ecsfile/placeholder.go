@@ -36,12 +36,8 @@ func (r Reader) placeholders(n *tree.Node, within string, except []*tree.Node) {
 		}
 	}
 	// What a variable holds is a value, whatever it looks like.
-	written := cmp.Or(n.Source, n.Text)
-	if !n.Is(tree.String) || !strings.ContainsAny(written, "<{") || slices.Contains(except, n) {
-		return
-	}
-	found := findPlaceholder(written, within)
-	if found == "" {
+	found := findPlaceholder(cmp.Or(n.Source, n.Text), within)
+	if found == "" || slices.Contains(except, n) {
 		return
 	}
 	if within == "environment" {
@@ -50,7 +46,13 @@ func (r Reader) placeholders(n *tree.Node, within string, except []*tree.Node) {
 	r.Faults.Add(n.At, "%s is a placeholder of another tool; replace it with a value or a ${variable}, or set literal: true on the step if it is meant as it is", found)
 }
 
+// HasPlaceholder reports whether Placeholders finds one in n, a name or an image.
+func HasPlaceholder(n *tree.Node) bool { return findPlaceholder(cmp.Or(n.Source, n.Text), "") != "" }
+
 func findPlaceholder(text, within string) string {
+	if !strings.ContainsAny(text, "<{") {
+		return ""
+	}
 	patterns := []*regexp.Regexp{angled}
 	if within == "" {
 		patterns = append(patterns, angledLower) // in free text it could be HTML
