@@ -86,11 +86,13 @@ func (r *Rig) File(name, content string) {
 	}
 }
 
+// Load loads the rig's files.
+func (r *Rig) Load(ctx context.Context) (config.Manifest, error) { return config.Load(ctx, r.Config) }
+
 // Launch starts a run and leaves its events to the caller, who must read them to their end.
 func (r *Rig) Launch(req engine.Request) (*engine.Run, error) {
 	if req.Load == nil {
-		opts := r.Config
-		req.Load = func(ctx context.Context) (config.Manifest, error) { return config.Load(ctx, opts) }
+		req.Load = r.Load
 	}
 	return engine.New(r.Engine).Start(r.t.Context(), req)
 }
