@@ -6,28 +6,18 @@ import (
 	"slices"
 
 	"github.com/slipway/slipway/engine/internal/azure"
+	"github.com/slipway/slipway/engine/internal/ecs"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/spec"
 )
 
 // clouds hands each step to its cloud. Neither signs in until a step of its own is planned.
 type clouds struct {
-	aws   awsCloud
+	aws   *ecs.Cloud
 	azure step.Cloud
 }
 
-type awsCloud interface {
-	step.Cloud
-	ListServices(context.Context, step.Reader, spec.AWS) ([]string, error)
-}
-
-func newClouds(setup step.Setup) clouds {
-	var c clouds
-	c.aws = &unwired{setup}
-
-	c.azure = azure.New(setup)
-	return c
-}
+func newClouds(setup step.Setup) clouds { return clouds{ecs.New(setup), azure.New(setup)} }
 
 func (c clouds) of(s *spec.Step) step.Cloud {
 	if s.Kind.OnAWS() {

@@ -13,6 +13,7 @@ import (
 // inherit sets each slot to where the interrupted run left it.
 func (r *Run) inherit(past *journal.Run) error {
 	var differing []string
+	r.job.WasPending = map[string]bool{}
 	for _, s := range r.slots {
 		p := past.Progress[s.id]
 		if p == nil {
@@ -22,6 +23,7 @@ func (r *Run) inherit(past *journal.Run) error {
 			differing = append(differing, s.id)
 		}
 		s.past, s.try = p, p.Try
+		r.job.WasPending[s.id] = p.Planned != nil && p.Planned.Action != event.ActionNone
 		if p.InFlight || r.mayNeedUndo(s) {
 			s.unaccounted = step.Memo{}
 			maps.Copy(s.unaccounted, p.Memo.Values)

@@ -65,6 +65,8 @@ type Op struct {
 	Attempts int
 	// Quiet reports no wait. It suits optional calls, off the path to the verdict.
 	Quiet bool
+	// InOrder makes a read wait for its budget in manifest order, as writes do.
+	InOrder bool
 }
 
 // A Write is a Call that changes a cloud.

@@ -23,8 +23,12 @@ const (
 
 // Read implements step.Reader.
 func (w *Worker) Read(ctx context.Context, op step.Op, call step.Call) error {
+	rank := 0
+	if op.InOrder {
+		rank = w.Rank
+	}
 	for attempt, faults := 1, 0; ; attempt++ {
-		if err := w.spend(ctx, op, 0); err != nil {
+		if err := w.spend(ctx, op, rank); err != nil {
 			return err
 		}
 		retry, err := try(ctx, op, call)
@@ -116,7 +120,7 @@ func try(ctx context.Context, op step.Op, call step.Call) (retry *step.Retry, er
 }
 
 // spend waits for a token of the op's budget. Writes, which pass their step's rank, go in manifest
-// order; reads go as they come.
+// order; most reads go as they come.
 func (w *Worker) spend(ctx context.Context, op step.Op, rank int) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

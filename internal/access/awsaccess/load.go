@@ -41,10 +41,15 @@ func Load(ctx context.Context, opts access.Options, where spec.AWS) (aws.Config,
 	cfg.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
 	cfg.RetryMaxAttempts = 0
 	if where.RoleARN != "" {
-		cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), where.RoleARN,
-			func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName, o.Duration = "slipway", roleSession }))
+		cfg.Credentials = Assume(cfg, where.RoleARN)
 	}
 	return cfg, nil
+}
+
+// Assume returns the credentials of a role, which those of cfg obtain on first use.
+func Assume(cfg aws.Config, roleARN string) *aws.CredentialsCache {
+	return aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), roleARN,
+		func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName, o.Duration = "slipway", roleSession }))
 }
 
 func base(ctx context.Context, opts access.Options, where spec.AWS) (aws.Config, error) {

@@ -1,0 +1,73 @@
+package api
+
+import (
+	"context"
+	"sync"
+)
+
+// cacheSize keeps memory flat however long a run lasts.
+const cacheSize = 1024
+
+// A cache fetches a value once however many steps want it. It keeps no error. The zero value is
+// empty.
+type cache[K comparable, V any] struct {
+	mu      sync.Mutex
+	entries map[K]*entry[V]
+	order   []K
+}
+
+type entry[V any] struct {
+	done  chan struct{}
+	value V
+	err   error
+	// abandoned means that the fetching step was stopped, which says nothing to the others.
+	abandoned bool
+}
+
+// get returns the value for key. fetch runs on the caller's goroutine, under ctx.
+func (c *cache[K, V]) get(ctx context.Context, key K, fetch func() (V, error)) (V, error) {
+	for {
+		e, mine := c.claim(key)
+		if mine {
+			if e.value, e.err = fetch(); e.err != nil {
+				e.abandoned = ctx.Err() != nil
+				c.forget(key)
+			}
+			close(e.done)
+			return e.value, e.err
+		}
+		select {
+		case <-e.done:
+			if !e.abandoned {
+				return e.value, e.err
+			}
+		case <-ctx.Done():
+			var none V
+			return none, context.Cause(ctx)
+		}
+	}
+}
+
+func (c *cache[K, V]) claim(key K) (e *entry[V], mine bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e := c.entries[key]; e != nil {
+		return e, false
+	}
+	if c.entries == nil {
+		c.entries = map[K]*entry[V]{}
+	}
+	if len(c.order) == cacheSize {
+		delete(c.entries, c.order[0])
+		c.order = c.order[1:]
+	}
+	e = &entry[V]{done: make(chan struct{})}
+	c.entries[key], c.order = e, append(c.order, key)
+	return e, true
+}
+
+func (c *cache[K, V]) forget(key K) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.entries, key)
+}

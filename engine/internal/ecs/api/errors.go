@@ -1,0 +1,79 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/access/awsaccess"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// classify turns a fault that will pass into a *step.Retry, and any other into a clear message.
+func classify(action string, err error, where spec.AWS) error {
+	if err == nil {
+		return nil
+	}
+	explained := awsaccess.Explain(err, where)
+	retry := func(reason event.Reason, format string, args ...any) error {
+		return &step.Retry{Reason: reason, Detail: fmt.Sprintf(format, args...), Err: explained}
+	}
+	code, status := Code(err), statusOf(err)
+	switch {
+	case awsaccess.SignedOut(err):
+		return LostSight(explained)
+	// LimitExceededException is not among these: from ECS it is a quota, which no wait will lift.
+	case strings.HasPrefix(code, "Throttl"), code == "TooManyRequestsException", code == "RequestLimitExceeded",
+		status == http.StatusTooManyRequests:
+		return retry(event.ReasonThrottled, "throttled on %s", action)
+	case code == "ClientException" && Says(err, "too many concurrent attempts"):
+		return retry(event.ReasonFamilyBusy, "somebody else is registering in the family")
+	case status >= http.StatusInternalServerError, strings.HasPrefix(code, "RequestTimeout"):
+		return retry(event.ReasonTransient, "HTTP %d from %s", status, action)
+	case code != "", status >= http.StatusMultipleChoices:
+		return explained
+	}
+	if invalid, ok := errors.AsType[smithy.InvalidParamsError](err); ok {
+		return fmt.Errorf("%s: %s", action, strings.Join(strings.Fields(invalid.Error()), " "))
+	}
+	if _, ok := errors.AsType[*smithy.SerializationError](err); ok || strings.Contains(err.Error(), "failed to resolve service endpoint") {
+		return explained
+	}
+	return retry(event.ReasonTransient, "no reply to %s", action)
+}
+
+func statusOf(err error) int {
+	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && reply.Response != nil && reply.Response.Response != nil {
+		return reply.HTTPStatusCode()
+	}
+	return 0
+}
+
+// Code returns the error code that AWS answered with, if it did.
+func Code(err error) string {
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		return api.ErrorCode()
+	}
+	return ""
+}
+
+// Says reports whether AWS's own message holds part, which is in lower case.
+func Says(err error, part string) bool {
+	api, ok := errors.AsType[smithy.APIError](err)
+	return ok && strings.Contains(strings.ToLower(api.ErrorMessage()), part)
+}
+
+// LostSight returns err, with its text unchanged, as one that makes the verdict Unknown.
+func LostSight(err error) error { return &marked{err, step.ErrLostSight} }
+
+// marked is an error that also matches a sentinel.
+type marked struct{ err, mark error }
+
+func (m *marked) Error() string   { return m.err.Error() }
+func (m *marked) Unwrap() []error { return []error{m.err, m.mark} }

@@ -1,0 +1,54 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/slipway/slipway/internal/access"
+	"github.com/slipway/slipway/internal/access/awsaccess"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// A login is the credentials of one profile. Its regions and roles share it, so that an MFA code,
+// which works only once, is asked for only once.
+type login struct {
+	opts    access.Options
+	where   spec.AWS
+	current atomic.Pointer[aws.Config]
+}
+
+func newLogin(ctx context.Context, opts access.Options, where spec.AWS) (*login, error) {
+	l := &login{opts: opts, where: spec.AWS{Region: where.Region, Profile: where.Profile}}
+	if ask := opts.MFA; ask != nil {
+		// A console has the terminal by the time a second code would be due.
+		var asked atomic.Bool
+		l.opts.MFA = func(profile string) (string, error) {
+			if asked.Swap(true) {
+				return "", errors.New("it needs a new MFA code: start slipway again")
+			}
+			return ask(profile)
+		}
+	}
+	cfg, err := awsaccess.Load(ctx, l.opts, l.where)
+	l.current.Store(&cfg)
+	return l, err
+}
+
+// Retrieve implements aws.CredentialsProvider.
+func (l *login) Retrieve(ctx context.Context) (aws.Credentials, error) {
+	return l.current.Load().Credentials.Retrieve(ctx)
+}
+
+// renew reads the credential chain again, which finds a sign-in made in another terminal, unless
+// somebody has done so since refused was current.
+func (l *login) renew(ctx context.Context, refused *aws.Config) {
+	if l.current.Load() != refused {
+		return
+	}
+	if cfg, err := awsaccess.Load(ctx, l.opts, l.where); err == nil {
+		l.current.CompareAndSwap(refused, &cfg)
+	}
+}

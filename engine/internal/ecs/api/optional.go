@@ -1,0 +1,154 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/pace"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/access/awsaccess"
+)
+
+// An Effort says how hard to try a call that a deployment can do without.
+type Effort struct {
+	// attempts bounds all attempts, and faults those that were not throttled. 0 is no bound.
+	attempts, faults int
+	timeout          time.Duration
+	quiet            bool
+	// routine keeps the call within its action's share of the bucket.
+	routine  bool
+	required bool
+}
+
+var (
+	// Routine is for polling that nothing waits for: the next poll is its retry.
+	Routine = Effort{attempts: 1, faults: 1, quiet: true, routine: true}
+	// Glance is Routine without the wait for a share, for when there is reason to look.
+	Glance = Effort{attempts: 1, faults: 1, quiet: true}
+	// Check is for a call that holds up a plan or the operator.
+	Check = Effort{attempts: 4, faults: 1, quiet: true, timeout: 2 * time.Second}
+	// Insist is for an answer that decides what is written.
+	Insist = Effort{faults: 5}
+	// Required makes an optional call like any other.
+	Required = Effort{required: true}
+	// Poll is one attempt at a required call, for a caller that runs its own loop.
+	Poll = Effort{required: true, attempts: 1}
+)
+
+// ErrUnavailable matches the error of an optional call that is denied, unknown to the server or
+// keeps failing.
+var ErrUnavailable = errors.New("unavailable")
+
+const (
+	// faultsInARow is when a call counts as one that keeps failing.
+	faultsInARow = 3
+	// rest is how long such a call is left alone.
+	rest = time.Minute
+)
+
+// A feature is what an optional action buys.
+type feature struct {
+	// without ends the note that tells of its loss. If it is empty there is no note.
+	without string
+
+	mu      sync.Mutex
+	faults  int
+	lost    error
+	refused bool
+	retryAt time.Time
+}
+
+// unavailable returns why the action should not be tried now. A call that is insisted on is tried
+// in spite of a run of faults.
+func (f *feature) unavailable(e Effort) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.refused || e != Insist && time.Now().Before(f.retryAt) {
+		return f.lost
+	}
+	return nil
+}
+
+// record takes the outcome of an attempt, and returns the note for a feature that it has just lost.
+func (f *feature) record(action string, err error) (note string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var how string
+	switch code := Code(err); {
+	case awsaccess.Denied(err) && !awsaccess.SignedOut(err):
+		how, f.refused = "is denied", true
+	case code == "UnknownOperationException", code == "InvalidAction", code == "UnsupportedFeatureException":
+		how, f.refused = "is not offered by this endpoint", true
+	case Transient(err):
+		if f.faults++; f.faults < faultsInARow {
+			return ""
+		}
+		how, f.retryAt = "keeps failing", time.Now().Add(rest)
+	default:
+		if err == nil {
+			f.faults, f.retryAt = 0, time.Time{}
+		}
+		return ""
+	}
+	first := f.lost == nil
+	f.lost = &marked{fmt.Errorf("%s %s", action, how), ErrUnavailable}
+	if !first || f.without == "" {
+		return ""
+	}
+	return fmt.Sprintf("%v, so %s.", f.lost, f.without)
+}
+
+// try is Read for an optional action.
+func (a *Action[In, Out]) try(ctx context.Context, r step.Reader, e Effort, in *In) (out *Out, err error) {
+	op, faults := a.Op(), 0
+	op.Attempts, op.Quiet = e.attempts, e.quiet
+	if e.required {
+		return a.read(ctx, r, op, in)
+	}
+	if err := a.feature.unavailable(e); err != nil {
+		return nil, err
+	}
+	if e.routine && a.share != nil {
+		turn := a.share.Reserve()
+		if err := pace.Sleep(ctx, turn.Delay()); err != nil {
+			turn.Cancel()
+			return nil, err
+		}
+	}
+	err = r.Read(ctx, op, func(attempt context.Context) (err error) {
+		if err := a.feature.unavailable(e); err != nil {
+			return err
+		}
+		if e.timeout > 0 {
+			var cancel context.CancelFunc
+			attempt, cancel = context.WithTimeout(attempt, e.timeout)
+			defer cancel()
+		}
+		if out, err = a.Send(attempt, in); ctx.Err() != nil {
+			return err
+		}
+		if note := a.feature.record(a.name, err); note != "" {
+			a.session.pool.setup.Note(note)
+		}
+		if lost := a.feature.unavailable(Insist); err != nil && lost != nil {
+			return lost
+		}
+		if Transient(err) {
+			if faults++; faults >= e.faults {
+				return &marked{errors.New(err.Error()), ErrUnavailable}
+			}
+		}
+		return err
+	})
+	return out, err
+}
+
+// Transient reports whether err leaves it open if the call was carried out.
+func Transient(err error) bool {
+	retry, ok := errors.AsType[*step.Retry](err)
+	return ok && retry.Reason == event.ReasonTransient
+}

@@ -1,0 +1,95 @@
+// Package api is how ECS steps call AWS: signed in, paced to the documented buckets, batched where
+// the API allows it, and with every error sorted into those that pass and those that do not.
+package api
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/access/awsaccess"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// A Pool holds a run's sessions: one for each profile, role and region.
+type Pool struct {
+	setup    step.Setup
+	logins   cache[string, *login]
+	sessions cache[spec.AWS, *Session]
+
+	// life ends the calls that belong to no single step.
+	life    context.Context
+	end     context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// NewPool returns an empty pool, which must be closed.
+func NewPool(setup step.Setup) *Pool {
+	p := &Pool{setup: setup}
+	p.life, p.end = context.WithCancel(context.Background())
+	return p
+}
+
+// Close ends the pool's goroutines and waits for them.
+func (p *Pool) Close() {
+	p.end()
+	p.workers.Wait()
+}
+
+// Prompt asks for the MFA code of where's profile now, if it needs one.
+func (p *Pool) Prompt(ctx context.Context, where spec.AWS) error {
+	if p.setup.Access.MFA == nil || !awsaccess.NeedsMFA(ctx, p.setup.Access, where) {
+		return nil
+	}
+	l, err := p.login(ctx, where)
+	if err == nil {
+		_, err = l.Retrieve(ctx)
+	}
+	return awsaccess.Explain(err, where)
+}
+
+// Session signs in, once, and refuses credentials of another account than where names.
+func (p *Pool) Session(ctx context.Context, r step.Reader, where spec.AWS) (*Session, error) {
+	key := spec.AWS{Region: where.Region, Profile: where.Profile, RoleARN: where.RoleARN}
+	s, err := p.sessions.get(ctx, key, func() (*Session, error) { return p.signIn(ctx, r, key) })
+	if err != nil {
+		return nil, err
+	}
+	if where.Account != "" && where.Account != s.Account {
+		return nil, fmt.Errorf("the AWS credentials are for account %s, not %s: choose another with --profile, aws.profile or aws.role_arn",
+			s.Account, where.Account)
+	}
+	return s, nil
+}
+
+func (p *Pool) login(ctx context.Context, where spec.AWS) (*login, error) {
+	return p.logins.get(ctx, where.Profile, func() (*login, error) { return newLogin(ctx, p.setup.Access, where) })
+}
+
+func (p *Pool) signIn(ctx context.Context, r step.Reader, where spec.AWS) (*Session, error) {
+	cfg, err := awsaccess.Load(ctx, p.setup.Access, spec.AWS{Region: where.Region, Profile: where.Profile})
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{Region: cfg.Region, pool: p, where: where}
+	if s.login, err = p.login(ctx, where); err != nil {
+		return nil, err
+	}
+	cfg.Credentials = s.login
+	if where.RoleARN != "" {
+		s.role = awsaccess.Assume(cfg, where.RoleARN)
+		cfg.Credentials = s.role
+	}
+	whoAmI := bind(s, "GetCallerIdentity", bucket{}, nil, sts.NewFromConfig(cfg).GetCallerIdentity)
+	identity, err := whoAmI.Read(ctx, r, &sts.GetCallerIdentityInput{})
+	if err != nil {
+		return nil, err
+	}
+	s.Account = aws.ToString(identity.Account)
+	s.connect(cfg)
+	return s, nil
+}

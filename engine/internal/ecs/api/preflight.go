@@ -1,0 +1,101 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
+	scalingtypes "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/ecr"
+	ecrtypes "github.com/aws/aws-sdk-go-v2/service/ecr/types"
+
+	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
+	"github.com/slipway/slipway/engine/internal/step"
+)
+
+// A Range is the bounds within which autoscaling moves a service's count.
+type Range struct{ Min, Max int32 }
+
+// Autoscaling returns nil for a service that is not autoscaled.
+func (s *Session) Autoscaling(ctx context.Context, r step.Reader, e Effort, cluster, service string) (*Range, error) {
+	out, err := s.describeScalableTargets.try(ctx, r, e, &scaling.DescribeScalableTargetsInput{
+		ServiceNamespace:  scalingtypes.ServiceNamespaceEcs,
+		ScalableDimension: scalingtypes.ScalableDimensionECSServiceDesiredCount,
+		ResourceIds:       []string{"service/" + path.Base(cluster) + "/" + service},
+	})
+	if err != nil || len(out.ScalableTargets) == 0 {
+		return nil, err
+	}
+	return &Range{aws.ToInt32(out.ScalableTargets[0].MinCapacity), aws.ToInt32(out.ScalableTargets[0].MaxCapacity)}, nil
+}
+
+var ecrRepository = regexp.MustCompile(`^(\d{12})\.dkr\.ecr\.([a-z0-9-]+)\.amazonaws\.com(?:\.cn)?/(.+)$`)
+
+// ImageFault says why ECR cannot serve an image. It is empty if ECR can, if the image is kept
+// elsewhere, and if that cannot be told.
+func (s *Session) ImageFault(ctx context.Context, r step.Reader, image string) string {
+	ref := taskdef.ParseImage(image)
+	parts := ecrRepository.FindStringSubmatch(ref.Repository)
+	if parts == nil {
+		return ""
+	}
+	fault, _ := s.images.get(ctx, image, func() (string, error) {
+		region, err := s.in(ctx, parts[2])
+		if err != nil {
+			return "", err
+		}
+		return region.imageFault(ctx, r, parts[1], parts[3], ref)
+	})
+	if fault != "" {
+		s.images.forget(image) // a retry must see that it has been pushed
+	}
+	return fault
+}
+
+func (in *region) imageFault(ctx context.Context, r step.Reader, registry, repository string, ref taskdef.Image) (string, error) {
+	id := ecrtypes.ImageIdentifier{ImageTag: &ref.Tag}
+	if ref.Digest != "" {
+		id = ecrtypes.ImageIdentifier{ImageDigest: &ref.Digest}
+	}
+	out, err := in.describeImages.try(ctx, r, Check, &ecr.DescribeImagesInput{
+		RegistryId: &registry, RepositoryName: &repository, ImageIds: []ecrtypes.ImageIdentifier{id},
+	})
+	switch code := Code(err); {
+	case code == "ImageNotFoundException" && !in.pullsThrough(ctx, r, registry, repository):
+		return "is not in ECR: push it, or check the tag", nil
+	case code == "RepositoryNotFoundException" && !in.pullsThrough(ctx, r, registry, repository):
+		return fmt.Sprintf("is not in ECR, which has no repository %s: check its name", repository), nil
+	case err != nil:
+		return "", err
+	}
+	for _, image := range out.ImageDetails {
+		if image.ImageStatus != "" && image.ImageStatus != ecrtypes.ImageStatusActive {
+			return fmt.Sprintf("is %s in ECR and cannot be pulled: restore it first", image.ImageStatus), nil
+		}
+	}
+	return "", nil
+}
+
+// usualCachePrefixes stand in for the registry's own rules when those cannot be read.
+var usualCachePrefixes = []string{"docker-hub", "dockerhub", "ecr-public", "quay", "k8s", "kubernetes", "github", "ghcr", "gitlab", "azure"}
+
+// pullsThrough reports whether a repository is a cache, which has an image only after its first pull.
+func (in *region) pullsThrough(ctx context.Context, r step.Reader, registry, repository string) bool {
+	first, _, nested := strings.Cut(repository, "/")
+	if !nested {
+		return false
+	}
+	out, err := in.describeCacheRules.try(ctx, r, Check, &ecr.DescribePullThroughCacheRulesInput{RegistryId: &registry})
+	if err != nil {
+		return slices.Contains(usualCachePrefixes, first)
+	}
+	return slices.ContainsFunc(out.PullThroughCacheRules, func(rule ecrtypes.PullThroughCacheRule) bool {
+		prefix := aws.ToString(rule.EcrRepositoryPrefix)
+		return prefix == "ROOT" || strings.HasPrefix(repository, prefix+"/")
+	})
+}

@@ -1,0 +1,67 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/engine/internal/step"
+)
+
+// Records returns a service's latest service deployments, newest first, with only the fields that
+// a listing gives. Such a record covers one attempt to deploy, its rollback included.
+func (s *Session) Records(ctx context.Context, r step.Reader, e Effort, cluster, service string, limit int32) ([]*types.ServiceDeployment, error) {
+	out, err := s.listServiceDeployments.try(ctx, r, e, &ecs.ListServiceDeploymentsInput{
+		Cluster: &cluster, Service: &service, MaxResults: &limit,
+	})
+	if err != nil {
+		return nil, err
+	}
+	records := make([]*types.ServiceDeployment, len(out.ServiceDeployments))
+	for i, brief := range out.ServiceDeployments {
+		records[i] = &types.ServiceDeployment{
+			ServiceDeploymentArn:  brief.ServiceDeploymentArn,
+			Status:                brief.Status,
+			StatusReason:          brief.StatusReason,
+			CreatedAt:             brief.CreatedAt,
+			FinishedAt:            brief.FinishedAt,
+			TargetServiceRevision: &types.ServiceRevisionSummary{Arn: brief.TargetServiceRevisionArn},
+		}
+	}
+	slices.SortStableFunc(records, func(a, b *types.ServiceDeployment) int {
+		return aws.ToTime(b.CreatedAt).Compare(aws.ToTime(a.CreatedAt))
+	})
+	return records, nil
+}
+
+// Record reads one service deployment in full.
+func (s *Session) Record(ctx context.Context, r step.Reader, e Effort, arn *string) (*types.ServiceDeployment, error) {
+	out, err := s.describeServiceDeployments.try(ctx, r, e, &ecs.DescribeServiceDeploymentsInput{ServiceDeploymentArns: []string{*arn}})
+	if err != nil {
+		return nil, err
+	}
+	if len(out.ServiceDeployments) == 0 {
+		return nil, errors.New("ECS does not list the service deployment")
+	}
+	return &out.ServiceDeployments[0], nil
+}
+
+// DefinitionsOf maps the ARNs of one service's service revisions to those of their task definitions.
+func (s *Session) DefinitionsOf(ctx context.Context, r step.Reader, e Effort, arns []string) (map[string]string, error) {
+	const perCall = 20
+	definitions := map[string]string{}
+	for chunk := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(arns))), perCall) {
+		out, err := s.describeServiceRevisions.try(ctx, r, e, &ecs.DescribeServiceRevisionsInput{ServiceRevisionArns: chunk})
+		if err != nil {
+			return nil, err
+		}
+		for _, revision := range out.ServiceRevisions {
+			definitions[aws.ToString(revision.ServiceRevisionArn)] = aws.ToString(revision.TaskDefinition)
+		}
+	}
+	return definitions, nil
+}

@@ -1,0 +1,179 @@
+// Package diagnose says in plain words why ECS tasks fail, and what to check next. It does no I/O.
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
+)
+
+// A Failure is why one task stopped.
+type Failure struct {
+	// What happened, as a sentence without its full stop. Tasks that failed alike have the same.
+	What string
+	// Evidence is ECS's own text, if it adds something. It is not masked.
+	Evidence string
+	Advice   string
+	// Container is the one to blame, and Ran says that it may have written logs.
+	Container string
+	Ran       bool
+	// Permanent means that trying again cannot help.
+	Permanent bool
+	// Fields are parts of the paths of the changes that could explain it.
+	Fields []string
+	At     time.Time
+}
+
+// Ready reports whether ECS has said enough about a stopping task to judge it.
+func Ready(task *types.Task) bool {
+	if status := aws.ToString(task.LastStatus); status == "STOPPED" || status == "DELETED" {
+		return true
+	}
+	if task.StopCode == types.TaskStopCodeEssentialContainerExited {
+		return !slices.ContainsFunc(task.Containers, func(c types.Container) bool { return c.ExitCode == nil })
+	}
+	return aws.ToString(task.StoppedReason) != ""
+}
+
+// Task explains a stopped task of a definition, and reports false for a stop that is routine.
+func Task(task *types.Task, definition *taskdef.Definition) (Failure, bool) {
+	container := culprit(task, definition)
+	f := Failure{Container: aws.ToString(container.Name), Evidence: evidence(task, container), Ran: container.ExitCode != nil}
+	f.At = aws.ToTime(cmp.Or(task.StoppingAt, task.ExecutionStoppedAt, task.StoppedAt))
+	says := func(parts ...string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(strings.ToLower(f.Evidence), part) })
+	}
+	crashed := task.StopCode == types.TaskStopCodeEssentialContainerExited || says("essential container")
+	switch {
+	case says("cannotpullcontainer"):
+		f.pull(imageOf(container, definition), says)
+	case says("unable to pull secrets", "unable to retrieve secret"):
+		f.What = "ECS could not fetch the task's secrets or registry credentials"
+		f.Advice = "Check that each secret exists, that the execution role may read it, and that the subnets can reach its service."
+		f.Permanent = says("resourcenotfound", "accessdenied", "invalid ssm parameters", "did not contain json key", "can't find")
+		f.Fields = []string{".secrets[", "executionRoleArn", "repositoryCredentials"}
+	case says("logger args", "logging driver"):
+		f.What = "ECS could not set up the task's logging"
+		f.Advice = "Check that the log group exists and that the execution role may write to it."
+		f.Permanent = says("resourcenotfound", "accessdenied", "does not exist")
+		f.Fields = []string{".logConfiguration.", "executionRoleArn"}
+	case says("outofmemory"):
+		f.What = fmt.Sprintf("Container %s ran out of memory", f.Container)
+		f.Advice, f.Evidence = "Raise its memory limit, or find what uses more in this revision.", ""
+		f.Fields = []string{"memory"}
+	case says("cannotstartcontainer", "cannotcreatecontainer"):
+		f.What = fmt.Sprintf("Container %s could not be started", f.Container)
+		f.Advice = "Check its command and entry point against the image, and its memory limit."
+		f.Permanent = says("executable file not found", "no such file or directory", "permission denied", "exec format error")
+		f.Fields = []string{".command", ".entryPoint"}
+	case says("elb health check"):
+		f.What, f.Ran = "The load balancer's health check failed", true
+		f.Advice = "Check the target group's path and port, the security group, and healthCheckGracePeriodSeconds if it starts slowly."
+		f.Fields = []string{".portMappings", "loadBalancers", "securityGroups"}
+	case says("health check"):
+		f.What, f.Ran, f.Evidence = fmt.Sprintf("The health check of container %s failed", f.Container), true, ""
+		f.Advice = "Check the healthCheck command, and its startPeriod if it starts slowly."
+		f.Fields = []string{".healthCheck."}
+	case crashed && container.ExitCode != nil:
+		f.exit(*container.ExitCode)
+		f.Evidence = aws.ToString(container.Reason)
+	case crashed, task.StopCode == types.TaskStopCodeTaskFailedToStart, task.StopCode == "" && says("error"):
+		f.What, f.Advice = "The task could not start", "Check the execution role, the subnets and the volumes."
+	default:
+		return f, false
+	}
+	return f, true
+}
+
+func (f *Failure) pull(image string, says func(...string) bool) {
+	f.What, f.Fields = fmt.Sprintf("Image %s could not be pulled", image), []string{"[" + f.Container + "].image"}
+	switch {
+	case says("matching platform", "no matching manifest"):
+		f.Advice, f.Permanent = "It was built for another architecture: rebuild it, or change runtimePlatform.", true
+	case says("not found", "manifest unknown", "does not exist"):
+		f.Advice, f.Permanent = "Check the repository and the tag, and that the image was pushed.", true
+	case says("toomanyrequests"):
+		f.Advice = "The registry is limiting pulls: sign in to it with repositoryCredentials, or mirror the image."
+	case says("no space left"):
+		f.Advice = "The disk is full: raise ephemeralStorage, or clean the instance."
+	case says("denied", "unauthorized", "403"):
+		f.Advice = "Check that the execution role, or repositoryCredentials, may pull it."
+	default:
+		f.Advice = "Check that the subnets can reach the registry: a NAT gateway, a VPC endpoint or a public IP."
+	}
+}
+
+func (f *Failure) exit(code int32) {
+	f.What = fmt.Sprintf("Container %s exited with code %d", f.Container, code)
+	switch code {
+	case 0:
+		f.Advice = "A service's process must keep running: check its command."
+	case 126, 127:
+		f.Advice, f.Permanent = "Its command was not found or cannot be executed: check command and entryPoint against the image.", true
+		f.Fields = []string{".command", ".entryPoint"}
+	case 137:
+		f.Advice = "It was killed, most often for using too much memory: check its limit."
+	case 139:
+		f.Advice = "It crashed with a segmentation fault: check native libraries and the image's architecture."
+	default:
+		f.Advice = "Read its last log lines."
+	}
+}
+
+// culprit returns the container that ended the task, not one that was killed along with it.
+func culprit(task *types.Task, definition *taskdef.Definition) *types.Container {
+	best, top := &types.Container{}, -1
+	for i, c := range task.Containers {
+		score := 0
+		if declared := definition.Container(aws.ToString(c.Name)); declared == nil || taskdef.Essential(declared) {
+			score = 8
+		}
+		switch code := aws.ToInt32(c.ExitCode); {
+		case strings.Contains(aws.ToString(c.Reason), "Error"):
+			score += 6
+		case c.HealthStatus == types.HealthStatusUnhealthy:
+			score += 5
+		case c.ExitCode == nil:
+		case code != 0 && code != 137 && code != 143:
+			score += 4
+		default:
+			score++
+		}
+		if image := imageOf(&c, definition); image != "" && strings.Contains(aws.ToString(task.StoppedReason), image) {
+			score += 16
+		}
+		if score > top {
+			best, top = &task.Containers[i], score
+		}
+	}
+	return best
+}
+
+func imageOf(c *types.Container, definition *taskdef.Definition) string {
+	if declared := definition.Container(aws.ToString(c.Name)); declared != nil {
+		return aws.ToString(declared.Image)
+	}
+	return aws.ToString(c.Image)
+}
+
+func evidence(task *types.Task, container *types.Container) string {
+	ofTask, ofContainer := aws.ToString(task.StoppedReason), aws.ToString(container.Reason)
+	if strings.Contains(ofTask, ofContainer) || ofTask == "" {
+		return cmp.Or(ofTask, ofContainer)
+	}
+	if strings.Contains(ofContainer, ofTask) || ofTask == "Task failed to start" {
+		return ofContainer
+	}
+	return ofContainer + "; " + ofTask
+}
+
+// TaskID shortens a task's ARN.
+func TaskID(task *types.Task) string { return path.Base(aws.ToString(task.TaskArn)) }

@@ -1,0 +1,166 @@
+package ecs
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/engine/internal/ecs/api"
+	"github.com/slipway/slipway/engine/internal/ecs/diagnose"
+	"github.com/slipway/slipway/engine/internal/step"
+)
+
+const (
+	// causeLines is how much of a failed container's log goes with a cause.
+	causeLines = 15
+	// logLooks is how often that log is read: lines arrive seconds after the task has stopped.
+	logLooks = 10
+)
+
+// An inspector finds out why the tasks of one deployment stop. ECS's own counter misses some
+// failures, so it looks whether or not that has moved.
+type inspector struct {
+	service    *service
+	r          step.Reader
+	deployment string
+	// since, if set, hides the failures before it.
+	since   time.Time
+	hurried chan struct{}
+
+	judged map[string]bool
+	tally  diagnose.Tally
+	// stream is the log of the latest task that met the leading failure.
+	stream    *api.Stream
+	looksLeft int
+	logs      []string
+	elsewhere string
+}
+
+// A finding is all that an inspector knows. Its texts are masked.
+type finding struct {
+	failure      diagnose.Failure
+	count, total int
+	logs         []string
+}
+
+func (s *service) newInspector(r step.Reader, deployment string, since time.Time) *inspector {
+	return &inspector{service: s, r: r, deployment: deployment, since: since, hurried: make(chan struct{}, 1)}
+}
+
+// hurry says that there is reason to look, however many other deployments want to. It is safe to
+// call from any goroutine.
+func (i *inspector) hurry() {
+	select {
+	case i.hurried <- struct{}{}:
+	default:
+	}
+}
+
+func (i *inspector) run(ctx context.Context, tell func(finding)) {
+	for i.service.session.NextPoll(ctx, pollPeriod) == nil {
+		i.service.session.AwaitTaskShare(ctx, i.hurried)
+		i.look(ctx, tell)
+	}
+}
+
+// look tells of anything new, and reports whether it could see.
+func (i *inspector) look(ctx context.Context, tell func(finding)) bool {
+	before := i.tally.Total
+	err := i.judgeStopped(ctx)
+	if i.tally.Total > before {
+		tell(i.finding())
+	}
+	if i.looksLeft > 0 && i.readLogs(ctx) {
+		tell(i.finding())
+	}
+	return err == nil
+}
+
+func (i *inspector) judgeStopped(ctx context.Context) error {
+	s := i.service
+	// ListTasks takes startedBy only on its own, so the filter is ours.
+	arns, err := s.session.TaskARNs(ctx, i.r, api.Glance, ecs.ListTasksInput{
+		Cluster: aws.String(s.cluster()), ServiceName: &s.spec.Name, DesiredStatus: types.DesiredStatusStopped,
+	})
+	if err != nil {
+		return err
+	}
+	i.forgetOld(arns)
+	tasks, err := s.session.Tasks(ctx, i.r, api.Glance, s.cluster(), slices.DeleteFunc(arns, func(arn string) bool { return i.judged[arn] }))
+	for _, task := range tasks {
+		if aws.ToString(task.StartedBy) == i.deployment {
+			if !diagnose.Ready(&task) {
+				continue
+			}
+			if err := i.judge(ctx, &task); err != nil {
+				return err
+			}
+		}
+		i.judged[aws.ToString(task.TaskArn)] = true
+	}
+	return err
+}
+
+// forgetOld drops the tasks that ECS has, once they are many. listed is sorted.
+func (i *inspector) forgetOld(listed []string) {
+	const slack = 1000
+	if i.judged == nil {
+		i.judged = map[string]bool{}
+	}
+	if len(i.judged) > len(listed)+slack {
+		maps.DeleteFunc(i.judged, func(arn string, _ bool) bool {
+			_, found := slices.BinarySearch(listed, arn)
+			return !found
+		})
+	}
+}
+
+func (i *inspector) judge(ctx context.Context, task *types.Task) error {
+	revision, err := i.service.revisionOf(ctx, i.r, task)
+	if err != nil {
+		return err
+	}
+	failure, failed := diagnose.Task(task, revision.Definition)
+	if !failed || failure.At.Before(i.since) {
+		return nil
+	}
+	leading, _ := i.tally.Leading()
+	if !i.tally.Add(failure) {
+		return nil
+	}
+	if leading.What != failure.What {
+		i.logs, i.looksLeft, i.elsewhere = nil, 0, ""
+	}
+	// While tasks die faster than their logs arrive, the older stream is the one that will have lines.
+	if failure.Ran && (i.looksLeft == 0 || len(i.logs) > 0) {
+		if i.stream, i.elsewhere = streamOf(task, revision.Container(failure.Container)); i.stream != nil {
+			i.looksLeft = logLooks
+		} else {
+			i.looksLeft = 0
+		}
+	}
+	return nil
+}
+
+func (i *inspector) readLogs(ctx context.Context) (changed bool) {
+	i.looksLeft--
+	lines, _ := i.service.session.Tail(ctx, i.r, api.Glance, i.stream, causeLines)
+	logs := i.service.texts(lines)
+	if len(logs) == 0 || slices.Equal(logs, i.logs) {
+		return false
+	}
+	i.logs = logs
+	return true
+}
+
+func (i *inspector) finding() finding {
+	failure, count := i.tally.Leading()
+	failure.Evidence = i.service.secrets.hide(failure.Evidence)
+	failure.Advice = sentences(failure.Advice, i.elsewhere)
+	return finding{failure: failure, count: count, total: i.tally.Total, logs: i.logs}
+}

@@ -1,0 +1,222 @@
+// Package settings works out what to send so that a service has the settings that a manifest
+// gives, and keeps every other. It does no I/O.
+package settings
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/ecs/fields"
+	"github.com/slipway/slipway/internal/ecsdoc"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// Settings are members of a CreateService request. Methods return new ones and change none.
+type Settings ecsdoc.Object
+
+// Count is the member that holds the desired count.
+const Count = "desiredCount"
+
+const (
+	deploymentConfiguration = "deploymentConfiguration"
+	capacity                = "capacityProviderStrategy"
+	serviceConnect          = "serviceConnectConfiguration"
+)
+
+var (
+	// rolling members belong to a deployment: changing one starts a new one, and ECS's own rollback
+	// restores it.
+	rolling = []string{
+		"networkConfiguration", "loadBalancers", "serviceRegistries", serviceConnect, "platformVersion",
+		"volumeConfigurations", "vpcLatticeConfigurations", capacity,
+	}
+	// fixed members are set when a service is created.
+	fixed = []string{"launchType", "schedulingStrategy", "deploymentController"}
+	// unreported members can be sent, but DescribeServices does not return them.
+	unreported = []string{"monitoring", "gatewayConnectors"}
+)
+
+// Wanted returns the settings that a step gives, for a service that is being created or not.
+func Wanted(s *spec.Service, creating bool) (Settings, error) {
+	want, err := ecsdoc.Parse(s.Settings)
+	if err != nil {
+		return nil, err
+	}
+	if !creating {
+		delete(want, Count)
+	}
+	if s.DesiredCount != nil {
+		want[Count] = number(*s.DesiredCount)
+	}
+	overrides := ecsdoc.Object{}
+	if b := s.CircuitBreaker; b != nil {
+		overrides["deploymentCircuitBreaker"] = ecsdoc.Object{"enable": b.Enable, "rollback": b.Rollback}
+	}
+	if s.MinimumHealthyPercent != nil {
+		overrides["minimumHealthyPercent"] = number(*s.MinimumHealthyPercent)
+	}
+	if s.MaximumPercent != nil {
+		overrides["maximumPercent"] = number(*s.MaximumPercent)
+	}
+	if len(overrides) > 0 {
+		want[deploymentConfiguration] = overlay(want[deploymentConfiguration], overrides)
+	}
+	if creating && want[Count] == nil && want["schedulingStrategy"] != string(types.SchedulingStrategyDaemon) {
+		want[Count] = number(1)
+	}
+	return want, nil
+}
+
+// Scaled returns the settings that change the count alone.
+func Scaled(count int32) Settings { return Settings{Count: number(count)} }
+
+func number(n int32) json.Number { return json.Number(fmt.Sprint(n)) }
+
+// Of returns the settings that a service has. It is empty for nil.
+func Of(service *types.Service) (Settings, error) {
+	if service == nil {
+		return Settings{}, nil
+	}
+	live, err := ecsdoc.EncodeObject(ecsdoc.CreateRequest(service))
+	if err != nil {
+		return nil, err
+	}
+	defaults := ecsdoc.Object{
+		"propagateTags": "NONE", "schedulingStrategy": "REPLICA", "deploymentController": ecsdoc.Object{"type": "ECS"},
+	}
+	maps.Copy(defaults, live)
+	return defaults, nil
+}
+
+// Without returns s less some members.
+func (s Settings) Without(members ...string) Settings {
+	return s.where(func(member string) bool { return !slices.Contains(members, member) })
+}
+
+// Lasting returns the members that a rollback by ECS leaves as they are.
+func (s Settings) Lasting() Settings { return s.Without(rolling...).Without(unreported...) }
+
+func (s Settings) where(keep func(member string) bool) Settings {
+	kept := Settings{}
+	for member, value := range s {
+		if keep(member) {
+			kept[member] = value
+		}
+	}
+	return kept
+}
+
+// Unmet returns the members of s that an update must send, because live differs from them.
+func (s Settings) Unmet(live Settings) Settings {
+	return s.Without(fixed...).Without(unreported...).Without("role", "tags").
+		where(func(member string) bool { return !met(member, s[member], live[member]) })
+}
+
+// Unreported returns the members of s that cannot be compared.
+func (s Settings) Unreported() Settings {
+	return s.where(func(member string) bool { return slices.Contains(unreported, member) })
+}
+
+// CheckFixed returns a fault for each member of s that differs and that no update can change.
+func (s Settings) CheckFixed(live Settings) error {
+	var faults []error
+	for _, member := range fixed {
+		if !met(member, s[member], live[member]) {
+			faults = append(faults, fmt.Errorf("%s is %s in the service definition and %s in ECS, and an update cannot change it: match it, or create the service anew",
+				member, fields.JSON(s[member]), strings.Replace(fields.JSON(live[member]), "null", "not set", 1)))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// Rolls reports whether sending s starts a deployment.
+func (s Settings) Rolls() bool {
+	return slices.ContainsFunc(rolling, func(member string) bool { return s[member] != nil })
+}
+
+// NeedsForce reports whether ECS takes s only with forceNewDeployment.
+func (s Settings) NeedsForce() bool { return s[capacity] != nil }
+
+// Over returns the members of s, filled up with what live has in them. ECS replaces a block that
+// is sent, and would return whatever it lacks to the default.
+func (s Settings) Over(live Settings) Settings {
+	filled := Settings{}
+	for member, value := range s {
+		filled[member] = overlay(live[member], value)
+		if block, _ := value.(ecsdoc.Object); member == serviceConnect && block["enabled"] == false {
+			filled[member] = value
+		}
+	}
+	return filled
+}
+
+// Applied returns all of live as it is once s has been sent.
+func (s Settings) Applied(live Settings) Settings {
+	result := maps.Clone(live)
+	maps.Copy(result, s.Over(live))
+	if providers, _ := s[capacity].([]any); len(providers) > 0 {
+		delete(result, "launchType")
+	}
+	return result
+}
+
+// Inverse returns what to send to return to live after s has been sent.
+func (s Settings) Inverse(live Settings) Settings {
+	inverse := Settings{}
+	for member, value := range s.Without(unreported...) {
+		if back := restore(value, live[member]); back != nil {
+			inverse[member] = back
+		}
+	}
+	return inverse
+}
+
+// Changes lists what sending s changes in live.
+func (s Settings) Changes(live Settings) []event.Change {
+	before := live.where(func(member string) bool { return s[member] != nil })
+	changes := fields.Diff(fields.Flatten(ordered(before)), fields.Flatten(ordered(s.Over(live))))
+	for i := range changes {
+		changes[i].Path = "service." + changes[i].Path
+	}
+	return changes
+}
+
+// Members returns the names of the members, sorted.
+func (s Settings) Members() []string { return slices.Sorted(maps.Keys(s)) }
+
+// Create returns s as a CreateService request.
+func (s Settings) Create() (*ecs.CreateServiceInput, error) {
+	return ecsdoc.DecodeObject[ecs.CreateServiceInput](s)
+}
+
+// Update returns s as an UpdateService request.
+func (s Settings) Update() (*ecs.UpdateServiceInput, error) {
+	return ecsdoc.DecodeObject[ecs.UpdateServiceInput](s)
+}
+
+// Tags returns a list of tags as a map.
+func Tags(list []types.Tag) map[string]string {
+	tags := make(map[string]string, len(list))
+	for _, tag := range ecsdoc.OwnTags(list) {
+		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	return tags
+}
+
+// Journalable returns s without the parts that are free-form, and so might hold a secret.
+func (s Settings) Journalable() Settings {
+	kept := s.Without(serviceConnect)
+	if block, ok := kept[deploymentConfiguration].(ecsdoc.Object); ok {
+		kept[deploymentConfiguration] = ecsdoc.Object(Settings(block).Without("lifecycleHooks"))
+	}
+	return kept
+}

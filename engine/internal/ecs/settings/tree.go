@@ -1,0 +1,141 @@
+package settings
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/engine/internal/ecs/fields"
+	"github.com/slipway/slipway/internal/ecsdoc"
+)
+
+// inOrder is the one list whose order matters.
+const inOrder = "placementStrategy"
+
+// unstated are the defaults, other than a zero value, that ECS may leave out of a description.
+var unstated = map[string]string{
+	"assignPublicIp": "DISABLED", "strategy": "ROLLING", "resetOnHealthyTask": "true", "targetType": "AWS_LAMBDA",
+}
+
+// met reports whether live has all that want gives, in the member called key.
+func met(key string, want, live any) bool {
+	switch w := want.(type) {
+	case nil:
+		return true
+	case ecsdoc.Object:
+		l, _ := live.(ecsdoc.Object)
+		for member, value := range w {
+			if !met(member, value, l[member]) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		l, _ := live.([]any)
+		return listMet(key, w, l)
+	case json.Number:
+		l, _ := live.(json.Number)
+		wanted, _ := w.Float64()
+		have, _ := l.Float64()
+		return wanted == have
+	}
+	if fallback, ok := unstated[key]; live == nil && ok {
+		return fields.Text(want) == fallback
+	}
+	if key == "field" { // ECS answers a strategy's "memory" with "MEMORY"
+		return strings.EqualFold(fields.Text(want), fields.Text(live))
+	}
+	return want == live || live == nil && (want == "" || want == false)
+}
+
+func listMet(key string, want, live []any) bool {
+	if len(want) != len(live) {
+		return false
+	}
+	left := slices.Clone(live)
+	for _, item := range want {
+		i := slices.IndexFunc(left, func(candidate any) bool { return met(key, item, candidate) })
+		if i < 0 || i > 0 && key == inOrder {
+			return false
+		}
+		left = slices.Delete(left, i, i+1)
+	}
+	return true
+}
+
+// overlay lays top over base. Objects merge, and anything else is replaced.
+func overlay(base, top any) any {
+	below, ok := base.(ecsdoc.Object)
+	above, both := top.(ecsdoc.Object)
+	if !ok || !both {
+		return top
+	}
+	merged := maps.Clone(below)
+	for key, value := range above {
+		if !met(key, value, below[key]) || below[key] == nil {
+			merged[key] = overlay(below[key], value)
+		}
+	}
+	return merged
+}
+
+// restore returns what to lay over sent to get back to was. What was absent is switched off or
+// emptied, since leaving it out would keep it. It is nil where the API has no way to say "absent".
+func restore(sent, was any) any {
+	if block, ok := sent.(ecsdoc.Object); ok {
+		before, _ := was.(ecsdoc.Object)
+		back := ecsdoc.Object{}
+		for key, value := range block {
+			if fallback, ok := unstated[key]; ok && before[key] == nil {
+				if back[key] = fallback; fallback == "true" {
+					back[key] = true
+				}
+			} else if _, isNumber := value.(json.Number); isNumber && before[key] == nil {
+				continue // inside a block, 0 is seldom what absent means
+			} else if restored := restore(value, before[key]); restored != nil {
+				back[key] = restored
+			}
+		}
+		return back
+	}
+	if was != nil {
+		return was
+	}
+	switch sent.(type) {
+	case []any:
+		return []any{}
+	case bool:
+		return false
+	case json.Number:
+		return number(0)
+	}
+	return nil
+}
+
+// ordered copies settings with their lists in a fixed order.
+func ordered(s Settings) ecsdoc.Object {
+	object, _ := orderedValue("", ecsdoc.Object(s)).(ecsdoc.Object)
+	return object
+}
+
+func orderedValue(key string, value any) any {
+	switch v := value.(type) {
+	case ecsdoc.Object:
+		object := make(ecsdoc.Object, len(v))
+		for member, inner := range v {
+			object[member] = orderedValue(member, inner)
+		}
+		return object
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = orderedValue(key, item)
+		}
+		if key != inOrder {
+			fields.Sort(items)
+		}
+		return items
+	}
+	return value
+}

@@ -1,0 +1,122 @@
+package taskdef
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+)
+
+// Check returns the faults for which ECS would refuse the definition, and warnings about what it
+// may refuse. fargate says that the tasks will run there, whatever the definition requires.
+func (d *Definition) Check(fargate bool) (warnings []string, err error) {
+	var faults []error
+	essential, seen := false, map[string]bool{}
+	for _, c := range d.Request.ContainerDefinitions {
+		name := aws.ToString(c.Name)
+		switch {
+		case name == "":
+			faults = append(faults, errors.New("a container has no name: give it one"))
+		case seen[name]:
+			faults = append(faults, fmt.Errorf("two containers are named %s: rename one", name))
+		case aws.ToString(c.Image) == "":
+			faults = append(faults, fmt.Errorf("container %s has no image: set it in the task definition or under image", name))
+		}
+		if len(c.Secrets) > 0 && aws.ToString(d.Request.ExecutionRoleArn) == "" {
+			faults = append(faults, fmt.Errorf("container %s has secrets, which ECS can fetch only with a role: set executionRoleArn", name))
+		}
+		essential, seen[name] = essential || Essential(&c), true
+	}
+	if !essential {
+		faults = append(faults, fmt.Errorf("family %s has no essential container: ECS needs at least one", d.Family()))
+	}
+	if fargate || slices.Contains(d.Request.RequiresCompatibilities, types.CompatibilityFargate) {
+		faults = append(faults, d.fargateFaults()...)
+		warnings = d.fargateSizeWarning()
+	}
+	return warnings, errors.Join(faults...)
+}
+
+func (d *Definition) fargateFaults() (faults []error) {
+	r := d.Request
+	if r.NetworkMode != types.NetworkModeAwsvpc {
+		faults = append(faults, errors.New("a Fargate task needs networkMode awsvpc: set it in the task definition"))
+	}
+	if aws.ToString(r.Cpu) == "" || aws.ToString(r.Memory) == "" {
+		faults = append(faults, errors.New("a Fargate task needs cpu and memory at the top of its task definition: set both"))
+	}
+	if aws.ToString(r.ExecutionRoleArn) != "" {
+		return faults
+	}
+	for _, c := range r.ContainerDefinitions {
+		if c.LogConfiguration != nil && c.LogConfiguration.LogDriver == types.LogDriverAwslogs {
+			faults = append(faults, fmt.Errorf("container %s logs to awslogs, which on Fargate needs a role: set executionRoleArn", aws.ToString(c.Name)))
+		} else if strings.Contains(aws.ToString(c.Image), ".dkr.ecr.") {
+			faults = append(faults, fmt.Errorf("container %s pulls from ECR, which on Fargate needs a role: set executionRoleArn", aws.ToString(c.Name)))
+		}
+	}
+	return faults
+}
+
+// fargateMemory gives, for each CPU size, the least and most memory and the step between, in GB.
+var fargateMemory = map[int]struct{ least, most, step int }{
+	256: {1, 2, 1}, 512: {1, 4, 1}, 1024: {2, 8, 1}, 2048: {4, 16, 1}, 4096: {8, 30, 1}, 8192: {16, 60, 4}, 16384: {32, 120, 8},
+}
+
+// fargateSizeWarning only warns, because AWS adds sizes.
+func (d *Definition) fargateSizeWarning() []string {
+	const gb = 1024
+	cpu, memory := units(aws.ToString(d.Request.Cpu), "vcpu"), units(aws.ToString(d.Request.Memory), "gb")
+	size, known := fargateMemory[cpu]
+	switch {
+	case cpu == 0 || memory == 0 || cpu == 256 && memory == gb/2:
+		return nil
+	case !known:
+		return []string{fmt.Sprintf("cpu %d is not a Fargate size that slipway knows: ECS may refuse it", cpu)}
+	case memory < size.least*gb || memory > size.most*gb || memory%(size.step*gb) != 0:
+		return []string{fmt.Sprintf("memory %d is not a Fargate size for cpu %d, which takes %d to %d GB in steps of %d: ECS may refuse it",
+			memory, cpu, size.least, size.most, size.step)}
+	}
+	return nil
+}
+
+// CheckTargets returns a fault for each load balancer that points at a container or a port which
+// the definition lacks.
+func (d *Definition) CheckTargets(balancers []types.LoadBalancer) error {
+	var faults []error
+	for _, balancer := range balancers {
+		name, port := aws.ToString(balancer.ContainerName), aws.ToInt32(balancer.ContainerPort)
+		container := d.Container(name)
+		switch {
+		case container == nil:
+			faults = append(faults, fmt.Errorf("the load balancer sends to container %s, but the task definition has only %s: keep that container, or change loadBalancers",
+				name, strings.Join(d.ContainerNames(), ", ")))
+		case !slices.ContainsFunc(container.PortMappings, func(m types.PortMapping) bool { return coversPort(m, port) }):
+			faults = append(faults, fmt.Errorf("the load balancer sends to port %d of container %s, which has no such port mapping: keep that port, or change loadBalancers",
+				port, name))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func coversPort(m types.PortMapping, port int32) bool {
+	var low, high int32
+	_, _ = fmt.Sscanf(aws.ToString(m.ContainerPortRange), "%d-%d", &low, &high) // no range leaves both 0
+	return aws.ToInt32(m.ContainerPort) == port || low <= port && port <= high
+}
+
+var movingTags = []string{"latest", "main", "master", "develop", "dev", "stable", "edge", "nightly", "prod", "production", "staging"}
+
+// MovingImages returns the images whose tag is of the kind that is pushed again and again.
+func (d *Definition) MovingImages() []string {
+	var images []string
+	for _, c := range d.Request.ContainerDefinitions {
+		if image := ParseImage(aws.ToString(c.Image)); image.Digest == "" && slices.Contains(movingTags, image.Tag) {
+			images = append(images, aws.ToString(c.Image))
+		}
+	}
+	return images
+}
