@@ -27,7 +27,8 @@ func IsConfig(file, text string) bool {
 	for key := range visibleKeys(text) {
 		is := func(name string) bool { return tree.SameKey(key, name) }
 		switch {
-		case is("containerDefinitions"), slices.ContainsFunc(keys.Sections, func(s keys.Section) bool { return is(s.Name) }):
+		case is("containerDefinitions"), is("version"), is("aws"), is("azure"),
+			slices.ContainsFunc(keys.Sections, func(s keys.Section) bool { return is(s.Name) }):
 			return false
 		case key == "taskDefinition": // a wrapped definition, or a described service
 		case is("task_definition"), is("service_definition"), is("express_definition"), is("cluster"), is("required_version"):
