@@ -33,15 +33,7 @@ func (l *loader) readManifest(ctx context.Context, file string) {
 		return
 	}
 	root := tree.Parse(file, content, l.faults)
-	if root.Is(tree.Null) {
-		l.faults.Add(root.At, "the manifest is empty; add a section such as services or security_groups, or write one with slipway init")
-	} else if root.Get("containerDefinitions") != nil || root.Get("taskDefinition", "containerDefinitions") != nil || root.Get("serviceName") != nil {
-		l.faults.Add(root.At, "this is an ECS definition, not a manifest; name it from a service in a manifest, under task_definition or service_definition")
-		root = nil
-	} else if !root.Is(tree.Map) {
-		l.conform(root, keys.Manifest, "the manifest")
-	}
-	if !root.Is(tree.Map) {
+	if !l.isManifest(root) {
 		l.partial = true
 		return
 	}
@@ -55,6 +47,21 @@ func (l *loader) readManifest(ctx context.Context, file string) {
 			l.readSection(ctx, keys.Sections[i], p.Value, t)
 		}
 	}
+}
+
+// isManifest reports a file that is something else altogether, once and not key by key.
+func (l *loader) isManifest(root *tree.Node) bool {
+	switch {
+	case root.Is(tree.Null):
+		l.faults.Add(root.At, "the manifest is empty; add a section such as services or security_groups, or write one with slipway init")
+	case !root.Is(tree.Map):
+		l.conform(root, keys.Manifest, "the manifest")
+	case cmp.Or(root.Get("containerDefinitions"), root.Get("taskDefinition", "containerDefinitions"), root.Get("serviceName")) != nil:
+		l.faults.Add(root.At, "this is an ECS definition, not a manifest; name it from a service in a manifest, under task_definition or service_definition")
+	default:
+		return true
+	}
+	return false
 }
 
 // prepareTop drops the "x-" keys, which hold anchors, and substitutes in the blocks outside steps.
