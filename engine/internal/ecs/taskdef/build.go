@@ -60,20 +60,24 @@ func start(want spec.Definition, base *Definition) (*ecs.RegisterTaskDefinitionI
 // override sets the manifest's images and environment, without touching what containers share.
 func override(containers []types.ContainerDefinition, want spec.Definition, stepName string) error {
 	var faults []error
-	imaged := map[*types.ContainerDefinition]bool{}
+	var byManifest, byFlag []*types.ContainerDefinition
 	for _, image := range want.Images {
 		container, err := containerFor(containers, image, stepName)
 		if err != nil {
 			faults = append(faults, err)
 			continue
 		}
-		container.Image, imaged[container] = &image.Image, true
+		container.Image = &image.Image
+		if image.FromFlag {
+			byFlag = append(byFlag, container)
+		} else {
+			byManifest = append(byManifest, container)
+		}
 	}
 	var target *types.ContainerDefinition
 	if len(want.Environment) > 0 && faults == nil {
-		if target = obvious(containers, stepName); len(imaged) == 1 {
-			target = slices.Collect(maps.Keys(imaged))[0]
-		}
+		// An --image for a sidecar must not draw the environment to it.
+		target = cmp.Or(sole(byManifest), obvious(containers, stepName), sole(slices.Concat(byManifest, byFlag)))
 		if target == nil {
 			faults = append(faults, fmt.Errorf("environment could be meant for any of the containers %s: name one under image, or set it in the task definition",
 				strings.Join(containerNames(containers), ", ")))
@@ -87,6 +91,14 @@ func override(containers []types.ContainerDefinition, want spec.Definition, step
 		containers[i].Environment = lastOfEach(variables)
 	}
 	return errors.Join(faults...)
+}
+
+// sole returns the container that all of these are, or nil.
+func sole(containers []*types.ContainerDefinition) *types.ContainerDefinition {
+	if containers = slices.Compact(slices.Clone(containers)); len(containers) == 1 {
+		return containers[0]
+	}
+	return nil
 }
 
 // Variables turns a map into the API's list, sorted by name.
