@@ -32,7 +32,7 @@ func onScreen() (run *script, end func()) {
 	run, out, done := newScript(), &sentinel{drawn: make(chan struct{})}, make(chan struct{})
 	go func() {
 		defer close(done)
-		ui.Show(context.Background(), run, ui.Options{
+		_, _ = ui.Show(context.Background(), run, ui.Options{
 			Format: ui.Console, Out: out, Environ: []string{"TERM=xterm-256color", "LANG=C.UTF-8", "CLICOLOR_FORCE=1", "COLUMNS=120", "LINES=40"},
 		})
 	}()

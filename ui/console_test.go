@@ -51,7 +51,7 @@ func TestRowShowsWhatItsStepIsDoing(t *testing.T) {
 
 		run.send(&event.Phase{Header: of(web), Phase: event.PhaseBaking, Until: time.Now().Add(time.Minute)},
 			&event.Rollout{Header: of(web), Desired: 4, Running: 2, From: "shop:41", To: "shop:43", Stage: "BAKE_TIME", TrafficPercent: new(12.5)})
-		term.see(web, "baking", "shop:41 → shop:43 ████░░░░ 2/4 58s left 12.5% traffic · bake time")
+		term.see(web, "baking", "shop:41 → shop:43 ━━━━──── 2/4 58s left 12.5% traffic · bake time")
 
 		run.send(&event.Staleness{Header: of(web), Stale: true, Detail: "connection refused"})
 		term.see(web, "stale for 2s · connection refused")
@@ -98,7 +98,7 @@ func TestFindingTroubleAmongManyRows(t *testing.T) {
 
 		for _, step := range []struct{ key, row string }{
 			{"n", "s120"}, {"n", "s480"}, {"n", "s120"}, {"N", "s480"}, {"j", "s481"}, {up, "s480"}, {"k", "s479"},
-			{"G", "s499"}, {down, "s499"}, {"g", "s000"}, {"\x1b[<65;10;6M", "s001"}, {"\x1b[<0;10;8M", "s003"}, {pageDown, "s017"},
+			{"G", "s499"}, {down, "s499"}, {"g", "s000"}, {"\x1b[<65;10;6M", "s001"}, {"\x1b[<0;10;8M", "s003"}, {pageDown, "s016"},
 		} {
 			term.press(step.key)
 			term.see("▸", step.row)

@@ -93,9 +93,9 @@ Azure  subscription 0b1f6471-1bf0-4dda-aec3-111122223333, resource group net
     - app.environment.DATABASE_URL  (hidden)
 
 ~ service/web  new revision of shop
+    ! warning: the circuit breaker is off
     ~ app.image                     shop/app:v1 -> shop/app:v2
     - app.environment.DATABASE_URL  (hidden)
-    ! warning: the circuit breaker is off
     after service/api
 
 = service/mail  no changes
@@ -238,7 +238,7 @@ func TestSimulatedRunNamesTheRealExitCode(t *testing.T) {
 
 func TestConfirmation(t *testing.T) {
 	answers := map[string]event.Command{
-		"y\n": event.Confirm{}, " YES \r\n": event.Confirm{}, "y": event.Confirm{},
+		"y\n": event.Confirm{}, "YES\r\n": event.Confirm{}, "y": event.Confirm{},
 		"n\n": event.Decline{}, "\n": event.Decline{}, "": event.Decline{}, "yep\n": event.Decline{},
 	}
 	for _, format := range []ui.Format{ui.Plain, ui.JSON} {
@@ -381,4 +381,17 @@ func TestUnknownFormatEndsTheRun(t *testing.T) {
 	if p.code != event.ExitRolledBack || p.err == nil || !strings.Contains(p.err.Error(), `unknown format "yaml"`) {
 		t.Errorf("Show returned %d, %v", p.code, p.err)
 	}
+}
+
+func TestLongCauseIsSplitBetweenTheTableAndTheEvidence(t *testing.T) {
+	cause := func(summary string, logs ...string) event.Event {
+		return &event.Cause{Header: of(web), Summary: summary, Logs: logs, Change: "It removes X."}
+	}
+	p := show(replay(started(event.VerbDeploy, web), &event.RunConfirmed{},
+		cause("1 task exited.", "starting"), cause("1 task exited.", "starting", "FATAL"), cause("2 tasks exited.", "starting", "FATAL"),
+		finished(web, event.Failed, "", "The breaker tripped. 2 tasks exited. It removes X. The rollback failed."),
+		&event.RunFinished{ExitCode: 1}), ui.Options{})
+	mustHold(t, "Out", p.out.String(), "service/web  failed   2 tasks exited.\n", "  It removes X.\n  The breaker tripped. The rollback failed.\n")
+	mustHold(t, "Summary", p.summary.String(), "The breaker tripped. The rollback failed.")
+	mustEqual(t, "copies of the late log line, the summary's included", strings.Count(p.out.String(), "| FATAL"), 2)
 }

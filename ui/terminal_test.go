@@ -28,7 +28,7 @@ type screen struct {
 func newScreen(t testing.TB, width, height int, input io.Writer) *screen {
 	s := &screen{emulator: vt.NewEmulator(width, height)}
 	s.emulator.SetCallbacks(vt.Callbacks{Bell: func() { s.bells++ }})
-	go io.Copy(input, s.emulator)
+	go func() { _, _ = io.Copy(input, s.emulator) }()
 	t.Cleanup(func() { s.emulator.InputPipe().(io.Closer).Close() })
 	return s
 }
@@ -112,7 +112,7 @@ func open(t *testing.T, run ui.Run, width, height int, adjust ...func(*ui.Option
 		close(term.keys)
 	})
 	term.screen = newScreen(t, width, height, term.keys)
-	io.WriteString(term.emulator, "\x1b[20h") // a line feed returns the carriage, as a terminal's driver sees to
+	_, _ = term.emulator.WriteString("\x1b[20h") // a line feed returns the carriage, as a terminal's driver sees to
 	opts := ui.Options{
 		Format: ui.Console, In: term.keys, Out: term.screen, Err: term.screen,
 		Environ: []string{"TERM=xterm-256color", "LANG=C.UTF-8", "CLICOLOR_FORCE=1", fmt.Sprint("COLUMNS=", width), fmt.Sprint("LINES=", height)},
@@ -128,7 +128,7 @@ func open(t *testing.T, run ui.Run, width, height int, adjust ...func(*ui.Option
 		if scripted, ok := run.(*script); ok {
 			scripted.end()
 		} else {
-			run.Do(context.Background(), event.Detach{})
+			_ = run.Do(context.Background(), event.Detach{})
 		}
 		<-term.done
 	})

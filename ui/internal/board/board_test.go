@@ -61,6 +61,19 @@ func TestBackoffIsChartedForAsLongAsItLasted(t *testing.T) {
 	}
 }
 
+func TestRepeatedShortBackoffIsNewsEverMoreRarely(t *testing.T) {
+	b := &Board{}
+	var news []int
+	for attempt := 1; attempt <= 20; attempt++ {
+		if b.Apply(&event.Backoff{Header: at(attempt, 1), Attempt: attempt, DelayMS: 1000, Detail: fmt.Sprint(attempt > 10)}) {
+			news = append(news, attempt)
+		}
+	}
+	if diff := cmp.Diff([]int{1, 2, 4, 8, 11, 16}, news); diff != "" {
+		t.Error(diff)
+	}
+}
+
 // deployment returns the events of one try.
 func deployment(step string, try int) []event.Event {
 	head := at(try, try)

@@ -21,8 +21,8 @@ func clean(v reflect.Value) {
 	case reflect.String:
 		v.SetString(text.Clean(v.String()))
 	case reflect.Struct:
-		for i := range v.NumField() {
-			clean(v.Field(i))
+		for _, field := range v.Fields() {
+			clean(field)
 		}
 	case reflect.Slice:
 		items := reflect.MakeSlice(v.Type(), v.Len(), v.Len())

@@ -1,6 +1,8 @@
 package board
 
 import (
+	"math/bits"
+	"slices"
 	"strings"
 	"time"
 
@@ -165,13 +167,13 @@ func (r *Row) observe(e event.Event) (news bool) {
 	case *event.RevisionCreated:
 		r.To, r.backoff = e.Revision, nil
 	case *event.Backoff:
-		r.backoff = e
+		return r.observeBackoff(e)
 	case *event.Rollout:
 		return r.observeRollout(e)
 	case *event.Provisioning:
 		return r.observeState(e)
 	case *event.Cause:
-		news = r.Cause == nil || r.Cause.Summary != e.Summary || len(r.Cause.Logs) == 0 && len(e.Logs) > 0
+		news = r.Cause == nil || r.Cause.Summary != e.Summary || r.Cause.Change != e.Change || !slices.Equal(r.Cause.Logs, e.Logs)
 		r.Cause = e
 		return news
 	case *event.RollbackStarted:
@@ -194,8 +196,20 @@ func (r *Row) observe(e event.Event) (news bool) {
 func (r *Row) observePhase(e *event.Phase) (news bool) {
 	// Moving up in a queue is not news: a queue of n would make n² lines.
 	news = e.Phase != r.Phase.Phase || e.Detail != r.Phase.Detail && e.Ahead == r.Phase.Ahead
+	if e.Phase == event.PhaseRollingBack && r.Rollback != nil {
+		news = false // RollbackStarted has said so
+	}
 	r.Phase, r.backoff, r.confirming = *e, nil, false
 	return news
+}
+
+// observeBackoff lets a run of short waits for one reason be news ever more rarely, so that it does not
+// crowd out the rest of the story.
+func (r *Row) observeBackoff(e *event.Backoff) (news bool) {
+	const shortMS = 5000
+	repeats := r.backoff != nil && r.backoff.Reason == e.Reason && r.backoff.Detail == e.Detail && e.DelayMS < shortMS
+	r.backoff = e
+	return !repeats || bits.OnesCount(uint(e.Attempt)) == 1
 }
 
 func (r *Row) observeRollout(e *event.Rollout) (news bool) {

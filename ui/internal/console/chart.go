@@ -96,7 +96,7 @@ func (m *model) legend(length time.Duration) []string {
 		if used += width; used > m.width+timeRoom/2 {
 			lines, used = append(lines, ""), width
 		}
-		lines[len(lines)-1] += entry + when(spent[activity] > 0, " "+phrase.Delay(spent[activity]))
+		lines[len(lines)-1] += entry + when(spent[activity] >= 50*time.Millisecond, " "+phrase.Delay(spent[activity]))
 	}
 	return lines
 }
@@ -112,7 +112,7 @@ func (m *model) budgetLines() []string {
 	})
 	var widest int
 	for _, budget := range budgets {
-		widest = max(widest, min(theme.Width(budget.Name), m.width*2/5))
+		widest = max(widest, min(theme.Width(budget.Name), m.width/2))
 	}
 	lines := make([]string, len(budgets))
 	for i, b := range budgets {

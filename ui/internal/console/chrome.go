@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -23,13 +24,15 @@ func (m *model) title() string {
 	p := &b.Places
 	where := phrase.Facts(one(p.Accounts, "account", m.width), one(p.Regions, "region", m.width), one(p.Clusters, "cluster", m.width),
 		one(p.Subscriptions, "subscription", guidPrefix+1), one(p.ResourceGroups, "resource group", m.width))
-	left := theme.Join("  ", th.Paint(theme.Accent, "slipway"), th.Paint(theme.Strong, theme.Join(" ", string(b.Verb), b.Name)),
-		when(m.backdrop() != onPlan, where))
+	where = when(m.backdrop() != onPlan, where) // the plan says it in full
 	right := theme.Join("  ",
 		th.Paint(theme.Warn, when(b.Paused, "PAUSED")),
 		th.Paint(theme.Busy, when(b.ReadOnly, "READ-ONLY")),
 		th.Paint(theme.Busy, when(m.Simulated, "SIMULATED")),
 		m.runClock())
+	// Where the run acts matters more than what it is called.
+	brand, name := th.Paint(theme.Accent, "slipway"), th.Paint(theme.Strong, theme.Join(" ", string(b.Verb), b.Name))
+	left := firstFit(m.width-3-theme.Width(right), theme.Join("  ", brand, name, where), theme.Join("  ", brand, cmp.Or(where, name)))
 	return " " + theme.Between(left, right, m.width-2)
 }
 

@@ -100,7 +100,7 @@ func (m *model) steps(height int, heading string, middle cell) []string {
 }
 
 func (m *model) boardScreen(height int) []string {
-	note := m.noteLine()
+	note := append(m.gap(), m.noteLine()...)
 	height -= len(note)
 	lines := m.steps(height-max(3, height/3), "DETAIL", m.rowDetail)
 	return slices.Concat(fill(append(lines, m.paneLines(height-len(lines))...), height), note)
@@ -111,7 +111,7 @@ func (m *model) detailsScreen(height int) []string {
 		return m.boardScreen(height)
 	}
 	lines := slices.Concat([]string{m.progress()}, m.gap(), []string{m.rowLine(m.list.cursor, m.columns(), m.rowDetail)}, m.gap())
-	return append(lines, m.paneLines(height-len(lines))...)
+	return append(lines, m.paneLines(height-len(lines)-len(m.gap()))...)
 }
 
 // paneLines returns the tabs and the pane of the step under the cursor.

@@ -2,6 +2,8 @@ package console
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -105,7 +107,7 @@ func extend(known, latest []event.LogLine) []event.LogLine {
 	for len(latest) > 0 && n > 0 && !known[n-1].At.Before(latest[0].At) {
 		n--
 	}
-	lines := append(known[:n:n], latest...)
+	lines := slices.Concat(known[:n], latest)
 	return lines[max(0, len(lines)-maxLogLines):]
 }
 
@@ -198,9 +200,7 @@ func (m *model) onValues(msg valuesMsg) {
 		v.wanted = false
 		m.refuse(msg.err.Error())
 	case v.wanted:
-		for plan, changes := range v.revealed {
-			msg.revealed[plan] = changes
-		}
+		maps.Copy(msg.revealed, v.revealed)
 		v.revealed = msg.revealed
 		v.version++
 	}

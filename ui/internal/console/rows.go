@@ -15,6 +15,8 @@ const (
 	markWidth = len("_x ")
 	timeWidth = len(" 00m00s")
 	spinEvery = 500 * time.Millisecond
+	// widestDetail keeps a row's time within reach of the eye on a very wide screen.
+	widestDetail = 130
 	// roomy is the width from which rows have wide gaps and say where they act.
 	roomy = 80
 )
@@ -33,6 +35,9 @@ func (m *model) columns() columns {
 	c.step = max(len("STEP"), min(m.list.widest, m.width*3/10)) + c.gap
 	c.state = phrase.WhatWidth + c.gap
 	c.detail = max(0, m.width-markWidth-c.step-c.where-c.state-timeWidth-1)
+	if m.view != onChart {
+		c.detail = min(c.detail, widestDetail)
+	}
 	return c
 }
 
@@ -61,7 +66,7 @@ func (m *model) table(height int, heading string, middle cell) []string {
 	headings := theme.Spaces(markWidth) + theme.Fit("STEP", c.step) + theme.Fit("WHERE", c.where) + theme.Fit("STATE", c.state)
 	filter := when(l.filter != "", fmt.Sprintf("/%s: %d of %d", theme.Cut(l.filter, 20), len(l.rows), len(m.Board.Rows)))
 	aside := theme.Join("  ", filter, place(l.top, height, len(l.rows)), "TIME")
-	lines := []string{m.theme.Paint(theme.Muted, theme.Between(headings+heading, aside, m.width-1))}
+	lines := []string{m.theme.Paint(theme.Muted, theme.Between(headings+heading, aside, markWidth+c.step+c.where+c.state+c.detail+timeWidth))}
 	for _, row := range m.frame.rows {
 		lines = append(lines, m.rowLine(row, c, middle))
 	}
@@ -166,8 +171,8 @@ func (m *model) rowDetail(row *board.Row, width int) string {
 		return th.Paint(theme.Muted, phase)
 	case row.Rollout != nil:
 		return m.rolloutDetail(row, width)
-	case len(row.States) > 0:
-		return phrase.Facts(row.Resource+" "+strings.Join(row.States, " → "), th.Paint(theme.Muted, phase))
+	case len(row.States) > 0 && row.Phase.Phase == event.PhaseProvisioning:
+		return row.Resource + ": " + strings.Join(row.States, " → ")
 	case len(row.Logs) > 0:
 		return phrase.Facts(phase, th.Paint(theme.Muted, row.Logs[len(row.Logs)-1].Text))
 	}
@@ -180,14 +185,15 @@ func (m *model) resultDetail(row *board.Row) string {
 	switch result.Verdict {
 	case event.Succeeded:
 		var revisions string
-		if result.Serving != "" {
+		if !strings.Contains(result.Detail, result.Serving) {
 			revisions = phrase.Move(row.From, result.Serving)
 		}
 		return phrase.Facts(revisions, warnings, result.Detail, th.Paint(theme.Muted, strings.Join(row.States, " → ")))
 	case event.Unchanged, event.Skipped:
 		return phrase.Facts(warnings, th.Paint(theme.Muted, phrase.Facts(result.Serving, phrase.Outcome(result))))
 	}
-	return phrase.Facts(phrase.Label("serving", th.Paint(theme.Strong, result.Serving)), phrase.Outcome(result))
+	gist, _ := phrase.Gist(row)
+	return phrase.Facts(phrase.Label("serving", th.Paint(theme.Strong, result.Serving)), gist)
 }
 
 // rolloutDetail gives up the gauges and then the revisions before it gives up a number.

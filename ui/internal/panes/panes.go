@@ -10,6 +10,9 @@ import (
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
+// roomy is the width from which a pane can afford its optional columns.
+const roomy = 78
+
 // A Pane is one view of a step, named as on its tab.
 type Pane string
 
@@ -93,7 +96,7 @@ func (p Pane) Draw(in Input) []string {
 	case Cause:
 		return cause(in)
 	case Timeline:
-		return timeline(in, len(in.Row.History))
+		return timeline(in)
 	case Tasks:
 		return append(problem, tasks(in)...)
 	case Logs:

@@ -2,13 +2,18 @@ package panes
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/phrase"
 	"github.com/slipway/slipway/ui/internal/theme"
 )
+
+// latestEvents is how much of the timeline may follow a cause, where there is room.
+const latestEvents = 8
 
 // cause says what went wrong, the evidence, and where that leaves the step.
 func cause(in Input) []string {
@@ -35,9 +40,13 @@ func cause(in Input) []string {
 		return in.aside("Nothing has gone wrong.")
 	}
 	lines = theme.Wrap(lines, in.Width)
-	if room := in.Height - len(lines) - 2; room >= 3 {
-		latest := timeline(in, room)
-		lines = append(append(lines, "", th.Paint(theme.Muted, "Latest events")), latest[max(0, len(latest)-room):]...)
+	if room := min(in.Height-len(lines)-2, latestEvents); room >= 3 {
+		lines = append(lines, "", th.Paint(theme.Muted, "Latest events"))
+		entries := story(row)
+		for _, e := range entries[max(0, len(entries)-room):] {
+			prefix, text := e.parts(in)
+			lines = append(lines, theme.Cut(prefix+text, in.Width))
+		}
 	}
 	return lines
 }
@@ -45,9 +54,9 @@ func cause(in Input) []string {
 func standing(th *theme.Theme, row *board.Row) []string {
 	switch result := row.Result; {
 	case result != nil:
-		outcome := phrase.Outcome(result)
+		outcome, rest := phrase.Gist(row)
 		if row.Cause != nil && outcome == row.Cause.Summary {
-			outcome = ""
+			outcome = rest
 		}
 		verdict := th.Paint(phrase.VerdictTone(result.Verdict), phrase.Words(result.Verdict))
 		lines := []string{phrase.Facts(verdict, phrase.Label("serving", th.Paint(theme.Strong, result.Serving)), outcome)}
@@ -71,30 +80,42 @@ func standing(th *theme.Theme, row *board.Row) []string {
 	return nil
 }
 
-// timeline returns the lines of the latest events, up to a number of them.
-func timeline(in Input, latest int) []string {
-	var lines []string
-	entry := func(e event.Event, line phrase.Line) {
-		what := in.Theme.Paint(line.Tone, line.What)
-		if in.Width >= 80 {
-			what = theme.Pad(what, phrase.WhatWidth+1)
-		}
-		prefix := in.Theme.Paint(theme.Muted, phrase.Clock(e.Head().Time)) + "  "
-		if theme.Width(prefix+what) < in.Width/3 {
-			lines = append(lines, theme.Hang(prefix+what+" ", line.Text, in.Width)...)
-		} else {
-			lines = append(lines, theme.Hang(prefix, what+" "+line.Text, in.Width)...)
-		}
-	}
-	for _, e := range in.Row.History[max(0, len(in.Row.History)-latest):] {
+// An entry is a line of a step's timeline.
+type entry struct {
+	at time.Time
+	phrase.Line
+}
+
+func story(row *board.Row) []entry {
+	var entries []entry
+	for _, e := range row.History {
 		if line := phrase.Event(e); line != (phrase.Line{}) {
-			entry(e, line)
+			entries = append(entries, entry{e.Head().Time, line})
 		}
 		if result, ok := e.(*event.StepFinished); ok {
 			for _, warning := range result.Warnings {
-				entry(e, phrase.Line{Tone: theme.Warn, What: "warning", Text: warning})
+				entries = append(entries, entry{result.Time, phrase.Line{Tone: theme.Warn, What: "warning", Text: warning}})
 			}
 		}
+	}
+	// A cause comes again when only its evidence has grown.
+	return slices.CompactFunc(entries, func(a, b entry) bool { return a.Line == b.Line })
+}
+
+// parts returns what stands in columns, and the text that wraps beside it.
+func (e entry) parts(in Input) (prefix, text string) {
+	clock, what := in.Theme.Paint(theme.Muted, phrase.Clock(e.at))+"  ", in.Theme.Paint(e.Tone, e.What)
+	if in.Width < roomy {
+		return clock, what + " " + e.Text
+	}
+	return clock + theme.Pad(what, phrase.WhatWidth) + "  ", e.Text
+}
+
+func timeline(in Input) []string {
+	var lines []string
+	for _, e := range story(in.Row) {
+		prefix, text := e.parts(in)
+		lines = append(lines, theme.Hang(prefix, text, in.Width)...)
 	}
 	if len(lines) == 0 {
 		return in.aside("Nothing has happened yet.")
@@ -127,7 +148,7 @@ func logs(in Input) []string {
 	var lines []string
 	for _, entry := range entries {
 		source := phrase.LogSource(entry)
-		if in.Width < 80 {
+		if in.Width < roomy {
 			source, _, _ = strings.Cut(source, " ")
 		}
 		lines = append(lines, theme.Hang(in.Theme.Paint(theme.Muted, source)+"  ", entry.Text, in.Width)...)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
@@ -121,7 +122,7 @@ func NextAttempt(e *event.Backoff, left time.Duration) string {
 
 // Failures counts the failed tasks, against the breaker's threshold if it is on.
 func Failures(e *event.Rollout) string {
-	if e.Failed > 0 && e.Threshold > 0 {
+	if e.Failed > 0 && e.Failed <= e.Threshold {
 		return fmt.Sprintf("%d/%d failed", e.Failed, e.Threshold)
 	}
 	return Some(e.Failed, "failed")
@@ -137,6 +138,17 @@ func Traffic(e *event.Rollout) string {
 
 // Outcome returns the cause of a verdict, or its detail if it needs no cause.
 func Outcome(e *event.StepFinished) string { return cmp.Or(e.Cause, e.Detail) }
+
+// Gist returns the outcome of a step that has ended, in two parts. Where the outcome quotes the step's
+// diagnosis, the gist is that diagnosis, and the rest is what the evidence does not say already.
+func Gist(row *board.Row) (gist, rest string) {
+	outcome := Outcome(row.Result)
+	if row.Cause == nil || row.Cause.Summary == "" || !strings.Contains(outcome, row.Cause.Summary) {
+		return outcome, ""
+	}
+	rest = strings.Replace(strings.Replace(outcome, row.Cause.Summary, "", 1), row.Cause.Change, "", 1)
+	return row.Cause.Summary, strings.Trim(strings.Join(strings.Fields(rest), " "), " :;")
+}
 
 // LogSource returns the time, task and container of a log line.
 func LogSource(line event.LogLine) string {

@@ -97,16 +97,18 @@ func Sign(action event.Action) (string, theme.Tone) {
 	return "~", theme.Warn
 }
 
-// PlanBody returns a step's changes field by field, then its warnings, notes and place in the run.
+// PlanBody returns a step's warnings, where a long diff cannot bury them, then its changes field by
+// field, its notes and its place in the run.
 func PlanBody(th *theme.Theme, p *event.Planned, revealed []event.Change, width int) []string {
 	changes := p.Changes
 	if len(revealed) > 0 {
 		changes = revealed
 	}
-	lines := changeLines(th, changes, width)
+	var lines []string
 	for _, warning := range p.Warnings {
 		lines = append(lines, Warning(th, warning))
 	}
+	lines = append(lines, changeLines(th, changes, width)...)
 	for _, note := range p.Notes {
 		lines = append(lines, th.Paint(theme.Muted, "note: "+note))
 	}

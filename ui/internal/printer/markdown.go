@@ -85,6 +85,7 @@ func (d document) causes(b *board.Board) {
 		d.code("text", row.Cause.Logs)
 		d.paragraph(row.Cause.Change)
 		d.paragraph(row.Cause.Advice)
+		d.paragraph(strings.Join(sequel(row), " "))
 	}
 }
 

@@ -2,6 +2,7 @@ package printer
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
@@ -23,6 +24,7 @@ type Plain struct {
 	Simulated bool
 
 	stepWidth int
+	evidence  map[string][]string
 }
 
 // Event writes the line for an event that the board has found to be news.
@@ -36,10 +38,7 @@ func (p *Plain) Event(e event.Event) {
 		p.start(e)
 	case *event.Planned: // part of the plan, which is written whole
 	case *event.Cause:
-		p.line(e, phrase.Event(e))
-		for _, evidence := range phrase.Evidence(&p.Theme, e) {
-			p.line(e, phrase.Line{Text: evidence})
-		}
+		p.cause(e)
 	case *event.StepFinished:
 		// The steps of a run that was refused or declined need no line each.
 		if p.Board.Confirmed || !p.Board.Verb.Writes() {
@@ -60,6 +59,22 @@ func (p *Plain) start(e *event.RunStarted) {
 	}
 	title := p.Theme.Paint(theme.Strong, theme.Join(" ", "slipway", string(e.Verb), e.Name))
 	p.stamped(e.Time, phrase.Facts(title, phrase.Count(len(e.Steps), "step"), phrase.Label("run", e.Run), simulated))
+}
+
+// cause repeats the evidence only when it has changed: a summary also changes with each failed task.
+func (p *Plain) cause(e *event.Cause) {
+	p.line(e, phrase.Event(e))
+	evidence := phrase.Evidence(&p.Theme, e)
+	if slices.Equal(evidence, p.evidence[e.Step]) {
+		return
+	}
+	if p.evidence == nil {
+		p.evidence = map[string][]string{}
+	}
+	p.evidence[e.Step] = evidence
+	for _, text := range evidence {
+		p.line(e, phrase.Line{Text: text})
+	}
 }
 
 // report keeps Out for what was asked for: the plan, the status or the log lines.

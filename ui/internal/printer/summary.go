@@ -52,7 +52,7 @@ func (p *Plain) verdicts() {
 		p.Out.Lines(th.Table(verdictTable(th, b))...)
 	}
 	for _, row := range diagnosed(b) {
-		section(th.Paint(theme.Strong, row.ID)+": "+row.Cause.Summary, phrase.Evidence(th, row.Cause))
+		section(th.Paint(theme.Strong, row.ID)+": "+row.Cause.Summary, append(phrase.Evidence(th, row.Cause), sequel(row)...))
 	}
 	section(th.Paint(theme.Warn, "Warnings:"), warnings(b))
 	section(th.Paint(theme.Strong, "Notes:"), notes(b))
@@ -94,7 +94,8 @@ func verdictTable(th *theme.Theme, b *board.Board) [][]string {
 		state, tone := phrase.State(row, b.Now)
 		verdict, serving, detail := "no verdict", "", "last seen "+state
 		if row.Result != nil {
-			verdict, serving, detail = state, row.Result.Serving, phrase.Outcome(row.Result)
+			verdict, serving = state, row.Result.Serving
+			detail, _ = phrase.Gist(row)
 		}
 		table = append(table, []string{row.ID, phrase.Where(b, row), th.Paint(tone, verdict), serving, phrase.Elapsed(row, b.Now), detail})
 	}
@@ -124,15 +125,25 @@ func statusTable(th *theme.Theme, b *board.Board) [][]string {
 	return table
 }
 
-// diagnosed returns the rows that did not end well and have more to say than their verdict's cause.
+// diagnosed returns the rows that did not end well and have a diagnosis.
 func diagnosed(b *board.Board) []*board.Row {
 	var rows []*board.Row
 	for _, row := range b.Rows {
-		if row.Class() != board.Done && row.Cause != nil && len(phrase.Evidence(&theme.Theme{}, row.Cause)) > 0 {
+		if row.Class() != board.Done && row.Cause != nil {
 			rows = append(rows, row)
 		}
 	}
 	return rows
+}
+
+// sequel returns what a verdict's cause says beyond the gist in the table, if anything.
+func sequel(row *board.Row) []string {
+	if row.Result != nil {
+		if _, rest := phrase.Gist(row); rest != "" {
+			return []string{rest}
+		}
+	}
+	return nil
 }
 
 func warnings(b *board.Board) []string {

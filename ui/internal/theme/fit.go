@@ -93,7 +93,7 @@ func Wrap(lines []string, width int) []string {
 // and empty only when n is 0.
 func (t *Theme) Bar(tone Tone, n, total, width int) string {
 	filled := Share(n, total, width)
-	return t.Paint(tone, strings.Repeat("█", filled)) + t.Paint(Rule, strings.Repeat("░", width-filled))
+	return t.Paint(tone, strings.Repeat("━", filled)) + t.Paint(Rule, strings.Repeat("─", width-filled))
 }
 
 // Share returns the cells out of width that stand for n of total.

@@ -31,7 +31,7 @@ func TestWrappedLinesEachCarryTheirTone(t *testing.T) {
 
 func TestBarIsFullOrEmptyOnlyWhenItIsTrue(t *testing.T) {
 	for n, filled := range map[int]int{-1: 0, 0: 0, 1: 1, 999: 7, 1000: 8, 2000: 8} {
-		if got := strings.Count(new(Theme).Bar(Good, n, 1000, 8), "█"); got != filled {
+		if got := strings.Count(new(Theme).Bar(Good, n, 1000, 8), "━"); got != filled {
 			t.Errorf("%d of 1000 fills %d cells of 8, want %d", n, got, filled)
 		}
 	}
