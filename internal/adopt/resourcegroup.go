@@ -137,7 +137,8 @@ func (n *network) addVNet(section *entry, r resource) {
 		subnet.Location = r.Location
 		step := n.step(n.subnets, "subnet", subnet, key)
 		step.set("virtual_network", n.refer(link{r.ID}))
-		if vnet, ok := n.references[strings.ToLower(r.ID)]; ok {
+		// "subnet/NAME" would be read as the id of a step.
+		if vnet, ok := n.references[strings.ToLower(r.ID)]; ok && vnet != string(spec.KindSubnet) {
 			n.references[strings.ToLower(subnet.ID)] = vnet + "/" + subnet.Name
 		}
 		// The manifest takes one prefix, and leaves a subnet's alone when it has none.

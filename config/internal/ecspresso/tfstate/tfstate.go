@@ -11,15 +11,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/slipway/slipway/config/internal/fault"
 )
 
-// A State is a parsed state file. The zero value is an empty one.
+// A State is a parsed state file. It is not safe for concurrent use.
 type State struct {
 	// Backend is set when the file only points at the state, as .terraform/terraform.tfstate does.
 	Backend *Backend
 	// roots are the outputs, resources and instances, by address.
 	roots map[string]root
+	// found keeps a loop of look-ups from parsing a large resource again each time.
+	found map[string]root
 }
 
 // A Backend is where a state is kept. Config has the settings of the "s3" and "local" types.
@@ -90,7 +92,7 @@ func Parse(data []byte) (*State, error) {
 	case f.Version != 4:
 		return nil, fmt.Errorf("its format is version %d, and only version 4 (Terraform 0.12 and later) is read", f.Version)
 	}
-	s := &State{roots: map[string]root{}}
+	s := &State{roots: map[string]root{}, found: map[string]root{}}
 	for name, output := range f.Outputs {
 		s.roots["output"+segment{name: name}.String()] = root{value: output.Value, sensitive: output.Sensitive}
 	}
@@ -148,6 +150,9 @@ func unwrapOutputs(attributes json.RawMessage) json.RawMessage {
 // Lookup returns the value at address as compact JSON, and whether it is from a sensitive output.
 // A null is an error.
 func (s *State) Lookup(address string) (value json.RawMessage, sensitive bool, err error) {
+	if r, ok := s.found[address]; ok {
+		return r.value, r.sensitive, nil
+	}
 	path, err := parseAddress(address)
 	if err != nil {
 		return nil, false, err
@@ -164,12 +169,14 @@ func (s *State) Lookup(address string) (value json.RawMessage, sensitive bool, e
 			}
 			r.value = collect(r.instances)
 		}
-		value, err = descend(r.value, path, n)
-		return value, r.sensitive, err
+		if r.value, err = descend(r.value, path, n); err == nil {
+			s.found[address] = r
+		}
+		return r.value, r.sensitive, err
 	}
-	var near string
+	known, near := slices.Sorted(maps.Keys(s.roots)), ""
 	for n := len(path); n > 0 && near == ""; n-- {
-		near = suggest(spell(path[:n]), slices.Sorted(maps.Keys(s.roots)))
+		near = suggest(spell(path[:n]), known)
 	}
 	return nil, false, fmt.Errorf("the state has no such resource or output%s", near)
 }
@@ -219,19 +226,7 @@ func descend(value json.RawMessage, path []segment, n int) (json.RawMessage, err
 }
 
 func suggest(word string, known []string) string {
-	best, least := "", min(3, 1+len(word)/3)
-	for _, candidate := range known {
-		if difference := len(candidate) - len(word); difference <= -least || difference >= least {
-			continue
-		}
-		if distance := levenshtein.ComputeDistance(word, candidate); distance < least {
-			best, least = candidate, distance
-		}
-	}
-	if best == "" {
-		return ""
-	}
-	return "; did you mean " + best + "?"
+	return strings.TrimSuffix("; "+fault.Suggest(word, known, ""), "; ")
 }
 
 func isNull(value json.RawMessage) bool { return len(value) == 0 || string(value) == "null" }

@@ -65,8 +65,8 @@ func TestLookup(t *testing.T) {
 func TestLookupSaysWhatIsMissing(t *testing.T) {
 	state := parsed(t)
 	for address, want := range map[string]string{
-		`aws_vpc.main_a.id`:       `no such resource or output; did you mean aws_vpc.main-a?`,
-		`aws_vpc.main-a.tag`:      `aws_vpc.main-a has no .tag; did you mean tags?`,
+		`aws_vpc.main_a.id`:       `no such resource or output; did you mean "aws_vpc.main-a"?`,
+		`aws_vpc.main-a.tag`:      `aws_vpc.main-a has no .tag; did you mean "tags"?`,
 		`aws_vpc.main-a.ipv6`:     `it is null`,
 		`aws_vpc.main-a.none[0]`:  `has 0 items`,
 		`aws_subnet.n.id`:         `aws_subnet.n has no instance .id; its first is [0]`,
