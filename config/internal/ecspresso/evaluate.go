@@ -63,11 +63,12 @@ func (s *scope) evaluate(ctx context.Context, src source) *tree.Node {
 		s.faults.Warn(place(failure), "the rest of this file is not checked: it cannot be evaluated with placeholders (%s)", failure.Message)
 		return nil
 	}
-	if len(p.secrets) > 0 {
+	switch {
+	case len(p.secrets) > 0:
 		s.reportWithoutSecrets(ctx, src, failure != nil)
-	} else if failure != nil {
+	case failure != nil:
 		s.report(failure)
-	} else {
+	default:
 		p.parse(src, output, s.faults)
 	}
 	return nil

@@ -101,11 +101,12 @@ func TestFaultsHavePlaces(t *testing.T) {
 
 // doubling returns Jsonnet that is small and shared, and has 2^40 leaves when written out.
 func doubling(use string) string {
-	text := "local a0 = [1];"
+	var text strings.Builder
+	text.WriteString("local a0 = [1];")
 	for i := range 40 {
-		text += fmt.Sprintf("local a%d = [a%d, a%[2]d];", i+1, i)
+		fmt.Fprintf(&text, "local a%d = [a%d, a%[2]d];", i+1, i)
 	}
-	return text + use
+	return text.String() + use
 }
 
 var runaways = []struct {

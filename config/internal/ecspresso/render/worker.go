@@ -128,8 +128,7 @@ func (g *guard) pause() { close(g.stop) }
 
 func watch(deadline time.Duration, stop <-chan struct{}) {
 	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	ticker := time.NewTicker(time.Millisecond)
-	defer ticker.Stop()
+	tick := time.Tick(time.Millisecond)
 	for {
 		metrics.Read(memory)
 		if memory[0].Value.Uint64()-memory[1].Value.Uint64() > maxMemory {
@@ -141,7 +140,7 @@ func watch(deadline time.Duration, stop <-chan struct{}) {
 		select {
 		case <-stop:
 			return
-		case <-ticker.C:
+		case <-tick:
 		}
 	}
 }
