@@ -56,6 +56,9 @@ func (t tagChange) changes() []event.Change {
 }
 
 func (c *change) writeTags(ctx context.Context, env step.Env) error {
+	if c.tags.empty() {
+		return nil // as for a service that is yet to be created, and has no ARN
+	}
 	set := &ecs.TagResourceInput{ResourceArn: c.planned.ServiceArn}
 	for _, key := range slices.Sorted(maps.Keys(c.tags.to)) {
 		set.Tags = append(set.Tags, types.Tag{Key: &key, Value: aws.String(c.tags.to[key])})
