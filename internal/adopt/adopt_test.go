@@ -272,3 +272,14 @@ func TestNamesThatDifferOnlyInCaseGetTheirOwnFiles(t *testing.T) {
 		}
 	})
 }
+
+func TestWhatIsUnsettledGetsAWarning(t *testing.T) {
+	inScene(t, func(s *scene) {
+		s.aws.AddService(awssim.Service{Name: "web"})
+		s.aws.DeployImage("prod", "web", "example/web:hang")
+		s.azure.SeedNSG(s.group.NSG("edge"))
+		s.azure.SetState(s.group.NSG("edge"), "Failed")
+		report, _ := s.adopt()
+		s.wantWarnings(report, "service web is rolling out or unhealthy", "security group edge is Failed in Azure")
+	})
+}
