@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/azure/armapi"
@@ -109,7 +107,7 @@ func (c *convergence) round(ctx context.Context) (*merge.Result, error) {
 		return nil, err
 	}
 	state := live.State()
-	if state != armapi.Succeeded || len(c.states.last) > 0 {
+	if state != armapi.Succeeded || c.states.last[c.id.Key()] != "" {
 		c.states.report(c.id, state)
 	}
 	switch {
@@ -150,125 +148,4 @@ func (c *convergence) round(ctx context.Context) (*merge.Result, error) {
 		return c.lookAfterDoubt(ctx, err)
 	}
 	return nil, c.explain(err, merged)
-}
-
-// send makes one attempt at the write, with its intent on disk first.
-func (c *convergence) send(live armapi.Doc, merged *merge.Result) (op *armapi.Operation, err error) {
-	abortable, name := c.env.Abortable(), c.putName()
-	what := summarize(merged)
-	c.env.Emit(&event.Phase{Phase: event.PhaseWriting, Detail: strings.TrimSuffix(c.id.Label()+": "+what, ": ")})
-	if err := c.env.Read(abortable, step.Op{Name: name, Budget: c.sub.networkWrites}, func(context.Context) error { return nil }); err != nil {
-		return nil, err
-	}
-	intent, sent := c.memo.intending(merged.Delta), false
-	err = c.env.Write(abortable, step.Write{
-		Op:     step.Op{Name: name, Budget: c.sub.writes, Attempts: 1},
-		Intent: intent.encode(),
-		Send: func(ctx context.Context) (err error) {
-			sent = true
-			c.inFlight.Store(true)
-			op, err = c.sub.client.Put(ctx, c.id, live, merged.Body)
-			return asRetry(name, err)
-		},
-	})
-	switch {
-	case !sent:
-		return nil, err
-	case err == nil:
-		intent.sent = accepted
-		c.writes++
-	case !leavesDoubt(err) && armapi.MeaningOf(err) != armapi.None:
-		c.env.Remember(c.memo.encode()) // refused, so there is nothing of it to resume or to undo
-		return nil, err
-	}
-	c.remember(intent)
-	if c.wrote == "" {
-		c.wrote = what
-	}
-	c.warnOfSurprises(merged.Changes)
-	return op, err
-}
-
-func (c *convergence) putName() string { return "PUT " + c.id.Label() }
-
-func (c *convergence) remember(m memo) {
-	c.memo = m
-	c.env.Remember(m.encode())
-}
-
-// leavesDoubt reports whether a write that failed this way may have landed.
-func leavesDoubt(err error) bool {
-	retry, ok := errors.AsType[*step.Retry](err)
-	return ok && retry.Reason == event.ReasonTransient
-}
-
-// explain adds to a refusal what the operator cannot see in it.
-func (c *convergence) explain(err error, merged *merge.Result) error {
-	fault, ok := errors.AsType[*armapi.Error](err)
-	if !ok || errors.As(err, new(*step.Retry)) {
-		return err
-	}
-	if objection := merged.Objection(fault.Message); objection != "" && fault.Meaning == armapi.Refused {
-		err = fmt.Errorf("%w; %s", err, objection)
-	}
-	return fmt.Errorf("the write to %s was refused: %w", c.id.Label(), err)
-}
-
-// warnOfSurprises names what a write replaced that the plan did not show.
-func (c *convergence) warnOfSurprises(changes []event.Change) {
-	warn := func(warning string) {
-		if !slices.Contains(c.warnings, warning) {
-			c.warnings = append(c.warnings, warning)
-		}
-	}
-	if c.idle {
-		warn(c.id.Label() + " had nothing to do in the plan, but has changed since and was written")
-	}
-	shown := map[string]*string{}
-	for _, change := range c.changes {
-		shown[change.Path] = change.From
-	}
-	for _, change := range changes {
-		if from := shown[change.Path]; change.From != nil && (from == nil || *from != *change.From) {
-			warn(fmt.Sprintf("%s had become %s since the plan, and was overwritten", change.Path, *change.From))
-		}
-	}
-}
-
-// result reports the try. final is nil unless the goal was reached.
-func (c *convergence) result(final *merge.Result) step.Result {
-	result := step.Result{Warnings: c.warnings}
-	wrote := c.memo.sent.possibly()
-	if final == nil {
-		if wrote {
-			result.Lasting = c.id.Label() + " may hold the write that was sent"
-		}
-		return result
-	}
-	result.Verdict, result.Warnings = event.Unchanged, append(result.Warnings, final.Left...)
-	if wrote || c.undoes != "" {
-		done := c.memo
-		done.sent = landed
-		c.remember(done)
-	}
-	if !wrote {
-		return result
-	}
-	result.Verdict, result.Lasting = event.Succeeded, c.id.Label()+" was changed"
-	what := c.wrote
-	if !c.existed {
-		result.Lasting, what = c.id.Label()+" was created", strings.TrimSuffix("created with "+what, " with ")
-	}
-	switch {
-	case c.rounds == 0 && c.writes == 0:
-		result.Detail = "the interrupted write had landed"
-	case what == "":
-		result.Detail = "repaired in " + merge.Count(max(c.writes, 1), "write")
-	default:
-		result.Detail = what + " in " + merge.Count(max(c.writes, 1), "write")
-	}
-	if step.Aborted(c.env) {
-		result.Warnings = append(result.Warnings, "the abort came too late: Azure cannot cancel a write, and this one landed")
-	}
-	return result
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/azure/armapi"
-	"github.com/slipway/slipway/engine/internal/pace"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/spec"
 )
@@ -94,7 +94,7 @@ func (c *convergence) recoverFrom(err error) error {
 	if !known {
 		return nil
 	}
-	doc, err := c.getAs(ctx, c.env, id, step.Op{Attempts: 1, Quiet: true})
+	doc, err := c.get(ctx, c.env, id)
 	if err != nil || doc == nil || doc.State() == armapi.Succeeded {
 		return context.Cause(ctx)
 	}
@@ -127,6 +127,7 @@ func (c *convergence) await(ctx context.Context, b *blocked) error {
 	for attempt := 1; ; attempt++ {
 		waited := time.Since(since)
 		_, inHand := c.cloud.converging.Load(b.id.Key())
+		inHand = inHand || c.batch.byID[b.id.Key()] != nil && waited < time.Second // its step may be just starting
 		switch {
 		case b.state == armapi.Succeeded, own && !b.state.Busy():
 			return nil
@@ -134,20 +135,33 @@ func (c *convergence) await(ctx context.Context, b *blocked) error {
 			if waited > repairTime {
 				return brokenBlocker(b.Error())
 			}
-		case b.state.Broken() && attempt > 1:
-			return nil // the next round judges it, with the step's own state in view
+		case b.state.Broken() && b.id == c.id.Root() && attempt > 1:
+			return nil // the next round judges it, with the subnet's own state in view
 		case b.state.Broken():
 			return brokenBlocker(b.Error())
 		case b.state == armapi.Missing && (c.batch.byID[b.id.Key()] == nil || waited > replicationTime):
 			return fmt.Errorf("%s does not exist in resource group %s; create it, then retry", b.id.Label(), b.id.Group)
 		}
-		poll := min(max(waited/3, 250*time.Millisecond), 5*time.Second).Round(time.Millisecond)
-		if err := c.env.Backoff(ctx, attempt, &step.Retry{Reason: reason, Detail: b.Error(), Poll: poll}); err != nil {
+		delay := min(time.Second<<min(attempt, 5), 30*time.Second)
+		if err := c.lookDuring(ctx, attempt, &step.Retry{Reason: reason, Detail: b.Error(), Poll: delay}, b, since); err != nil {
 			return err
 		}
-		if err := c.sub.polls.Wait(ctx, pace.Waiter{}); err != nil {
-			return err
-		}
+	}
+}
+
+// lookDuring sits out one backoff, and cuts it short when the blocker's state changes. Looking
+// often within a long backoff keeps both the delay and the log short.
+func (c *convergence) lookDuring(ctx context.Context, attempt int, why *step.Retry, b *blocked, since time.Time) error {
+	waiting, stop := context.WithCancel(ctx)
+	var backoff sync.WaitGroup
+	defer backoff.Wait()
+	defer stop()
+	backoff.Go(func() {
+		defer stop()
+		_ = c.env.Backoff(waiting, attempt, why) // the read below reports an ended context
+	})
+	for was, over := b.state, false; b.state == was && !over; {
+		over = c.sub.nextLook(waiting, time.Since(since)) != nil
 		doc, err := c.get(ctx, c.env, b.id)
 		if err != nil {
 			return err
@@ -155,4 +169,5 @@ func (c *convergence) await(ctx context.Context, b *blocked) error {
 		b.state = doc.State()
 		c.states.report(b.id, b.state)
 	}
+	return nil
 }

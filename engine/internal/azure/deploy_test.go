@@ -260,7 +260,7 @@ func TestAFailedResourceIsRepairedByOneWrite(t *testing.T) {
 		out.Want("subnet/web", event.Skipped)
 		w.wantWrites("", 1)
 
-		w.wantText(w.Deploy().Want("nsg/edge", event.Succeeded).Detail, "repaired in 1 write")
+		w.wantText(w.Deploy().Want("nsg/edge", event.Succeeded).Detail, "repair in 1 write")
 		w.wantRules(balancer.Name)
 		w.wantAttached(web)
 	})

@@ -111,8 +111,12 @@ func TestWhatNeverPassesIsGivenUpOn(t *testing.T) {
 func TestAGroupHeldByAnOutsiderIsWatched(t *testing.T) {
 	simulate(t, armsim.Options{}, attachWeb+attachVM, func(_ *testing.T, w world) {
 		w.Azure.Hold(edge, time.Minute)
+		start := time.Now()
 		out := w.Deploy().WantExit(event.ExitOK)
 		w.wantBackoff(out, "subnet/web", event.ReasonDependencyBusy, "nsg edge is Updating")
+		if waits := enginetest.All[*event.Backoff](out, "subnet/web"); len(waits) > 6 || time.Since(start) > 65*time.Second {
+			w.t.Errorf("a minute's hold took %d backoffs and %v", len(waits), time.Since(start))
+		}
 		w.wantText(enginetest.All[*event.Provisioning](out, "nic/vm0")[0], "nsg edge Updating")
 		w.wantAttached(web, vm0)
 		w.wantManners(nil)
@@ -247,4 +251,42 @@ func TestAzureObjectsToSomebodyElsesRule(t *testing.T) {
 		w.Azure.SeedNSG(edge, armsim.Rule{Name: "k8s-azure-lb_old", Priority: 500, Source: "10.0.0.5/24"})
 		w.wantText(w.Deploy().Want("nsg/edge", event.Failed).Cause, "SecurityRuleInvalidAddressPrefix", "sent rule k8s-azure-lb_old (Kubernetes) back as it found it")
 	})
+}
+
+func TestAnotherClientDrainsTheBuckets(t *testing.T) {
+	simulate(t, armsim.Options{}, httpsRule+attachWeb+attachVM, func(_ *testing.T, w world) {
+		for _, id := range []string{edge, web} {
+			w.Azure.After(once(armsim.Puts(id), func() { w.Azure.Drain(shop.Subscription) }))
+		}
+		w.Azure.Drain(shop.Subscription)
+		w.wantBackoff(w.Deploy().WantExit(event.ExitOK), "", event.ReasonThrottled, "")
+		w.wantAttached(web, vm0)
+	})
+}
+
+func TestAnExpiredOperationIsNotMissed(t *testing.T) {
+	simulate(t, slowAzure, httpsRule, func(_ *testing.T, w world) {
+		w.Azure.After(once(armsim.Polls, w.Azure.ForgetOperations))
+		w.Deploy().Want("nsg/edge", event.Succeeded)
+		w.wantWrites("", 1)
+	})
+}
+
+// A reply that is not the whole resource must never become the base of a merge.
+func TestAReplyThatIsNotAResourceIsNotMergedInto(t *testing.T) {
+	for _, body := range []string{"", "null", "{}", "<html>Sign in to the proxy</html>", `{"properties":{"provisioningState":"Succeeded"}}`} {
+		simulate(t, armsim.Options{}, httpsRule, func(t *testing.T, w world) {
+			w.Engine.Transport = wire.Transport(http.HandlerFunc(func(rw http.ResponseWriter, req *http.Request) {
+				if req.Method == http.MethodGet {
+					_, _ = rw.Write([]byte(body))
+				} else {
+					w.ServeHTTP(rw, req)
+				}
+			}))
+			if code := w.Deploy().Finished().ExitCode; code != event.ExitRefused && code != event.ExitFailed {
+				t.Errorf("%q: exit code %d", body, code)
+			}
+			w.wantWrites("", 0)
+		})
+	}
 }

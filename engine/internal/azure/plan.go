@@ -59,10 +59,7 @@ func (r *resource) planGoal(goal merge.Goal, live armapi.Doc, undoes string) (st
 	state := live.State()
 	switch {
 	case live == nil:
-		plan.Action, plan.Summary = event.ActionCreate, "new "+r.id.Label()
-		if rules := merge.RuleCount(merged.Body); rules > 0 {
-			plan.Summary += " with " + merge.Count(rules, "rule")
-		}
+		plan.Action, plan.Summary = event.ActionCreate, r.summarizeNew(merged)
 	case state.Broken():
 		plan.Changes = append(plan.Changes, event.Change{Path: "provisioningState", From: new(string(state)), To: new(string(armapi.Succeeded))})
 		plan.Warnings = append(plan.Warnings, fmt.Sprintf("%s is %s; slipway will write it once, which is how Azure repairs that", r.id.Label(), state))
@@ -80,6 +77,17 @@ func (r *resource) planGoal(goal merge.Goal, live armapi.Doc, undoes string) (st
 	return plan, merged, nil
 }
 
+func (r *resource) summarizeNew(merged *merge.Result) string {
+	summary := "new " + string(r.id.Kind)
+	if rules := merge.RuleCount(merged.Body); rules > 0 {
+		return summary + " with " + merge.Count(rules, "rule")
+	}
+	if group, attached := merge.SecurityGroupOf(merged.Body); attached {
+		return summary + " behind " + group.Label()
+	}
+	return summary
+}
+
 // summarize puts the changes in a few words: "2 rules, tags".
 func summarize(merged *merge.Result) string {
 	var parts []string
@@ -90,7 +98,7 @@ func summarize(merged *merge.Result) string {
 		field, _, _ := strings.Cut(change.Path, ".")
 		part := field
 		if field == "security_group" {
-			part = "nsg " + *change.To
+			part = "attach nsg " + *change.To
 		}
 		if field != "rules" && field != "location" && !slices.Contains(parts, part) {
 			parts = append(parts, part)

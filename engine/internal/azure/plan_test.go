@@ -47,15 +47,19 @@ func TestCreatingNeedsALocation(t *testing.T) {
 	})
 }
 
-func TestBeingSignedOutIsSaidOnce(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule+attachWeb+attachVM, func(t *testing.T, w world) {
-		w.Azure.Inject(armsim.Fault{Error: armsim.ExpiredToken()})
-		out := w.Deploy()
-		out.WantRefusal("az login")
-		if problems := out.Finished().Problems; len(problems) != 1 {
-			t.Errorf("%q", problems)
-		}
-	})
+func TestWhatStopsEveryStepIsSaidOnce(t *testing.T) {
+	for says, fault := range map[string]armsim.Fault{
+		"az login": {Error: armsim.ExpiredToken()}, "check the network": {How: armsim.LoseRequest}, "ServiceUnavailable": {Error: armsim.ServerError(503)},
+	} {
+		simulate(t, armsim.Options{}, httpsRule+attachWeb+attachVM, func(t *testing.T, w world) {
+			w.Azure.Inject(fault)
+			out := w.Deploy()
+			out.WantRefusal(says)
+			if problems := out.Finished().Problems; len(problems) != 1 {
+				t.Errorf("%q", problems)
+			}
+		})
+	}
 }
 
 func TestAReferenceToAStepOutsideTheRun(t *testing.T) {

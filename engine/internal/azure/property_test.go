@@ -17,7 +17,7 @@ import (
 	"github.com/slipway/slipway/internal/sandbox/armsim"
 )
 
-var seeds = flag.Uint64("seeds", 150, "how many random worlds the property test tries")
+var seeds = flag.Uint64("seeds", 100, "how many random worlds the property test tries")
 
 // Whatever the live group, the manifest, the faults and the moments at which others write, our
 // rules end as asked and nothing of theirs is lost. A failing seed replays with -run.

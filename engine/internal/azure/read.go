@@ -34,8 +34,11 @@ func (r *resource) getAs(ctx context.Context, reader step.Reader, id armapi.ID, 
 		return asRetry(op.Name, err)
 	})
 	// What is not about this resource reads alike for every step, so that the engine says it once.
-	if meaning := armapi.MeaningOf(err); meaning == armapi.Forbidden || meaning == armapi.Refused {
-		err = fmt.Errorf("cannot read %s: %w", id.Label(), err)
+	switch fault, _ := errors.AsType[*armapi.Error](err); armapi.MeaningOf(err) {
+	case armapi.Forbidden, armapi.Refused:
+		err = fmt.Errorf("cannot read %s: %w", id.Label(), fault)
+	case armapi.Transient:
+		err = fmt.Errorf("no answer from Azure: %w; check the network, and SLIPWAY_AZURE_ENDPOINT if it is set", fault)
 	}
 	return doc, err
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
 	"github.com/slipway/slipway/internal/access/azureaccess"
@@ -27,7 +26,7 @@ type Client struct {
 // NewClient makes no call.
 func NewClient(session *azureaccess.Session, subscription string) (*Client, error) {
 	options := session.Options.Clone()
-	options.PerCallPolicies = append(options.PerCallPolicies, rawWritePolicy{})
+	options.PerCallPolicies = append(options.PerCallPolicies, rawPolicy{})
 	kinds, err := networkCalls(subscription, session.Credential, options)
 	if err != nil {
 		return nil, err
@@ -50,7 +49,7 @@ func NewClient(session *azureaccess.Session, subscription string) (*Client, erro
 
 // Get returns nil, and no error, if the resource does not exist.
 func (c *Client) Get(ctx context.Context, id ID) (Doc, error) {
-	got, err := exchange(ctx, func(ctx context.Context) error { return c.kinds[id.Kind].get(ctx, id) })
+	got, err := exchange(ctx, nil, func(ctx context.Context) error { return c.kinds[id.Kind].get(ctx, id) })
 	if MeaningOf(err) == Absent {
 		return nil, nil
 	} else if err != nil {
@@ -83,7 +82,7 @@ func (c *Client) Put(ctx context.Context, id ID, live, body Doc) (*Operation, er
 	} else if write.value == "" {
 		return nil, &Error{Meaning: Refused, Message: "it has no etag, without which a write could erase somebody else's change"}
 	}
-	got, err := exchange(context.WithValue(ctx, rawWriteKey{}, write), func(ctx context.Context) error { return c.kinds[id.Kind].put(ctx, id) })
+	got, err := exchange(ctx, &write, func(ctx context.Context) error { return c.kinds[id.Kind].put(ctx, id) })
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +100,7 @@ func (c *Client) Poll(ctx context.Context, op *Operation) (ended bool, failure *
 	if op.url == "" {
 		return false, nil, &Error{Meaning: Absent, Message: "Azure named no operation"}
 	}
-	got, err := exchange(ctx, func(ctx context.Context) error { return c.poll(ctx, op.url) })
+	got, err := exchange(ctx, nil, func(ctx context.Context) error { return c.poll(ctx, op.url) })
 	op.Due = nextPoll(got.header)
 	if err != nil {
 		return false, nil, err
@@ -125,53 +124,4 @@ func nextPoll(header http.Header) time.Time {
 	return time.Now().Add(max(retryAfter(header), time.Second))
 }
 
-type reply struct {
-	status int
-	header http.Header
-	body   []byte
-}
-
-// exchange makes a call and judges it by the reply itself, not by whether the SDK's models could
-// hold it.
-func exchange(ctx context.Context, call func(context.Context) error) (got reply, err error) {
-	for range 2 { // a 401 makes the SDK fetch a new token
-		var resp *http.Response
-		err = call(policy.WithCaptureResponse(ctx, &resp))
-		if resp == nil {
-			return reply{}, unanswered(ctx, err)
-		}
-		got = reply{status: resp.StatusCode, header: resp.Header}
-		if got.body, err = runtime.Payload(resp); err != nil && got.status < http.StatusBadRequest {
-			return got, unanswered(ctx, err)
-		}
-		if got.status < http.StatusMultipleChoices {
-			return got, nil
-		}
-		if got.status != http.StatusUnauthorized {
-			break
-		}
-	}
-	return got, classify(got)
-}
-
 var errUnusableLink = errors.New("the link is not a URL")
-
-// A rawWrite travels in a context to replace the model that the SDK would send.
-type rawWrite struct {
-	body          Doc
-	header, value string
-}
-
-type rawWriteKey struct{}
-
-type rawWritePolicy struct{}
-
-func (rawWritePolicy) Do(req *policy.Request) (*http.Response, error) {
-	if write, ok := req.Raw().Context().Value(rawWriteKey{}).(rawWrite); ok {
-		req.Raw().Header.Set(write.header, write.value)
-		if err := runtime.MarshalAsJSON(req, write.body); err != nil {
-			return nil, err
-		}
-	}
-	return req.Next()
-}

@@ -107,7 +107,7 @@ func (e *Error) Error() string {
 	switch {
 	case e.advice != "":
 		return text + "; " + e.advice
-	case e.requestID != "":
+	case e.requestID != "" && e.Meaning != Transient: // a fault that hits every step should read alike for all
 		return text + " (request " + e.requestID + ")"
 	}
 	return text

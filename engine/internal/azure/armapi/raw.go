@@ -1,0 +1,70 @@
+package armapi
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+)
+
+// A rawWrite replaces the model that the SDK would send, and adds the precondition for which
+// armnetwork has no option.
+type rawWrite struct {
+	body          Doc
+	header, value string
+}
+
+type reply struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+// A rawCall travels in a request's context, to carry raw JSON past the SDK's models both ways.
+type rawCall struct {
+	write *rawWrite
+	// got is set if a reply arrived that can be judged: a whole one, or any part of a refusal.
+	got *reply
+}
+
+type rawCallKey struct{}
+
+type rawPolicy struct{}
+
+func (rawPolicy) Do(req *policy.Request) (*http.Response, error) {
+	call := req.Raw().Context().Value(rawCallKey{}).(*rawCall)
+	if write := call.write; write != nil {
+		req.Raw().Header.Set(write.header, write.value)
+		if err := runtime.MarshalAsJSON(req, write.body); err != nil {
+			return nil, err
+		}
+	}
+	resp, err := req.Next()
+	if resp == nil || err != nil && resp.StatusCode < http.StatusBadRequest {
+		return resp, err
+	}
+	body, _ := runtime.Payload(resp)
+	call.got = &reply{resp.StatusCode, resp.Header, body}
+	// Nothing reads the model, and filling it would double the cost of every look.
+	resp.Body = io.NopCloser(strings.NewReader("{}"))
+	return resp, err
+}
+
+// exchange makes a call through the SDK, and judges it by the raw reply. write is nil for a read.
+func exchange(ctx context.Context, write *rawWrite, send func(context.Context) error) (reply, error) {
+	for renewed := false; ; renewed = true {
+		call := &rawCall{write: write}
+		err := send(context.WithValue(ctx, rawCallKey{}, call))
+		switch {
+		case call.got == nil:
+			return reply{}, unanswered(ctx, err)
+		case call.got.status < http.StatusMultipleChoices:
+			return *call.got, nil
+		case call.got.status != http.StatusUnauthorized || renewed: // a 401 makes the SDK fetch a new token
+			return *call.got, classify(*call.got)
+		}
+	}
+}
