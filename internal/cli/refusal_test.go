@@ -60,7 +60,6 @@ func TestBadInputIsRefusedBeforeAnyWrite(t *testing.T) {
 			}
 			sh.Env = append(sh.Env, c.env...)
 			out := sh.Run(strings.Fields(c.args)...).Want(event.ExitRefused, c.want...)
-			t.Log(out.Err)
 			if writes(sh) != 0 || out.Err == "" || strings.Contains(out.String(), "goroutine ") || strings.Contains(out.Err, "hunter2") {
 				t.Errorf("%d writes from %s", writes(sh), out)
 			}

@@ -70,7 +70,7 @@ func pairs(flag string, items []string) (map[string]string, error) {
 	for i, item := range items {
 		name, value, ok := strings.Cut(item, "=")
 		if !ok || name == "" {
-			return nil, fmt.Errorf("%s takes NAME=VALUE, and its use number %d has no name or no '='", flag, i+1)
+			return nil, fmt.Errorf("%s number %d is not of the form NAME=VALUE", flag, i+1)
 		}
 		values[name] = value
 	}

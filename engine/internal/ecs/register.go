@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/pace"
 	"github.com/slipway/slipway/engine/internal/step"
@@ -22,8 +23,6 @@ const (
 	spareRevisions = 5
 	// listingLife is how long the steps of a family share one listing of it.
 	listingLife = 5 * time.Second
-	// lagAllowance is how long a look that found nothing waits before it looks again.
-	lagAllowance = time.Second
 )
 
 // A family is what a run knows about one task definition family in one account and region.
@@ -149,15 +148,17 @@ func (b *base) register(ctx context.Context, env step.Env, want *taskdef.Definit
 }
 
 func (b *base) registerAnew(ctx context.Context, env step.Env, want *taskdef.Definition, running string) (arn string, made bool, err error) {
-	// look searches after an attempt whose outcome is unknown: twice, since a listing can lag.
-	look := func(ctx context.Context, lost bool) (done bool, err error) {
-		if arn, err = b.identical(ctx, env, want, running, time.Now()); arn == "" && err == nil && lost {
-			if err = pace.Sleep(ctx, lagAllowance); err == nil {
-				arn, err = b.identical(ctx, env, want, running, time.Now())
-			}
+	// After an attempt whose outcome is unknown, look allows for a listing that lags.
+	look := func(ctx context.Context, lost bool) (bool, error) {
+		var patience time.Duration
+		if lost {
+			patience = api.Lag
 		}
-		made = arn != "" && lost
-		return arn != "", err
+		return api.LookFor(ctx, patience, func() (found bool, err error) {
+			arn, err = b.identical(ctx, env, want, running, time.Now())
+			made = arn != "" && lost
+			return arn != "", err
+		})
 	}
 	if env.Earlier()[memoFamily] == want.Family() {
 		if done, err := look(ctx, true); done || err != nil {

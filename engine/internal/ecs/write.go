@@ -17,7 +17,6 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
-	"github.com/slipway/slipway/engine/internal/pace"
 	"github.com/slipway/slipway/engine/internal/step"
 )
 
@@ -208,26 +207,20 @@ func (w *write) look(ctx context.Context, r step.Reader, lost bool) (done bool, 
 // deployment.
 func (s *service) findStarted(ctx context.Context, r step.Reader, before rollout.Mark, revision string, patient bool,
 ) (live *types.Service, subject rollout.Subject, found bool, err error) {
-	const patience = 15 * time.Second
-	deadline := time.Now().Add(lagAllowance)
+	patience := api.Lag
 	if patient {
-		deadline = time.Now().Add(patience)
+		patience = 15 * time.Second
 	}
-	for {
-		last := !time.Now().Before(deadline)
+	found, err = api.LookFor(ctx, patience, func() (found bool, err error) {
 		if live, err = s.read(ctx, r); err != nil {
-			return nil, subject, false, err
+			return false, err
 		}
-		if subject, found = rollout.Started(live, before, revision); found {
-			return live, subject, true, nil
+		if subject, found = rollout.Started(live, before, revision); !found {
+			subject, found, err = s.findEnded(ctx, r, live, before, revision)
 		}
-		if subject, found, err = s.findEnded(ctx, r, live, before, revision); found || err != nil || last {
-			return live, subject, found, err
-		}
-		if err := pace.Sleep(ctx, lagAllowance); err != nil {
-			return nil, subject, false, err
-		}
-	}
+		return found, err
+	})
+	return live, subject, found, err
 }
 
 // findEnded looks for such a deployment among those that are no longer listed.
@@ -235,11 +228,17 @@ func (s *service) findEnded(ctx context.Context, r step.Reader, live *types.Serv
 	if !rollout.Active(live) {
 		return rollout.Subject{}, false, nil
 	}
-	records, err := s.session.Records(ctx, r, api.Check, s.cluster(), s.spec.Name, historyDepth)
+	// Events do not say whose deployment failed, so before going by them, insist on the records.
+	vanished, found := rollout.Vanished(live, before, revision)
+	effort := api.Check
+	if found {
+		effort = api.Insist
+	}
+	records, err := s.session.Records(ctx, r, effort, s.cluster(), s.spec.Name, historyDepth)
 	records = rollout.Recorded(records, before)
 	var revisions []*taskdef.Revision
 	if err == nil {
-		revisions, err = s.revisionsOf(ctx, r, api.Check, records)
+		revisions, err = s.revisionsOf(ctx, r, effort, records)
 	}
 	for i, recorded := range revisions {
 		if recorded != nil && recorded.ARN == revision {
@@ -252,6 +251,5 @@ func (s *service) findEnded(ctx context.Context, r step.Reader, live *types.Serv
 	case err == nil && len(records) > 0:
 		return rollout.Subject{}, false, nil
 	}
-	subject, found := rollout.Vanished(live, before, revision)
-	return subject, found, nil
+	return vanished, found, nil
 }

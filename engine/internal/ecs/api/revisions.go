@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,9 +21,15 @@ import (
 var ErrNoRevision = errors.New("no such task definition")
 
 // Revision reads a task definition by its ARN, once a run. Its content never changes, but Active
-// may be out of date.
+// may be out of date. The ARN came from ECS, so if there is no such revision the read may just lag.
 func (s *Session) Revision(ctx context.Context, r step.Reader, arn string) (*taskdef.Revision, error) {
-	return s.revisions.get(ctx, arn, func() (*taskdef.Revision, error) { return s.LookUpRevision(ctx, r, arn) })
+	return s.revisions.get(ctx, arn, func() (revision *taskdef.Revision, err error) {
+		_, waitErr := LookFor(ctx, Lag, func() (bool, error) {
+			revision, err = s.LookUpRevision(ctx, r, arn)
+			return !errors.Is(err, ErrNoRevision), nil
+		})
+		return revision, cmp.Or(waitErr, err)
+	})
 }
 
 // Revisions is Revision for several at once. One that does not exist is nil.
