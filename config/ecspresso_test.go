@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 	"unicode/utf16"
 
@@ -377,6 +378,14 @@ func FuzzEcspressoProject(f *testing.F) {
 		p := project{files: map[string]string{"app/ecspresso.conf": configText, "app/task.json": task}, opts: config.Options{Files: []string{"app/ecspresso.conf"}}}
 		if m, _, err := p.load(t); (m == nil) == (err == nil) {
 			t.Errorf("got manifest %v and error %v", m, err)
+		}
+	})
+}
+
+func TestEcspressoLoadsInSimulatedTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		if m := (project{}).inJsonnet(`std.toString(1 + 1)`).mustLoad(t); !strings.Contains(string(m.Steps[0].Service.Definition.Request), `"value":"2"`) {
+			t.Errorf("got %s", m.Steps[0].Service.Definition.Request)
 		}
 	})
 }
