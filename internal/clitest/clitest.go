@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -59,6 +60,7 @@ var build = sync.OnceValues(func() (binary string, err error) {
 	if runtime.GOOS == "windows" {
 		binary += ".exe"
 	}
+	dependOnSources()
 	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, ".")
 	cmd.Dir = Root()
 	if out, err := cmd.CombinedOutput(); err != nil {
@@ -66,6 +68,17 @@ var build = sync.OnceValues(func() (binary string, err error) {
 	}
 	return binary, nil
 })
+
+// dependOnSources lists the module's folders, which go test notes. It cannot see what a child
+// process compiles, and would otherwise answer from its cache after the command has changed.
+func dependOnSources() {
+	_ = filepath.WalkDir(Root(), func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && entry.Name() == ".git" {
+			return filepath.SkipDir
+		}
+		return nil
+	})
+}
 
 // Binary returns the path of the command, which it builds on first use.
 func Binary(t testing.TB) string {
