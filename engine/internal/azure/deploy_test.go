@@ -73,13 +73,11 @@ func BenchmarkAttachGroup(b *testing.B) {
 
 func TestFromNothing(t *testing.T) {
 	manifest := httpsRule + "virtual_networks: {main: {address_space: [10.0.0.0/16]}}\npublic_ips: {gateway: {dns_label: shop}}\nsubnets:\n"
-	for i := range 3 {
-		manifest += fmt.Sprintf("  s%d: {virtual_network: main, address_prefix: 10.0.%[1]d.0/24, security_group: edge}\n", i)
-	}
+	manifest += lines(3, func(i int) string {
+		return fmt.Sprintf("  s%d: {virtual_network: main, address_prefix: 10.0.%[1]d.0/24, security_group: edge}", i)
+	})
 	manifest += "network_interfaces:\n  vm0: {subnet: s0, security_group: edge, public_ip: gateway}\n"
-	for i := 1; i < 20; i++ {
-		manifest += fmt.Sprintf("  vm%d: {subnet: s%d, security_group: edge}\n", i, i%3)
-	}
+	manifest += lines(19, func(i int) string { return fmt.Sprintf("  vm%d: {subnet: s%d, security_group: edge}", i+1, i%3) })
 	for _, lag := range []time.Duration{0, 5 * time.Second} {
 		enginetest.Run(t, sandbox.Options{Azure: armsim.Options{CapitalKeys: true, CapitalIDs: true, ReplicationLag: lag}}, func(t *testing.T, rig *enginetest.Rig) {
 			w := world{rig, t}
@@ -118,10 +116,7 @@ func TestAHundredRulesAreOneWrite(t *testing.T) {
 }
 
 func TestManyResourcesStayWithinTheBudgets(t *testing.T) {
-	manifest := "public_ips:\n"
-	for i := range 400 {
-		manifest += fmt.Sprintf("  ip%d: {}\n", i)
-	}
+	manifest := "public_ips:\n" + lines(400, func(i int) string { return fmt.Sprintf("  ip%d: {}", i) })
 	simulate(t, armsim.Options{OperationTime: 20 * time.Second}, manifest, func(_ *testing.T, w world) {
 		w.Engine.StateDir = ""
 		w.Deploy().WantExit(event.ExitOK)

@@ -2,6 +2,7 @@ package azure_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,12 +79,12 @@ func TestTheRuleTable(t *testing.T) {
 		run := w.Start(engine.Request{Interactive: true})
 		table := func(want string) {
 			t.Helper()
-			var got string
+			var got strings.Builder
 			for _, r := range run.Ask(event.RulesQuery{Step: "nsg/edge"}).Rules {
-				got += fmt.Sprintf("%d %s %v %s%s; ", r.Priority, r.Ports, r.Ours, r.Owner, r.Pending)
+				fmt.Fprintf(&got, "%d %s %v %s%s; ", r.Priority, r.Ports, r.Ours, r.Owner, r.Pending)
 			}
-			if got != want {
-				t.Errorf("got  %s\nwant %s", got, want)
+			if got.String() != want {
+				t.Errorf("got  %s\nwant %s", &got, want)
 			}
 		}
 		enginetest.Await[*event.ConfirmationNeeded](run, "")

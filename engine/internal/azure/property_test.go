@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -115,7 +116,7 @@ func meddle(w world, dice *rand.Rand) map[string]armsim.Rule {
 	hook := func(call armsim.Call) {
 		mu.Lock()
 		defer mu.Unlock()
-		if left == 0 || dice.IntN(2) > 0 || call.Method != "PUT" && dice.IntN(8) > 0 {
+		if left == 0 || dice.IntN(2) > 0 || call.Method != http.MethodPut && dice.IntN(8) > 0 {
 			return
 		}
 		left--
@@ -129,7 +130,7 @@ func meddle(w world, dice *rand.Rand) map[string]armsim.Rule {
 		}
 		// One that came before the plan would be fair game for exclusive, so it is named to be kept.
 		prefix := "keep-late"
-		if call.Method == "PUT" {
+		if call.Method == http.MethodPut {
 			prefix = "late"
 		}
 		if rule := randomRule(dice, fmt.Sprint(prefix, left), 1000+left); w.Azure.AddRule(edge, rule, takes) {

@@ -2,6 +2,7 @@ package azure_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -56,12 +57,18 @@ func simulate(t *testing.T, o armsim.Options, manifest string, test func(*testin
 	})
 }
 
-func manyRules(n int) string {
-	manifest := "security_groups:\n  edge:\n    rules:\n"
+func lines(n int, line func(i int) string) string {
+	var text strings.Builder
 	for i := range n {
-		manifest += fmt.Sprintf("      r%d: {priority: %d, port: %d, source: Internet}\n", i, 1000+i, 9000+i)
+		text.WriteString(line(i) + "\n")
 	}
-	return manifest
+	return text.String()
+}
+
+func manyRules(n int) string {
+	return "security_groups:\n  edge:\n    rules:\n" + lines(n, func(i int) string {
+		return fmt.Sprintf("      r%d: {priority: %d, port: %d, source: Internet}", i, 1000+i, 9000+i)
+	})
 }
 
 func once(match func(armsim.Call) bool, do func()) func(armsim.Call) {
@@ -111,7 +118,7 @@ func (w world) wantManners(refusals map[string]int) {
 		w.t.Errorf("refusals: %s", diff)
 	}
 	for _, call := range record.Calls {
-		if conditional := call.IfMatch+call.IfNoneMatch != ""; conditional != (call.Method == "PUT") {
+		if conditional := call.IfMatch+call.IfNoneMatch != ""; conditional != (call.Method == http.MethodPut) {
 			w.t.Errorf("%s %s has If-Match %q, If-None-Match %q", call.Method, call.ID, call.IfMatch, call.IfNoneMatch)
 		}
 	}

@@ -82,13 +82,14 @@ type flow struct {
 }
 
 func (f flow) covers(g flow) bool {
-	return (f.protocol == "*" || f.protocol == g.protocol) && coversAll(f.ports, g.ports) &&
-		coversAll(f.sourcePorts, g.sourcePorts) && coversAll(f.destinations, g.destinations) && coversAll(f.sources, g.sources)
+	return (f.protocol == "*" || f.protocol == g.protocol) &&
+		coversAll(f.ports, g.ports, ports.covers) && coversAll(f.sourcePorts, g.sourcePorts, ports.covers) &&
+		coversAll(f.destinations, g.destinations, address.covers) && coversAll(f.sources, g.sources, address.covers)
 }
 
-func coversAll[T interface{ covers(T) bool }](outer, inner []T) bool {
+func coversAll[T any](outer, inner []T, covers func(outer, inner T) bool) bool {
 	for _, item := range inner {
-		if !slices.ContainsFunc(outer, func(o T) bool { return o.covers(item) }) {
+		if !slices.ContainsFunc(outer, func(o T) bool { return covers(o, item) }) {
 			return false
 		}
 	}

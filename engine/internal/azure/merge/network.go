@@ -76,7 +76,7 @@ func (r *Result) setPrefix(want string) error {
 	if len(have)-len(kept) > 1 {
 		return fmt.Errorf("it has the prefixes %s, and address_prefix %s could replace any; name one of them, or leave address_prefix out", List(have), want)
 	}
-	prefixes := append(kept, want)
+	prefixes := slices.Concat(kept, []string{want})
 	setEither(r.Body.Properties(), "addressPrefix", "addressPrefixes", prefixes)
 	r.change("address_prefix", strings.Join(have, ", "), strings.Join(prefixes, ", "))
 	return nil
