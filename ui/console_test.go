@@ -145,7 +145,11 @@ func TestRefusedAnswerLeavesThePlanOpen(t *testing.T) {
 		run := newScript()
 		run.do = func(event.Command) error { return errors.New("the journal cannot be written") }
 		term := open(t, run, 80, 24)
-		run.send(append(shopPlan(event.VerbDeploy), &event.ConfirmationNeeded{})...)
+		run.send(shopPlan(event.VerbDeploy)...)
+		term.see("4/4 planned: nothing has been written")
+		term.press("a")
+		term.see("Nothing has started yet.")
+		run.send(&event.ConfirmationNeeded{})
 		term.press(enter)
 		term.see("Answer first: y or n.")
 		term.press("y")

@@ -60,7 +60,7 @@ func (d desk) wantNoWrite(f func()) {
 const api = "service/api"
 
 func TestPlanIsReadBeforeAnythingIsWritten(t *testing.T) {
-	atDesk(t, `services: {web: {image: "example/web:v2", environment: {TOKEN: new-secret}}}`, func(t *testing.T, d desk) {
+	atDesk(t, `services: {web: {image: "example/web:v2", environment: {TOKEN: new-secret}}}`, func(_ *testing.T, d desk) {
 		var term *terminal
 		d.wantNoWrite(func() {
 			term = d.open(engine.Request{})

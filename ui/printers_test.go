@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -338,7 +339,7 @@ func TestHeartbeatFillsLongSilences(t *testing.T) {
 
 type brokenPipe struct{}
 
-func (brokenPipe) Write([]byte) (int, error) { return 0, io.ErrClosedPipe }
+func (brokenPipe) Write([]byte) (int, error) { return 0, syscall.EPIPE }
 
 func TestLostOutputCostsNothingElse(t *testing.T) {
 	eachFormat(t, func(t *testing.T, format ui.Format) {
@@ -355,7 +356,7 @@ func TestLostOutputCostsNothingElse(t *testing.T) {
 			run.send(events[8:]...)
 			run.end()
 			p := <-done
-			if p.code != event.ExitRolledBack || !errors.Is(p.err, io.ErrClosedPipe) {
+			if p.code != event.ExitRolledBack || !errors.Is(p.err, syscall.EPIPE) {
 				t.Errorf("Show returned %d, %v", p.code, p.err)
 			}
 			mustEqual(t, "events written", strings.Count(p.events.String(), "\n"), len(events))
@@ -372,7 +373,7 @@ func TestFollowedLogsEndWithTheirReader(t *testing.T) {
 		synctest.Wait()
 		mustEqual(t, "commands", run.received(), []event.Command{event.Detach{}})
 		run.finish(0)
-		<-done
+		mustEqual(t, "error", (<-done).err, nil)
 	})
 }
 
@@ -388,7 +389,8 @@ func TestLongCauseIsSplitBetweenTheTableAndTheEvidence(t *testing.T) {
 		return &event.Cause{Header: of(web), Summary: summary, Logs: logs, Change: "It removes X."}
 	}
 	p := show(replay(started(event.VerbDeploy, web), &event.RunConfirmed{},
-		cause("1 task exited.", "starting"), cause("1 task exited.", "starting", "FATAL"), cause("2 tasks exited.", "starting", "FATAL"),
+		cause("1 task exited.", "starting"), cause("1 task exited.", "starting", "FATAL"),
+		cause("2 tasks exited.", "starting"), cause("2 tasks exited.", "starting", "FATAL"),
 		finished(web, event.Failed, "", "The breaker tripped. 2 tasks exited. It removes X. The rollback failed."),
 		&event.RunFinished{ExitCode: 1}), ui.Options{})
 	mustHold(t, "Out", p.out.String(), "service/web  failed   2 tasks exited.\n", "  It removes X.\n  The breaker tripped. The rollback failed.\n")

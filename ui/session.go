@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/term"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/ui/internal/board"
@@ -109,6 +110,9 @@ func (s *session) plain(w *printer.Writer, terminal io.Writer) *printer.Plain {
 	p := &printer.Plain{Out: w, Err: s.err, Board: s.board, Revealed: s.revealed, Simulated: s.opts.Simulated}
 	if colorprofile.Detect(terminal, s.opts.Environ) >= colorprofile.ANSI {
 		p.Theme = theme.Basic()
+	}
+	if file, ok := terminal.(term.File); ok {
+		p.Width, _, _ = term.GetSize(file.Fd()) // it stays 0 for a pipe or a file
 	}
 	return p
 }

@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/printer"
 )
 
@@ -82,8 +84,11 @@ func Show(ctx context.Context, run Run, opts Options) (exitCode int, err error) 
 	summary := printer.NewWriter(opts.Summary)
 	printer.Markdown(summary, s.board, opts.Simulated)
 
-	return s.board.ExitCode(), errors.Join(err,
-		lost("output", s.out), lost("events", s.events), lost("summary", summary))
+	// A reader that has seen enough of a report, as head does, is no fault.
+	if board.Live(s.board.Verb) || !errors.Is(s.out.Err(), syscall.EPIPE) {
+		err = errors.Join(err, lost("output", s.out))
+	}
+	return s.board.ExitCode(), errors.Join(err, lost("events", s.events), lost("summary", summary))
 }
 
 func lost(what string, w *printer.Writer) error {

@@ -47,9 +47,20 @@ func (m *model) cannotRetry() string {
 	})(m)
 }
 
+func (m *model) retry() tea.Cmd {
+	news := "Retrying " + m.step() + "."
+	if m.Board.Verb == event.VerbWatch {
+		news = "Looking at " + m.step() + " again."
+	}
+	return m.do(event.Retry{Step: m.step()}, news)
+}
+
 func (m *model) retryHint() string {
 	if m.list.cursor.Result == nil {
 		return "try now"
+	}
+	if m.Board.Verb == event.VerbWatch {
+		return "look again" // a watch deploys nothing
 	}
 	return "retry"
 }
@@ -62,7 +73,7 @@ func (m *model) cannotRetryAll() string {
 }
 
 func (m *model) retryAllHint() string {
-	return when(m.Board.Count(board.Bad) > 1, "retry all")
+	return when(m.Board.Count(board.Bad) > 1 && m.Board.Verb.Writes(), "retry all")
 }
 
 func cannotAbort(row *board.Row) string {
@@ -112,7 +123,7 @@ func (m *model) pauseHint() string {
 	if m.Board.Paused {
 		return "resume"
 	}
-	return when(m.Board.Confirmed && m.Board.Count(board.Waiting) > 0, "pause")
+	return when(m.Board.Count(board.Waiting) > 0, "pause")
 }
 
 // cannotApply keeps a y that was typed ahead from accepting a plan which has not been drawn.

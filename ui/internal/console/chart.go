@@ -22,7 +22,7 @@ var inks = [...]struct {
 	board.Queued:     {"·", "queued", theme.Muted},
 	board.Rolling:    {"━", "rolling", theme.Busy},
 	board.Calling:    {"■", "calls", theme.Busy},
-	board.InLane:     {"▒", "lane", theme.Muted},
+	board.InLane:     {"╌", "lane or pacing", theme.Muted},
 	board.Reverting:  {"«", "rollback", theme.Bad},
 	board.BackingOff: {"×", "backoff", theme.Warn},
 }
@@ -93,7 +93,7 @@ func (m *model) legend(length time.Duration) []string {
 		}
 		entry := "  " + m.theme.Paint(ink.tone, ink.glyph) + " " + m.theme.Paint(theme.Muted, ink.name)
 		width := theme.Width(entry) + timeRoom
-		if used += width; used > m.width+timeRoom/2 {
+		if used += width; used > m.width+timeRoom {
 			lines, used = append(lines, ""), width
 		}
 		lines[len(lines)-1] += entry + when(spent[activity] >= 50*time.Millisecond, " "+phrase.Delay(spent[activity]))

@@ -79,8 +79,7 @@ func actKeys() []action {
 			hint: label("continue"), blocked: forStep(cannotContinue),
 			run: func(m *model) tea.Cmd { return m.do(event.Continue{Step: m.step()}, "Continuing "+m.step()+".") }},
 		{keys: bind("r", "retry this step from the files as they are now; in a backoff, try now", "r"), on: onSteps, writes: true,
-			hint: (*model).retryHint, blocked: (*model).cannotRetry,
-			run: func(m *model) tea.Cmd { return m.do(event.Retry{Step: m.step()}, "Retrying "+m.step()+".") }},
+			hint: (*model).retryHint, blocked: (*model).cannotRetry, run: (*model).retry},
 		{keys: bind("R", "retry every step that ended badly", "R"), on: onSteps, writes: true,
 			hint: (*model).retryAllHint, blocked: (*model).cannotRetryAll,
 			run: func(m *model) tea.Cmd { return m.do(event.Retry{}, "Retrying every step that ended badly.") }},
@@ -168,6 +167,8 @@ func (m *model) whyNot(a action) string {
 	switch {
 	case a.writes && m.Board.ReadOnly:
 		return "This console is read-only."
+	case a.writes && a.on == onSteps && !m.Board.Confirmed:
+		return "Nothing has started yet. q leaves with nothing written."
 	case a.blocked != nil:
 		return a.blocked(m)
 	}

@@ -66,7 +66,9 @@ func (m *model) table(height int, heading string, middle cell) []string {
 	headings := theme.Spaces(markWidth) + theme.Fit("STEP", c.step) + theme.Fit("WHERE", c.where) + theme.Fit("STATE", c.state)
 	filter := when(l.filter != "", fmt.Sprintf("/%s: %d of %d", theme.Cut(l.filter, 20), len(l.rows), len(m.Board.Rows)))
 	aside := theme.Join("  ", filter, place(l.top, height, len(l.rows)), "TIME")
-	lines := []string{m.theme.Paint(theme.Muted, theme.Between(headings+heading, aside, markWidth+c.step+c.where+c.state+c.detail+timeWidth))}
+	width := markWidth + c.step + c.where + c.state + c.detail + timeWidth
+	headings = firstFit(width-theme.Width(aside)-1, headings+heading, strings.TrimRight(headings, " "))
+	lines := []string{m.theme.Paint(theme.Muted, theme.Between(headings, aside, width))}
 	for _, row := range m.frame.rows {
 		lines = append(lines, m.rowLine(row, c, middle))
 	}

@@ -67,7 +67,7 @@ func rules(in Input) []string {
 // fold draws a table. If it is too wide, each row's cells from the given column on go beneath it, so
 // that nothing is cut off.
 func fold(in Input, table [][]string, column int) []string {
-	lines := in.Theme.Table(table)
+	lines := in.Theme.Table(table, 0)
 	if !slices.ContainsFunc(lines, func(line string) bool { return theme.Width(line) > in.Width }) {
 		return lines
 	}
@@ -76,7 +76,7 @@ func fold(in Input, table [][]string, column int) []string {
 		heads[i] = row[:column]
 	}
 	lines = nil
-	for i, head := range in.Theme.Table(heads) {
+	for i, head := range in.Theme.Table(heads, 0) {
 		lines = append(lines, theme.Hang("", head, in.Width)...)
 		if rest := theme.Join(" ", table[i][column:]...); i > 0 && rest != "" {
 			lines = append(lines, theme.Hang("    ", rest, in.Width)...)

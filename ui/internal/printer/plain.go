@@ -22,9 +22,11 @@ type Plain struct {
 	// Revealed holds the unmasked changes of the plans that the operator asked to see.
 	Revealed  map[*event.Planned][]event.Change
 	Simulated bool
+	// Width is that of the terminal behind Out, or 0.
+	Width int
 
 	stepWidth int
-	evidence  map[string][]string
+	told      map[string]told
 }
 
 // Event writes the line for an event that the board has found to be news.
@@ -61,20 +63,31 @@ func (p *Plain) start(e *event.RunStarted) {
 	p.stamped(e.Time, phrase.Facts(title, phrase.Count(len(e.Steps), "step"), phrase.Label("run", e.Run), simulated))
 }
 
-// cause repeats the evidence only when it has changed: a summary also changes with each failed task.
+// cause writes what is new: the summary changes with each failed task, and the evidence grows as log
+// lines arrive.
 func (p *Plain) cause(e *event.Cause) {
-	p.line(e, phrase.Event(e))
-	evidence := phrase.Evidence(&p.Theme, e)
-	if slices.Equal(evidence, p.evidence[e.Step]) {
-		return
+	if p.told == nil {
+		p.told = map[string]told{}
 	}
-	if p.evidence == nil {
-		p.evidence = map[string][]string{}
+	last, evidence := p.told[e.Step], phrase.Evidence(&p.Theme, e)
+	grown := e.Try != last.try || slices.ContainsFunc(evidence, func(line string) bool { return !slices.Contains(last.evidence, line) })
+	if grown || e.Summary != last.summary {
+		p.line(e, phrase.Event(e))
 	}
-	p.evidence[e.Step] = evidence
-	for _, text := range evidence {
-		p.line(e, phrase.Line{Text: text})
+	if grown {
+		last.evidence = evidence
+		for _, text := range evidence {
+			p.line(e, phrase.Line{Text: text})
+		}
 	}
+	p.told[e.Step] = told{e.Try, e.Summary, last.evidence}
+}
+
+// told is what has been written of a step's cause.
+type told struct {
+	try      int
+	summary  string
+	evidence []string
 }
 
 // report keeps Out for what was asked for: the plan, the status or the log lines.

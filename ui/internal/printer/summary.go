@@ -25,7 +25,7 @@ func (p *Plain) Summary() {
 	case b.Verb == event.VerbPlan:
 		p.Plan()
 	case b.Verb == event.VerbStatus:
-		p.Out.Lines(p.Theme.Table(statusTable(&p.Theme, b))...)
+		p.Out.Lines(p.Theme.Table(statusTable(&p.Theme, b), p.Width)...)
 	case neverBegan(b):
 		p.Out.Lines(nothingWritten + " " + phrase.Exit(b.ExitCode(), p.Simulated))
 		p.next()
@@ -44,12 +44,16 @@ func (p *Plain) verdicts() {
 			p.Out.Lines("", heading)
 		}
 		for _, line := range lines {
-			p.Out.Lines("  " + line)
+			if p.Width > 0 {
+				p.Out.Lines(theme.Hang("  ", line, p.Width)...)
+			} else {
+				p.Out.Lines("  " + line)
+			}
 		}
 	}
 	if len(b.Rows) > 0 {
 		p.Out.Lines("")
-		p.Out.Lines(th.Table(verdictTable(th, b))...)
+		p.Out.Lines(th.Table(verdictTable(th, b), p.Width)...)
 	}
 	for _, row := range diagnosed(b) {
 		section(th.Paint(theme.Strong, row.ID)+": "+row.Cause.Summary, append(phrase.Evidence(th, row.Cause), sequel(row)...))

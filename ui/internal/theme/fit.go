@@ -48,14 +48,15 @@ func Between(left, right string, width int) string {
 	return Fit(Fit(left, width-Width(right)-1)+" "+right, width)
 }
 
-// Hang breaks text to fit after prefix in width cells, and indents what runs over to match.
+// Hang breaks text to fit after prefix in width cells, and indents what runs over to match. If the
+// prefix leaves little room, the text goes beneath it.
 func Hang(prefix, text string, width int) []string {
 	indent := Width(prefix)
 	if indent+Width(text) <= width {
 		return []string{prefix + text}
 	}
-	if indent > width/2 {
-		prefix, text, indent = "  ", strings.TrimLeft(prefix, " ")+text, 2
+	if indent > max(0, width*2/3) {
+		return append([]string{strings.TrimRight(prefix, " ")}, Hang(Spaces(min(4, width/2)), text, width)...)
 	}
 	lines := strings.Split(ansi.Wrap(text, max(2, width-indent), ""), "\n")
 	var tone string
@@ -115,9 +116,9 @@ func Join(separator string, parts ...string) string {
 // widestColumn keeps one very long cell from pushing every row's later cells out of sight.
 const widestColumn = 60
 
-// Table aligns cells in columns and returns one line for each row. The first row is the heading. A
-// column that is empty below its heading is left out.
-func (t *Theme) Table(rows [][]string) []string {
+// Table aligns cells in columns. The first row is the heading, and a column that is empty below its
+// heading is left out. A row is one line, unless width is set: then its last cell wraps to fit.
+func (t *Theme) Table(rows [][]string, width int) []string {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows[1:] {
 		for i, cell := range row {
@@ -126,15 +127,23 @@ func (t *Theme) Table(rows [][]string) []string {
 			}
 		}
 	}
-	lines := make([]string, len(rows))
-	for n, row := range rows {
+	var lines []string
+	for _, row := range rows {
 		var line strings.Builder
-		for i, cell := range row {
+		last := len(row) - 1
+		for i, cell := range row[:last] {
 			if widths[i] > 0 {
 				line.WriteString(Pad(cell, widths[i]) + "  ")
 			}
 		}
-		lines[n] = strings.TrimRight(line.String(), " ")
+		switch {
+		case widths[last] == 0 || row[last] == "":
+			lines = append(lines, strings.TrimRight(line.String(), " "))
+		case width == 0:
+			lines = append(lines, line.String()+row[last])
+		default:
+			lines = append(lines, Hang(line.String(), row[last], width)...)
+		}
 	}
 	lines[0] = t.Paint(Muted, lines[0])
 	return lines

@@ -29,6 +29,18 @@ func TestWrappedLinesEachCarryTheirTone(t *testing.T) {
 	}
 }
 
+func TestTableDropsEmptyColumnsAndWrapsTheLast(t *testing.T) {
+	rows := [][]string{{"STEP", "WHERE", "WHY"}, {"web", "", "one two three"}, {"配置", "", ""}}
+	for width, want := range map[int][]string{
+		0:  {"STEP  WHY", "web   one two three", "配置"},
+		14: {"STEP  WHY", "web   one two", "      three", "配置"},
+	} {
+		if diff := cmp.Diff(want, new(Theme).Table(rows, width)); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
 func TestBarIsFullOrEmptyOnlyWhenItIsTrue(t *testing.T) {
 	for n, filled := range map[int]int{-1: 0, 0: 0, 1: 1, 999: 7, 1000: 8, 2000: 8} {
 		if got := strings.Count(new(Theme).Bar(Good, n, 1000, 8), "━"); got != filled {
