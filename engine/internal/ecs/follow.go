@@ -42,8 +42,10 @@ type follower struct {
 }
 
 func (c *change) newFollower(env step.Env, subject rollout.Subject, back reversal) *follower {
+	tracker := rollout.Follow(subject)
+	tracker.Good = back.revision
 	return &follower{
-		change: c, env: env, tracker: rollout.Follow(subject), back: back,
+		change: c, env: env, tracker: tracker, back: back,
 		narrator: narrator{r: env, secrets: &c.secrets, changes: c.changes, since: subject.Began},
 	}
 }
@@ -156,8 +158,8 @@ func (f *follower) seeService(live *types.Service) {
 	if f.inspector != nil && f.tracker.Failures() > failures {
 		f.inspector.hurry()
 	}
-	if f.back.revision == "" && !f.back.created && !f.reverts && !f.tracker.Lost() && f.tracker.Drift() == rollout.Same {
-		f.back.revision = rollout.LastGood(f.tracker.Service(), f.tracker.ID)
+	if f.back.revision == "" && !f.back.created && !f.reverts {
+		f.back.revision = f.tracker.Good
 	}
 	f.narrator.seeEvents(live)
 }

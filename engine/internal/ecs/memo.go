@@ -2,6 +2,7 @@ package ecs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"time"
@@ -112,7 +113,14 @@ func (s *service) planResume(ctx context.Context, r step.Reader, live *types.Ser
 		Restoration: memo[memoRestoring] == "true",
 	}
 	if subject.ID == "" {
-		if live, subject, resumed, err = s.findStarted(ctx, r, subject.Before, subject.Revision, kind == writeForce); !resumed {
+		before := subject.Before
+		live, subject, resumed, err = s.findStarted(ctx, r, before, subject.Revision, kind == writeForce)
+		switch {
+		case errors.Is(err, errWhoseRollback):
+			return foregone(step.Result{Serving: serving(live)}, err), true, nil
+		case !resumed && err == nil && before.Overtaken(live):
+			return foregone(supersededBeforeWrite(live), nil), true, nil
+		case !resumed:
 			return plan, false, err
 		}
 	}
@@ -135,4 +143,12 @@ func (s *service) planResume(ctx context.Context, r step.Reader, live *types.Ser
 		return endAs(c.ends, "it was put back before the run was interrupted", result), err
 	}
 	return plan, true, nil
+}
+
+// foregone is the plan of a step that has only its verdict left to give.
+func foregone(result step.Result, err error) step.Plan {
+	return step.Plan{
+		Action: event.ActionUpdate, Summary: "report how the earlier try ended",
+		Apply: func(context.Context, step.Env) (step.Result, error) { return result, err },
+	}
 }

@@ -39,7 +39,7 @@ func (c *change) readBack(ctx context.Context, env step.Env, w *write) (step.Res
 		live, err := c.poll(env.Abortable(), env, pollPeriod)
 		switch {
 		case step.Aborted(env) && ctx.Err() == nil && !c.reverts:
-			return c.putBack(ctx, env, w.back, w.reply, event.Aborted, "the operator aborted it, and the earlier settings are back")
+			return c.putBack(ctx, env, w.back, w.reply, event.Aborted, "the operator aborted the change of settings")
 		case err != nil:
 			return result("", fmt.Sprintf("%d of %d tasks were running", current.RunningCount, current.DesiredCount), n.cause()), err
 		case live != nil && !rollout.Active(live):

@@ -138,7 +138,9 @@ func (b *base) register(ctx context.Context, env step.Env, want *taskdef.Definit
 		}
 		arn, made, err = b.registerAnew(ctx, env, want, running)
 		if made {
-			f.remember(&taskdef.Revision{Definition: want, ARN: arn, Active: true})
+			revision := &taskdef.Revision{Definition: want, ARN: arn, Active: true}
+			f.remember(revision)
+			b.session.Registered(ctx, revision)
 			env.Remember(step.Memo{memoRegistered: arn})
 			env.Emit(&event.RevisionCreated{Revision: taskdef.Name(arn)})
 		}

@@ -142,7 +142,7 @@ func (s *service) revisionsOf(ctx context.Context, r step.Reader, effort api.Eff
 	for i, arn := range arns {
 		arns[i] = definitions[arn]
 	}
-	return s.session.Revisions(ctx, r, arns)
+	return s.session.PastRevisions(ctx, r, arns)
 }
 
 // candidates lists, for the end of a refusal, the family's newest revisions that have the

@@ -139,8 +139,7 @@ func (f *follower) giveUp(ctx context.Context) (step.Result, error) {
 		}
 		return result, nil
 	}
-	result, err := f.putBack(ctx, f.env, back, live, f.stop.verdict,
-		sentences(f.stopCause()+", and rolled back to "+taskdef.Name(back.revision), f.narrator.cause()))
+	result, err := f.putBack(ctx, f.env, back, live, f.stop.verdict, sentences(f.stopCause(), f.narrator.cause()))
 	return f.withLastingSettings(ctx, result), err
 }
 

@@ -1,7 +1,6 @@
 package ecs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,9 +81,11 @@ func (s *service) revert(ctx context.Context, env step.Env, back reversal, live 
 	if c.running, err = s.session.Revision(ctx, env, aws.ToString(live.TaskDefinition)); err != nil {
 		return step.Result{Serving: serving(live)}, err
 	}
-	target, err := s.session.LookUpRevision(ctx, env, cmp.Or(back.revision, c.running.ARN))
-	if err != nil {
-		return step.Result{Serving: serving(live)}, err
+	target := c.running
+	if back.revision != "" {
+		if target, err = s.session.LookUpRevision(ctx, env, back.revision); err != nil {
+			return step.Result{Serving: serving(live)}, err
+		}
 	}
 	s.secrets.learn(target.Definition)
 	if c.want = target.Definition; target.Active || target.ARN == c.running.ARN && !c.settings.Rolls() {
@@ -100,8 +101,11 @@ func (s *service) revert(ctx context.Context, env step.Env, back reversal, live 
 func (s *service) putBack(ctx context.Context, env step.Env, back reversal, live *types.Service, verdict event.Verdict, cause string) (step.Result, error) {
 	result, err := s.revert(ctx, unabortable{env, ctx}, back, withoutEvents(live), verdict)
 	if err != nil {
-		result.Cause = sentences(cause, result.Cause)
-		return result, fmt.Errorf("putting the service back: %w", err)
+		result.Cause = sentences(cause, "slipway was putting the service back", result.Cause)
+		return result, err
+	}
+	if result.Verdict.OK() && back.revision != "" {
+		cause = sentences(cause, "It was rolled back to "+taskdef.Name(back.revision))
 	}
 	return endAs(verdict, cause, result), nil
 }

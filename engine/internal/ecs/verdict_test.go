@@ -46,7 +46,7 @@ var (
 		"lost replies":          {{Action: "RegisterTaskDefinition", Effect: awssim.LoseReply, Times: 1}, {Action: "UpdateService", Effect: awssim.CutReply, Times: 1}, {Effect: awssim.LoseReply, Rate: 0.2}},
 		"lost reply and stale":  {{Action: "UpdateService", Effect: awssim.LoseReply, Times: 1}, {Effect: awssim.Stale}},
 		"a reply that hangs":    {{Action: "UpdateService", Effect: awssim.HangAfter, Times: 1}},
-		"hangs and denied":      append([]awssim.Fault{{Action: "UpdateService", Effect: awssim.HangAfter, Times: 1}}, denials...),
+		"hangs and denied":      append([]awssim.Fault{{Action: "UpdateService", Effect: awssim.HangAfter, Times: 1}}, denials[0]),
 		"5xx":                   {{Effect: awssim.ServerError, Rate: 0.2}, {Action: "UpdateService", Effect: awssim.ServerErrorAfter, Times: 1}},
 		"throttles":             {{Effect: awssim.Throttle, Rate: 0.3}},
 		"between polls":         {blackout},

@@ -3,11 +3,9 @@ package ecs
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"maps"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
@@ -200,56 +198,4 @@ func (w *write) look(ctx context.Context, r step.Reader, lost bool) (done bool, 
 		w.overtakenBy = live
 	}
 	return w.overtakenBy != nil, err
-}
-
-// findStarted looks for a deployment of a revision that began after a mark. Reads lag, so it looks
-// more than once; for much longer if patient, which is when a second write would be a second
-// deployment.
-func (s *service) findStarted(ctx context.Context, r step.Reader, before rollout.Mark, revision string, patient bool,
-) (live *types.Service, subject rollout.Subject, found bool, err error) {
-	patience := api.Lag
-	if patient {
-		patience = 15 * time.Second
-	}
-	found, err = api.LookFor(ctx, patience, func() (found bool, err error) {
-		if live, err = s.read(ctx, r); err != nil {
-			return false, err
-		}
-		if subject, found = rollout.Started(live, before, revision); !found {
-			subject, found, err = s.findEnded(ctx, r, live, before, revision)
-		}
-		return found, err
-	})
-	return live, subject, found, err
-}
-
-// findEnded looks for such a deployment among those that are no longer listed.
-func (s *service) findEnded(ctx context.Context, r step.Reader, live *types.Service, before rollout.Mark, revision string) (rollout.Subject, bool, error) {
-	if !rollout.Active(live) {
-		return rollout.Subject{}, false, nil
-	}
-	// Events do not say whose deployment failed, so before going by them, insist on the records.
-	vanished, found := rollout.Vanished(live, before, revision)
-	effort := api.Check
-	if found {
-		effort = api.Insist
-	}
-	records, err := s.session.Records(ctx, r, effort, s.cluster(), s.spec.Name, historyDepth)
-	records = rollout.Recorded(records, before)
-	var revisions []*taskdef.Revision
-	if err == nil {
-		revisions, err = s.revisionsOf(ctx, r, effort, records)
-	}
-	for i, recorded := range revisions {
-		if recorded != nil && recorded.ARN == revision {
-			return rollout.OfRecord(records[i], before, revision), true, nil
-		}
-	}
-	switch {
-	case errors.Is(err, step.ErrLostSight) || ctx.Err() != nil:
-		return rollout.Subject{}, false, err
-	case err == nil && len(records) > 0:
-		return rollout.Subject{}, false, nil
-	}
-	return vanished, found, nil
 }

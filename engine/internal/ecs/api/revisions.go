@@ -20,20 +20,37 @@ import (
 // ErrNoRevision matches the error for a task definition that does not exist.
 var ErrNoRevision = errors.New("no such task definition")
 
-// Revision reads a task definition by its ARN, once a run. Its content never changes, but Active
-// may be out of date. The ARN came from ECS, so if there is no such revision the read may just lag.
-func (s *Session) Revision(ctx context.Context, r step.Reader, arn string) (*taskdef.Revision, error) {
-	return s.revisions.get(ctx, arn, func() (revision *taskdef.Revision, err error) {
-		_, waitErr := LookFor(ctx, Lag, func() (bool, error) {
-			revision, err = s.LookUpRevision(ctx, r, arn)
-			return !errors.Is(err, ErrNoRevision), nil
-		})
-		return revision, cmp.Or(waitErr, err)
+// Revision reads, once a run, a task definition that ECS itself has named, and so waits for a read
+// that lags. Its content never changes, but Active may be out of date.
+func (s *Session) Revision(ctx context.Context, r step.Reader, arn string) (revision *taskdef.Revision, err error) {
+	_, waitErr := LookFor(ctx, 2*Lag, func() (bool, error) {
+		revision, err = s.cachedRevision(ctx, r, arn)
+		return !errors.Is(err, ErrNoRevision), nil
 	})
+	return revision, cmp.Or(waitErr, err)
+}
+
+func (s *Session) cachedRevision(ctx context.Context, r step.Reader, arn string) (*taskdef.Revision, error) {
+	return s.revisions.get(ctx, arn, func() (*taskdef.Revision, error) { return s.LookUpRevision(ctx, r, arn) })
+}
+
+// Registered spares later steps the reading of a revision that this run has made.
+func (s *Session) Registered(ctx context.Context, revision *taskdef.Revision) {
+	_, _ = s.revisions.get(ctx, revision.ARN, func() (*taskdef.Revision, error) { return revision, nil })
 }
 
 // Revisions is Revision for several at once. One that does not exist is nil.
 func (s *Session) Revisions(ctx context.Context, r step.Reader, arns []string) ([]*taskdef.Revision, error) {
+	return readAll(arns, func(arn string) (*taskdef.Revision, error) { return s.Revision(ctx, r, arn) })
+}
+
+// PastRevisions is Revisions for those of old deployments. They may well have been deleted, so none
+// is waited for.
+func (s *Session) PastRevisions(ctx context.Context, r step.Reader, arns []string) ([]*taskdef.Revision, error) {
+	return readAll(arns, func(arn string) (*taskdef.Revision, error) { return s.cachedRevision(ctx, r, arn) })
+}
+
+func readAll(arns []string, read func(string) (*taskdef.Revision, error)) ([]*taskdef.Revision, error) {
 	revisions := make([]*taskdef.Revision, len(arns))
 	var reads errgroup.Group
 	reads.SetLimit(definitionReads.burst / 2)
@@ -42,7 +59,7 @@ func (s *Session) Revisions(ctx context.Context, r step.Reader, arns []string) (
 			continue
 		}
 		reads.Go(func() (err error) {
-			if revisions[i], err = s.Revision(ctx, r, arn); errors.Is(err, ErrNoRevision) {
+			if revisions[i], err = read(arn); errors.Is(err, ErrNoRevision) {
 				return nil
 			}
 			return err

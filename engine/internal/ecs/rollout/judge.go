@@ -37,9 +37,12 @@ const (
 
 // Ending judges by all that has been seen.
 func (t *Tracker) Ending(now time.Time) Ending {
+	if t.drift == Deleted {
+		return Gone
+	}
 	if t.record != nil && final(t.record) {
 		ending, confirmed := t.byRecord()
-		if confirmed || t.drift == Deleted || now.Sub(t.recordAt) >= catchUp {
+		if confirmed || now.Sub(t.recordAt) >= catchUp {
 			return ending
 		}
 		return Open
@@ -59,8 +62,6 @@ func (t *Tracker) Ending(now time.Time) Ending {
 			return Open
 		}
 		return Superseded
-	case Deleted:
-		return Gone
 	}
 	return Open
 }

@@ -194,3 +194,17 @@ func milestones(s *types.Service, since time.Time) []milestone {
 func hasMilestone(all []milestone, what, deployment string) bool {
 	return slices.ContainsFunc(all, func(m milestone) bool { return m.what == what && m.deployment == deployment })
 }
+
+// restores reports whether d is a rollback that ECS made as a fresh deployment. Once that has
+// completed, all that shows it is the event beside its creation, which names the old deployment.
+// good is the revision that a rollback would have, if that is known.
+func restores(d *types.Deployment, story []milestone, good string) bool {
+	together := 100 * time.Millisecond
+	if good != "" {
+		together = 5 * time.Second
+	}
+	return saysRollingBack(d) || slices.ContainsFunc(story, func(m milestone) bool {
+		return m.what == "restored" && (m.deployment == aws.ToString(d.Id) ||
+			m.at.Sub(created(d)).Abs() <= together && (good == "" || good == aws.ToString(d.TaskDefinition)))
+	})
+}

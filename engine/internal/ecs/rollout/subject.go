@@ -33,8 +33,8 @@ func MarkOf(s *types.Service) Mark {
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
-// precedes reports whether the deployment id, created at that time, began after the mark.
-func (m Mark) precedes(id string, at time.Time) bool { return id != m.Primary && !at.Before(m.At) }
+// Precedes reports whether the deployment id, created at that time, began after the mark.
+func (m Mark) Precedes(id string, at time.Time) bool { return id != m.Primary && !at.Before(m.At) }
 
 // A Drift is what has happened to a service since a Mark.
 type Drift int
@@ -51,6 +51,7 @@ const (
 // DriftSince compares a read with an earlier one, of a service that was active.
 func DriftSince(before, now *types.Service) Drift {
 	t := Follow(Joining(before))
+	t.Good = LastGood(before, t.ID)
 	t.See(now, time.Time{})
 	return t.drift
 }
@@ -93,7 +94,7 @@ func Started(s *types.Service, before Mark, revision string) (Subject, bool) {
 	var first *types.Deployment
 	for i := 0; Active(s) && i < len(s.Deployments); i++ {
 		d := &s.Deployments[i]
-		if aws.ToString(d.TaskDefinition) == revision && before.precedes(aws.ToString(d.Id), created(d)) &&
+		if aws.ToString(d.TaskDefinition) == revision && before.Precedes(aws.ToString(d.Id), created(d)) &&
 			!saysRollingBack(d) && (first == nil || created(d).Before(created(first))) {
 			first = d
 		}
@@ -108,7 +109,7 @@ func Started(s *types.Service, before Mark, revision string) (Subject, bool) {
 func Recorded(records []*types.ServiceDeployment, before Mark) []*types.ServiceDeployment {
 	var since []*types.ServiceDeployment
 	for _, record := range slices.Backward(records) {
-		if before.precedes(RecordOf(record), aws.ToTime(record.CreatedAt)) {
+		if before.Precedes(RecordOf(record), aws.ToTime(record.CreatedAt)) {
 			since = append(since, record)
 		}
 	}
@@ -120,18 +121,19 @@ func OfRecord(record *types.ServiceDeployment, before Mark, revision string) Sub
 	return Subject{ID: RecordOf(record), Revision: revision, Began: aws.ToTime(record.CreatedAt), Before: before}
 }
 
-// Vanished returns the first deployment that, by the service's events, failed after before and is
-// no longer listed. Events do not say which revision it had.
-func Vanished(s *types.Service, before Mark, revision string) (Subject, bool) {
-	if !Active(s) {
-		return Subject{}, false
-	}
-	for _, m := range milestones(s, before.At) {
-		if m.what == "failed" && m.at.After(before.At) && m.deployment != before.Primary && byID(s, m.deployment) == nil {
-			return Subject{ID: m.deployment, Revision: revision, Began: m.at, Before: before}, true
-		}
-	}
-	return Subject{}, false
+// FailedSince reports whether, by the service's events, a deployment that began after the mark
+// has failed and is no longer listed. Events do not say which revision it had.
+func FailedSince(s *types.Service, before Mark) bool {
+	return slices.ContainsFunc(milestones(s, before.At), func(m milestone) bool {
+		return m.what == "failed" && m.at.After(before.At) && m.deployment != before.Primary && byID(s, m.deployment) == nil
+	})
+}
+
+// Overtaken reports whether the primary deployment is one that began after the mark, and is no
+// rollback.
+func (m Mark) Overtaken(s *types.Service) bool {
+	p := Primary(s)
+	return Active(s) && p != nil && m.Precedes(aws.ToString(p.Id), created(p)) && !restores(p, milestones(s, m.At), "")
 }
 
 // Latest returns the last deployment that anybody started on a service. After a rollback that is
@@ -162,7 +164,7 @@ func Latest(s *types.Service, newest *types.ServiceDeployment) Subject {
 			continue
 		}
 		if later := find(s, func(d *types.Deployment) bool { return d != p && created(d).After(m.at) }); later == nil &&
-			(m.at.After(created(p)) || hasMilestone(story[i:], "restored", id)) {
+			(m.at.After(created(p)) || restores(p, story[i:], "")) {
 			return listed(m.deployment, m.at)
 		}
 		break

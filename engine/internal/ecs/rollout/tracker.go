@@ -14,6 +14,8 @@ import (
 // caller's clock, and only measure how long something has lasted.
 type Tracker struct {
 	Subject
+	// Good is the ARN of the revision that a rollback would return to, if that is known.
+	Good string
 
 	// service is the latest read that is not known to be stale, and drift is where it shows the
 	// subject to stand. glimpse is the latest read of any age.
@@ -70,6 +72,9 @@ func (t *Tracker) See(s *types.Service, now time.Time) {
 		return
 	}
 	t.service, t.drift = s, drift
+	if drift == Same && t.Good == "" {
+		t.Good = LastGood(s, t.ID)
+	}
 	if drift == Restored {
 		t.back = p
 	}
@@ -106,8 +111,7 @@ func (t *Tracker) witness(s *types.Service, story []milestone, now time.Time) {
 		return
 	}
 	for _, d := range s.Deployments {
-		id := aws.ToString(d.Id)
-		t.overtaken = t.overtaken || t.isNewer(&d) && !saysRollingBack(&d) && !hasMilestone(story, "restored", id)
+		t.overtaken = t.overtaken || t.isNewer(&d) && !restores(&d, story, t.Good)
 	}
 	t.overtaken = t.overtaken || slices.ContainsFunc(story, func(m milestone) bool {
 		return m.what == "failed" && m.at.After(t.horizon()) && m.deployment != t.Before.Primary && byID(s, t.ID) == nil
@@ -130,7 +134,7 @@ func (t *Tracker) locate(s *types.Service, p *types.Deployment, story []mileston
 		return Same
 	case t.isNewer(p):
 		// ECS may roll back by a fresh deployment of the old revision.
-		if saysRollingBack(p) || hasMilestone(story, "restored", id) || t.back != nil && id == aws.ToString(t.back.Id) {
+		if restores(p, story, t.Good) || t.back != nil && id == aws.ToString(t.back.Id) {
 			return Restored
 		}
 		return Replaced
