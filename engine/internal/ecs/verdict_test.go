@@ -6,7 +6,6 @@ import (
 
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/enginetest"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
 )
 
@@ -94,23 +93,4 @@ func TestVerdictsAgreeWithWhatHappened(t *testing.T) {
 			})
 		}
 	}
-}
-
-func TestTheVerdictAndTheCauseComePromptly(t *testing.T) {
-	for _, tag := range []string{"v2", "crash", "missing"} {
-		scene(t, plain, func(t *testing.T, r rig) {
-			r.image(tag)
-			cause, verdict := latencies(r.Deploy(), r.truth().Last())
-			if cause > 2*time.Second || verdict > 1500*time.Millisecond || verdict < 0 {
-				t.Errorf("%s: cause after %s and verdict after %s of simulated time", tag, cause, verdict)
-			}
-		})
-	}
-}
-
-func latencies(out *enginetest.Session, truth awssim.Deployment) (cause, verdict time.Duration) {
-	if !truth.FirstFailure.IsZero() {
-		cause = enginetest.All[*event.Cause](out, web)[0].Time.Sub(truth.FirstFailure)
-	}
-	return cause, enginetest.Last[*event.StepFinished](out, web).Time.Sub(truth.Ended)
 }

@@ -62,19 +62,30 @@ func base(ctx context.Context, opts access.Options, where spec.AWS) (aws.Config,
 			Logger:       logging.Nop{},
 		}, nil
 	}
-	return config.LoadDefaultConfig(ctx,
+	var client access.Doer = awshttp.NewBuildableClient().WithTransportOptions(keepConnections)
+	if opts.Transport != nil {
+		client = access.Options{Transport: opts.Transport}.Client(client) // for the chain's own calls
+	}
+	chain := &chainSTS{}
+	cfg, err := config.LoadDefaultConfig(ctx,
 		config.WithRegion(where.Region),
 		config.WithSharedConfigProfile(where.Profile),
 		config.WithLogger(logging.Nop{}),
-		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(keepConnections)),
+		config.WithHTTPClient(client),
 		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) {
+			o.Client = roleClient{o.Client, chain}
 			if o.Duration == 0 {
 				o.Duration = roleSession
 			}
 			if opts.MFA != nil {
 				o.TokenProvider = func() (string, error) { return opts.MFA(profileName(where)) }
 			}
+		}),
+		config.WithWebIdentityRoleCredentialOptions(func(o *stscreds.WebIdentityRoleOptions) {
+			o.Client = webIdentityClient{o.Client, chain}
 		}))
+	chain.endpoint = cfg.BaseEndpoint
+	return cfg, err
 }
 
 // NeedsMFA reports whether signing in as where says will ask for a one-time code. It reads the
