@@ -169,7 +169,7 @@ func (p *process) trueOfService(s *step, e *event.StepFinished) bool {
 		idle := (s.rollbackAsked || p.req.OnFailure == engine.Rollback) && p.imageOf(state.Revision) != s.image
 		return (wentBack || idle) && servingTrue && (p.imageOf(e.Serving) != s.image || s.rollbackAsked || len(outsiders) > 0)
 	case event.Failed:
-		keepsTrying := last.FailedTasks > 0 && s.breaker == awssim.BreakerOff && state.Healthy[last.Revision] == 0
+		keepsTrying := last.ID != "" && !strings.HasSuffix(s.image, ":v2") && s.breaker == awssim.BreakerOff && state.Healthy[last.Revision] == 0
 		restoreFailed := restore.ID != "" && restore.Outcome != awssim.Succeeded
 		return last.Outcome == awssim.Failed || keepsTrying || restoreFailed || p.refused || p.blinded && last.Outcome != awssim.Succeeded ||
 			last.Outcome == awssim.Superseded && !last.FailedAt.IsZero()

@@ -130,9 +130,12 @@ func (c *convergence) didNotHold(live armapi.Doc) error {
 func (c *convergence) settle(ctx context.Context) (armapi.Doc, error) {
 	c.inFlight.Store(true)
 	defer c.inFlight.Store(false)
-	watch := c.startWatch()
+	// A creation that landed can read as missing at first. Unlike follow, this cannot know that it did.
+	const mayBeHidden = 5 * time.Second
+	watch, since := c.startWatch(), time.Now()
 	for hurry := true; ; hurry = false {
-		if live, err := watch(ctx, hurry); err != nil || !live.State().Busy() {
+		live, err := watch(ctx, hurry)
+		if hidden := live == nil && !c.existed && time.Since(since) < mayBeHidden; err != nil || !live.State().Busy() && !hidden {
 			return live, err
 		}
 	}

@@ -169,6 +169,9 @@ func (w *write) accept(reply *types.Service) {
 		if w.want != nil && aws.ToString(reply.TaskDefinition) != w.revision {
 			w.overtakenBy = reply
 		}
+	case p != nil && aws.ToString(p.TaskDefinition) == w.revision && primary != w.before.Primary && rollout.Joining(reply).Restoration:
+		// ECS had just begun to roll back to that revision, so the write started nothing.
+		w.subject = rollout.Joining(reply)
 	case p != nil && primary != w.before.Primary && aws.ToString(p.TaskDefinition) == w.revision:
 		w.subject = rollout.Subject{ID: primary, Revision: w.revision, Began: aws.ToTime(p.CreatedAt), Before: w.before}
 	case p != nil && primary != w.before.Primary && !w.moves:

@@ -3,6 +3,8 @@ package api
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"strings"
 
@@ -36,7 +38,7 @@ func classify(action string, err error, where spec.AWS) error {
 		return retry(event.ReasonFamilyBusy, "somebody else is registering in the family")
 	case status >= http.StatusInternalServerError, strings.HasPrefix(code, "RequestTimeout"):
 		return retry(event.ReasonTransient, "HTTP %d from %s", status, action)
-	case code != "", status >= http.StatusMultipleChoices:
+	case code != "", status >= http.StatusMultipleChoices && !brokeOff(err):
 		return explained
 	}
 	if invalid, ok := errors.AsType[smithy.InvalidParamsError](err); ok {
@@ -46,6 +48,11 @@ func classify(action string, err error, where spec.AWS) error {
 		return explained
 	}
 	return retry(event.ReasonTransient, "no reply to %s", action)
+}
+
+// brokeOff reports whether a reply ended early. A refusal that did may have been a throttle.
+func brokeOff(err error) bool {
+	return errors.Is(err, io.ErrUnexpectedEOF) || errors.As(err, new(net.Error))
 }
 
 func statusOf(err error) int {
