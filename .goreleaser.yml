@@ -45,3 +45,9 @@ checksum:
 
 changelog:
   sort: asc
+
+# Named here, so that the configuration is also valid in a checkout without a remote.
+release:
+  github:
+    owner: '{{ envOrDefault "GITHUB_REPOSITORY_OWNER" "local" }}'
+    name: '{{ base (envOrDefault "GITHUB_REPOSITORY" "slipway") }}'

@@ -173,7 +173,7 @@ func (s *Shell) Start(args ...string) *Process {
 	s.t.Helper()
 	p := &Process{Cmd: s.Command(args...), t: s.t}
 	p.Stdout, p.Stderr = &p.out, &p.err
-	if err := p.Cmd.Start(); err != nil {
+	if err := p.Start(); err != nil {
 		s.t.Fatal(err)
 	}
 	return p
