@@ -69,7 +69,7 @@ func (c *change) checkKinship(ctx context.Context, r step.Reader, target *taskde
 	if served && slices.ContainsFunc(theirs, func(name string) bool { return slices.Contains(ours, name) }) {
 		return nil
 	}
-	return fmt.Errorf("%s has the containers %s, but service %s runs %s, so it may belong to another service: choose another with --to, or deploy it from a file",
+	return fmt.Errorf("%s has the containers %s, but service %s runs %s, so it may belong to another service: roll back to another revision, or deploy this one from a file",
 		taskdef.Name(target.ARN), strings.Join(theirs, ", "), c.spec.Name, strings.Join(ours, ", "))
 }
 
@@ -102,7 +102,7 @@ func (c *change) lastGood(ctx context.Context, r step.Reader) (string, error) {
 	if err != nil {
 		why = fmt.Sprintf("its history cannot be read (%v)", err)
 	}
-	return "", fmt.Errorf("service %s in %s has nothing to roll back to from %s: %s; name a revision with --to FAMILY:N%s",
+	return "", fmt.Errorf("service %s in %s has nothing to roll back to from %s: %s%s",
 		c.spec.Name, c.session.Place(c.cluster()), taskdef.Name(c.running.ARN), why, c.candidates(ctx, r))
 }
 
@@ -145,20 +145,41 @@ func (s *service) revisionsOf(ctx context.Context, r step.Reader, effort api.Eff
 	return s.session.PastRevisions(ctx, r, arns)
 }
 
-// candidates lists, for the end of a refusal, the family's newest revisions that have the
-// service's containers.
+// candidates ends a refusal with what could be named instead: the family's earlier revisions that
+// have the service's containers, and have not failed on it. The console shows it too, so it gives
+// the whole command.
 func (c *change) candidates(ctx context.Context, r step.Reader) string {
-	const looked, listed = 15, 5
+	const looked, listed = 30, 5
 	arns, _ := c.session.NewestRevisions(ctx, r, c.running.Family(), looked)
-	revisions, _ := c.session.Revisions(ctx, r, arns)
+	_, current := taskdef.Split(c.running.ARN)
+	failed := c.failures(ctx, r)
+	revisions, _ := c.session.Revisions(ctx, r, slices.DeleteFunc(arns, func(arn string) bool {
+		_, number := taskdef.Split(arn)
+		return number >= current || failed[arn]
+	}))
 	var names []string
 	for _, revision := range revisions {
-		if revision != nil && revision.ARN != c.running.ARN && len(names) < listed && slices.Equal(revision.ContainerNames(), c.running.ContainerNames()) {
+		if revision != nil && len(names) < listed && slices.Equal(revision.ContainerNames(), c.running.ContainerNames()) {
 			names = append(names, taskdef.Name(revision.ARN))
 		}
 	}
+	advice := fmt.Sprintf("; `slipway rollback %s --to FAMILY:N` goes to a revision that you name", c.spec.Key)
 	if len(names) == 0 {
-		return ""
+		return advice
 	}
-	return " (candidates: " + strings.Join(names, ", ") + ")"
+	return advice + " (candidates: " + strings.Join(names, ", ") + ")"
+}
+
+// failures returns the ARNs of the revisions whose deployment to the service did not succeed, as
+// far as its history can be read.
+func (s *service) failures(ctx context.Context, r step.Reader) map[string]bool {
+	records, _ := s.session.Records(ctx, r, api.Check, s.cluster(), s.spec.Name, historyDepth)
+	revisions, _ := s.revisionsOf(ctx, r, api.Check, records)
+	failed := map[string]bool{}
+	for i, revision := range slices.Backward(revisions) {
+		if revision != nil {
+			failed[revision.ARN] = records[i].Status != types.ServiceDeploymentStatusSuccessful
+		}
+	}
+	return failed
 }

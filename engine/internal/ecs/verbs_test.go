@@ -1,6 +1,7 @@
 package ecs_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -30,7 +31,7 @@ func TestRollbackSkipsWhatFailedAndNeverGoesForward(t *testing.T) {
 		r.want(r.rollBack("").WantExit(0), event.Succeeded, "web:5")
 		equal(t, "the copy's image", r.AWS.Revision("web:5").Containers[0].Image, "example/web:b")
 		r.want(r.rollBack(""), event.Succeeded, "web:1")
-		r.rollBack("").WantRefusal("nothing to roll back to", "--to", "web:5, web:4")
+		r.rollBack("").WantRefusal("nothing to roll back to", "--to")
 		r.want(r.rollBack("web:4"), event.Succeeded, "web:4")
 		r.want(r.rollBack("4"), event.Unchanged, "web:4")
 	})
@@ -55,6 +56,21 @@ func TestRollbackReachesPastTheStartOfTheHistory(t *testing.T) {
 		r.AWS.DeployImage("prod", "web", "example/web:v2")
 		time.Sleep(time.Minute)
 		r.want(r.rollBack(""), event.Succeeded, "web:4")
+	})
+}
+
+func TestARevisionThatFailedIsNoCandidate(t *testing.T) {
+	scene(t, one(awssim.Service{History: 1, Earlier: []string{"example/web:crash"}}), func(t *testing.T, r rig) {
+		r.rollBack("web:9").WantRefusal("(candidates: web:1)")
+	})
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.AWS.DeployImage("prod", "web", "example/web:crash")
+		r.Config.Cluster = "prod"
+		out := settled(r.console(engine.Request{Verb: event.VerbWatch}))
+		out.Want(web, event.RolledBack)
+		_, err := out.Run.Ask(t.Context(), event.ConsequenceQuery{Command: event.RollBack{Step: web}})
+		contains(t, fmt.Sprint(err), "nothing to roll back to from web:1", "`slipway rollback web --to FAMILY:N`")
+		lacks(t, fmt.Sprint(err), "web:2")
 	})
 }
 
