@@ -67,6 +67,27 @@ func TestACauseHasTheLogsAndTheChangeButNoValue(t *testing.T) {
 	})
 }
 
+func TestACauseOnlyGainsEvidence(t *testing.T) {
+	patient := awssim.Service{Environment: map[string]string{"DATABASE_URL": "postgres://db"}, Settings: `{"deploymentConfiguration":
+		{"deploymentCircuitBreaker": {"enable": true, "rollback": true, "thresholdConfiguration": {"type": "COUNT", "value": 30}}}}`}
+	scene(t, one(patient), func(t *testing.T, r rig) {
+		r.AWS.DecideFate(awssim.CrashWithout("web", "DATABASE_URL", "starting", "FATAL: DATABASE_URL is not set"))
+		r.Manifest(`services: {web: {task_definition: [{name: web, image: 'example/web:v1',
+  logConfiguration: {logDriver: awslogs, options: {awslogs-group: /ecs/web, awslogs-stream-prefix: ecs}}}]}}`)
+		causes := enginetest.All[*event.Cause](r.Deploy(), web)
+		equal(t, "advice before any line", causes[0].Advice, "Read its log in the CloudWatch group /ecs/web.")
+		equal(t, "lines at the end", len(causes[len(causes)-1].Logs), 2)
+		for i, cause := range causes[1:] {
+			if before := causes[i]; len(cause.Logs) < len(before.Logs) || before.Change != "" && cause.Change != before.Change {
+				t.Errorf("%+v came after %+v", cause, before)
+			}
+			if len(cause.Logs) > 0 && cause.Advice != "" {
+				t.Errorf("advice under the log lines: %s", cause.Advice)
+			}
+		}
+	})
+}
+
 func TestTheEssentialContainerThatDiedIsBlamed(t *testing.T) {
 	scene(t, one(awssim.Service{Definition: definitionOf(appAndProxy)}), func(t *testing.T, r rig) {
 		r.Manifest(`services: {web: {image: 'example/proxy:crash'}}`)

@@ -2,6 +2,7 @@ package ecs
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -34,10 +35,18 @@ type inspector struct {
 
 	judged map[string]bool
 	tally  diagnose.Tally
-	// stream is the log of the latest task that met the leading failure.
+	// log is that of a task that met the leading failure.
+	log lastWords
+}
+
+// lastWords are the end of a failed container's log.
+type lastWords struct {
 	stream    *api.Stream
 	looksLeft int
-	logs      []string
+	lines     []string
+	// inherited says that the lines are an earlier task's. They stay until all of this one's are in.
+	inherited bool
+	// elsewhere says why there is no stream.
 	elsewhere string
 }
 
@@ -75,7 +84,7 @@ func (i *inspector) look(ctx context.Context, tell func(finding)) bool {
 	if i.tally.Total > before {
 		tell(i.finding())
 	}
-	if i.looksLeft > 0 && i.readLogs(ctx) {
+	if i.log.looksLeft > 0 && i.readLogs(ctx) {
 		tell(i.finding())
 	}
 	return err == nil
@@ -134,33 +143,37 @@ func (i *inspector) judge(ctx context.Context, task *types.Task) error {
 		return nil
 	}
 	if leading.What != failure.What {
-		i.logs, i.looksLeft, i.elsewhere = nil, 0, ""
+		i.log = lastWords{}
 	}
 	// While tasks die faster than their logs arrive, the older stream is the one that will have lines.
-	if failure.Ran && (i.looksLeft == 0 || len(i.logs) > 0) {
-		if i.stream, i.elsewhere = streamOf(task, revision.Container(failure.Container)); i.stream != nil {
-			i.looksLeft = logLooks
-		} else {
-			i.looksLeft = 0
+	if failure.Ran && i.log.looksLeft == 0 {
+		i.log.inherited = len(i.log.lines) > 0
+		if i.log.stream, i.log.elsewhere = streamOf(task, revision.Container(failure.Container)); i.log.stream != nil {
+			i.log.looksLeft = logLooks
 		}
 	}
 	return nil
 }
 
 func (i *inspector) readLogs(ctx context.Context) (changed bool) {
-	i.looksLeft--
-	lines, _ := i.service.session.Tail(ctx, i.r, api.Glance, i.stream, causeLines)
-	logs := i.service.texts(lines)
-	if len(logs) == 0 || slices.Equal(logs, i.logs) {
+	if i.log.looksLeft--; i.log.inherited && i.log.looksLeft > 0 {
 		return false
 	}
-	i.logs = logs
+	tail, _ := i.service.session.Tail(ctx, i.r, api.Glance, i.log.stream, causeLines)
+	lines := i.service.texts(tail)
+	if len(lines) == 0 || slices.Equal(lines, i.log.lines) {
+		return false
+	}
+	i.log.lines = lines
 	return true
 }
 
 func (i *inspector) finding() finding {
 	failure, count := i.tally.Leading()
 	failure.Evidence = i.service.secrets.hide(failure.Evidence)
-	failure.Advice = sentences(failure.Advice, i.elsewhere)
-	return finding{failure: failure, count: count, total: i.tally.Total, logs: i.logs}
+	failure.Advice = sentences(failure.Advice, i.log.elsewhere)
+	if failure.Advice == "" && len(i.log.lines) == 0 && i.log.stream != nil {
+		failure.Advice = fmt.Sprintf("Read its log in the CloudWatch group %s.", i.log.stream.Group)
+	}
+	return finding{failure: failure, count: count, total: i.tally.Total, logs: i.log.lines}
 }

@@ -1,6 +1,7 @@
 package ecs
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"time"
@@ -58,10 +59,14 @@ func (n *narrator) seeEvents(live *types.Service) {
 }
 
 func (n *narrator) seeFinding(found finding) {
+	change := diagnose.Mentioned(n.changes, found.failure, found.logs)
+	if found.failure.What == n.found.failure.What {
+		change = cmp.Or(change, n.shown.Change) // a later task's last lines need not mention it again
+	}
 	n.found = found
 	n.emit(event.Cause{
 		Summary: diagnose.Summary(found.failure.What, found.failure.Evidence, found.count, found.total),
-		Logs:    found.logs, Advice: found.failure.Advice, Change: diagnose.Mentioned(n.changes, found.failure, found.logs),
+		Logs:    found.logs, Advice: found.failure.Advice, Change: change,
 	})
 }
 

@@ -23,7 +23,8 @@ type group struct {
 	count int
 }
 
-// Add counts a failure, and reports whether it is of the kind that now leads.
+// Add counts a failure, and reports whether it is of the kind that now leads. A tie
+// changes no lead, so that two kinds of failure do not take turns on screen.
 func (t *Tally) Add(f Failure) bool {
 	if t.Total++; f.At.After(t.Latest) {
 		t.Latest = f.At
@@ -33,7 +34,7 @@ func (t *Tally) Add(f Failure) bool {
 		count += t.groups[i].count
 		t.groups = slices.Delete(t.groups, i, i+1)
 	}
-	place := slices.IndexFunc(t.groups, func(g group) bool { return g.count <= count })
+	place := slices.IndexFunc(t.groups, func(g group) bool { return g.count < count })
 	if place < 0 {
 		place = len(t.groups)
 	}

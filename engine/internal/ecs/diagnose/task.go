@@ -21,7 +21,8 @@ type Failure struct {
 	What string
 	// Evidence is ECS's own text, if it adds something. It is not masked.
 	Evidence string
-	Advice   string
+	// Advice says what to check next. It is empty where only the container's log can tell.
+	Advice string
 	// Container is the one to blame, and Ran says that it may have written logs.
 	Container string
 	Ran       bool
@@ -123,8 +124,6 @@ func (f *Failure) exit(code int32) {
 		f.Advice = "It was killed, most often for using too much memory: check its limit."
 	case 139:
 		f.Advice = "It crashed with a segmentation fault: check native libraries and the image's architecture."
-	default:
-		f.Advice = "Read its last log lines."
 	}
 }
 
