@@ -7,9 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slipway/slipway/config"
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/access"
 	"github.com/slipway/slipway/internal/enginetest"
+	"github.com/slipway/slipway/internal/lookup"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
 	"github.com/slipway/slipway/internal/sandbox/wire"
@@ -75,4 +78,23 @@ func TestAnMFACodeIsAskedForOnceAndBeforeTheRunStarts(t *testing.T) {
 	out.Wait().WantExit(0).Want("service/far", event.Unchanged)
 	equal(t, "prompts", len(asked), 1)
 	equal(t, "profile", <-asked, "admin")
+}
+
+func TestLookUpsAndTheEngineShareOneMFACode(t *testing.T) {
+	r := withStandardChain(t)
+	r.Manifest("aws: {cluster: prod, region: us-east-1, profile: admin}\nservices: {web: {}}")
+	prompts := 0
+	r.Engine.MFA = func(string) (string, error) {
+		prompts++
+		return "123456", nil
+	}
+	look := lookup.New(access.Options{Transport: r.Engine.Transport, MFA: r.Engine.MFA})
+	for _, region := range []string{"us-east-1", "eu-west-1"} {
+		r.AWS.In("", region).PutParameter("/tag", "String", "v2")
+		if _, err := look(t.Context(), config.Lookup{Kind: config.LookupParameter, Name: "/tag", Region: region, Profile: "admin"}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r.Deploy().WantExit(0)
+	equal(t, "prompts", prompts, 1)
 }

@@ -85,29 +85,10 @@ func base(ctx context.Context, opts access.Options, where spec.AWS) (aws.Config,
 			o.Client = webIdentityClient{o.Client, chain}
 		}))
 	chain.endpoint = cfg.BaseEndpoint
+	if profile, needed := mfaProfileOf(ctx, opts, where); needed && err == nil {
+		cfg.Credentials = profile.share(cfg.Credentials)
+	}
 	return cfg, err
-}
-
-// NeedsMFA reports whether signing in as where says will ask for a one-time code. It reads the
-// shared configuration files and nothing else.
-func NeedsMFA(ctx context.Context, opts access.Options, where spec.AWS) bool {
-	if opts.Simulator != "" {
-		return false
-	}
-	env, err := config.NewEnvConfig()
-	if err != nil || where.Profile == "" && env.Credentials.HasKeys() {
-		return false
-	}
-	shared, err := config.LoadSharedConfigProfile(ctx, profileName(where), func(o *config.LoadSharedConfigOptions) {
-		o.ConfigFiles = []string{cmp.Or(env.SharedConfigFile, config.DefaultSharedConfigFilename())}
-		o.CredentialsFiles = []string{cmp.Or(env.SharedCredentialsFile, config.DefaultSharedCredentialsFilename())}
-	})
-	for profile := &shared; err == nil && profile != nil; profile = profile.Source {
-		if profile.MFASerial != "" && profile.RoleARN != "" {
-			return true
-		}
-	}
-	return false
 }
 
 func profileName(where spec.AWS) string {

@@ -12,21 +12,20 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// A login is the credentials of one profile. Its regions and roles share it, so that an MFA code,
-// which works only once, is asked for only once.
+// A login is the credentials of one profile. Its regions and roles share it.
 type login struct {
 	opts    access.Options
 	where   spec.AWS
 	current atomic.Pointer[aws.Config]
+	// prompting is set while a code may be asked for: later, a console has the terminal.
+	prompting atomic.Bool
 }
 
 func newLogin(ctx context.Context, opts access.Options, where spec.AWS) (*login, error) {
 	l := &login{opts: opts, where: spec.AWS{Region: where.Region, Profile: where.Profile}}
 	if ask := opts.MFA; ask != nil {
-		// A console has the terminal by the time a second code would be due.
-		var asked atomic.Bool
 		l.opts.MFA = func(profile string) (string, error) {
-			if asked.Swap(true) {
+			if !l.prompting.Load() {
 				return "", errors.New("it needs a new MFA code: start slipway again")
 			}
 			return ask(profile)
@@ -35,6 +34,14 @@ func newLogin(ctx context.Context, opts access.Options, where spec.AWS) (*login,
 	cfg, err := awsaccess.Load(ctx, l.opts, l.where)
 	l.current.Store(&cfg)
 	return l, err
+}
+
+// prompt signs in now, asking for an MFA code if it must.
+func (l *login) prompt(ctx context.Context) error {
+	l.prompting.Store(true)
+	defer l.prompting.Store(false)
+	_, err := l.Retrieve(ctx)
+	return err
 }
 
 // Retrieve implements aws.CredentialsProvider.

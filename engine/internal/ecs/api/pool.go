@@ -47,7 +47,7 @@ func (p *Pool) Prompt(ctx context.Context, where spec.AWS) error {
 	}
 	l, err := p.login(ctx, where)
 	if err == nil {
-		_, err = l.Retrieve(ctx)
+		err = l.prompt(ctx)
 	}
 	return awsaccess.Explain(err, where)
 }
