@@ -154,10 +154,17 @@ func (p *process) trueOfService(s *step, e *event.StepFinished) bool {
 	}
 	wentBack := last.Outcome == awssim.RolledBack || restore.Outcome == awssim.Succeeded
 	servingTrue := overtaken || e.Serving == state.Serving
+	// ECS can roll an outsider's deployment back to the manifest's image, and that can fail too.
+	restoring := state.Last().Origin == awssim.ByOutsider && p.imageOf(state.Last().RollbackTo) == s.image
+	relapsed := restoring && state.Last().Outcome == awssim.Failed
 
 	switch e.Verdict {
 	case event.Succeeded:
-		return last.Outcome == awssim.Succeeded && restore.ID == "" && (overtaken || e.Serving == last.Revision && servingTrue)
+		if restoring && state.Last().Outcome == awssim.RolledBack && e.Serving == state.Serving {
+			return true
+		}
+		return last.Outcome == awssim.Succeeded && restore.ID == "" && (overtaken || e.Serving == last.Revision && servingTrue) &&
+			!(relapsed && time.Since(state.Last().Ended) > lag+time.Second)
 	case event.Unchanged:
 		// A read may be a moment old, and an outsider may have come since.
 		justOvertaken := slices.ContainsFunc(outsiders, func(d awssim.Deployment) bool { return time.Since(d.Started) < lag+time.Second })
@@ -167,11 +174,13 @@ func (p *process) trueOfService(s *step, e *event.StepFinished) bool {
 	case event.RolledBack:
 		// Putting back what never rolled out, or was put back already, takes no deployment.
 		idle := (s.rollbackAsked || p.req.OnFailure == engine.Rollback) && p.imageOf(state.Revision) != s.image
+		// The revision before an outsider's may be the manifest's own.
+		wentBack = wentBack || s.rollbackAsked && len(outsiders) > 0 && last.Outcome == awssim.Succeeded
 		return (wentBack || idle) && servingTrue && (p.imageOf(e.Serving) != s.image || s.rollbackAsked || len(outsiders) > 0)
 	case event.Failed:
 		keepsTrying := last.ID != "" && !strings.HasSuffix(s.image, ":v2") && s.breaker == awssim.BreakerOff && state.Healthy[last.Revision] == 0
 		restoreFailed := restore.ID != "" && restore.Outcome != awssim.Succeeded
-		return last.Outcome == awssim.Failed || keepsTrying || restoreFailed || p.refused || p.blinded && last.Outcome != awssim.Succeeded ||
+		return last.Outcome == awssim.Failed || keepsTrying || restoreFailed || relapsed || p.refused || p.blinded && last.Outcome != awssim.Succeeded ||
 			last.Outcome == awssim.Superseded && !last.FailedAt.IsZero()
 	case event.Aborted:
 		return last.ID == "" || wentBack || last.Outcome == awssim.Failed || last.Started.Before(p.started) || e.Try > 1 || overtaken

@@ -40,7 +40,7 @@ func (t *Tracker) Ending(now time.Time) Ending {
 	if t.drift == Deleted {
 		return Gone
 	}
-	if t.record != nil && final(t.record) {
+	if t.record != nil && final(t.record) && !t.relapsed() {
 		ending, confirmed := t.byRecord()
 		if confirmed || now.Sub(t.recordAt) >= catchUp {
 			return ending
@@ -64,6 +64,13 @@ func (t *Tracker) Ending(now time.Time) Ending {
 		return Superseded
 	}
 	return Open
+}
+
+// relapsed reports whether a deployment that succeeded is on trial again, or has failed that trial,
+// because ECS is rolling somebody else's back to it. Its record does not tell of that.
+func (t *Tracker) relapsed() bool {
+	return t.record.Status == types.ServiceDeploymentStatusSuccessful && t.drift == Same &&
+		(Primary(t.service).RolloutState == failed || Joining(t.service).Restoration)
 }
 
 // byRecord returns what a final record says, and whether the reads have caught up with it.

@@ -1,0 +1,48 @@
+package ecs_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/engine"
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/sandbox/awssim"
+)
+
+func TestADeploymentThatSucceededAndThenFailedAsARollbackTargetIsNoSuccess(t *testing.T) {
+	for _, denied := range [][]string{nil, recordCalls} {
+		scene(t, one(awssim.Service{RollbackFails: true}), func(t *testing.T, r rig) {
+			r.deny(denied...)
+			r.image("v2")
+			resume := r.interrupt(engine.Request{}, "UpdateService", true)
+			time.Sleep(time.Minute)
+			r.AWS.DeployImage("prod", "web", "example/web:crash")
+			time.Sleep(10 * time.Minute)
+			r.want(r.Run(resume), event.Failed, "")
+		})
+	}
+}
+
+func TestAWriteThatMeetsECSsOwnRollbackWaitsForIt(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.AWS.DeployImage("prod", "web", "example/web:crash")
+		r.AWS.Before("UpdateService", func(awssim.Call) {
+			for r.truth().Last().RollbackTo == "" {
+				time.Sleep(100 * time.Millisecond)
+			}
+		})
+		r.Manifest("services: {web: {}}")
+		r.want(r.Run(engine.Request{Verb: event.VerbRollback, Steps: []string{"web"}, To: "web:1"}), event.Succeeded, "web:1")
+		equal(t, "the rollback", r.truth().Last().Outcome, awssim.RolledBack)
+	})
+}
+
+func TestAThrottleWhoseReplyBreaksOffIsRetried(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.AWS.DrainBucket("RegisterTaskDefinition")
+		r.AWS.Inject(awssim.Fault{Action: "RegisterTaskDefinition", Effect: awssim.CutReply, Times: 1})
+		r.image("v2")
+		r.want(r.Deploy(), event.Succeeded, "web:2")
+		equal(t, "the first reply", r.AWS.Calls("RegisterTaskDefinition")[0].Throttled(), true)
+	})
+}
