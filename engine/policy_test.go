@@ -1,6 +1,9 @@
 package engine_test
 
 import (
+	"bytes"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -147,5 +150,25 @@ func TestARefusedOrDeclinedResumeStaysResumable(t *testing.T) {
 		rig.Run(again).WantExit(0)
 		wantUpdates(t, rig, "api", "web", "worker")
 		rig.Run(again).WantRefusal("nothing left to resume")
+	})
+}
+
+func TestAResumeRefusesAnotherAccountOrOtherFiles(t *testing.T) {
+	withServices(t, chain, func(t *testing.T, rig *enginetest.Rig) {
+		first := rig.Start(engine.Request{Yes: true})
+		first.AwaitPhase(web, event.PhaseRollingOut)
+		again := engine.Request{Resume: first.Detach().Finished().Run}
+
+		rig.Manifest(strings.Replace(chain, "worker:v2", "worker:v3", 1))
+		rig.Run(again).WantRefusal("render differently for service/worker")
+
+		rig.Manifest(chain)
+		journal := filepath.Join(rig.Engine.StateDir, "runs", again.Resume+".jsonl")
+		content, _ := os.ReadFile(journal)
+		if err := os.WriteFile(journal, bytes.ReplaceAll(content, []byte("123456789012"), []byte("210987654321")), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		rig.Run(again).WantRefusal("the run acted on account 210987654321")
+		wantUpdates(t, rig, "api", "web")
 	})
 }

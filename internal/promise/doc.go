@@ -4,4 +4,6 @@
 //
 //	go test ./internal/promise -update    records additions, and still fails on anything else
 //	go test ./internal/promise -rewrite   also forgets entries: only for those never released
+//
+// It also keeps a manifest and a journal of each format version, which must always open.
 package promise
