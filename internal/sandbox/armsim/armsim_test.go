@@ -263,3 +263,28 @@ func TestAnOutsidersRuleOutlivesACancelledWrite(t *testing.T) {
 		}
 	})
 }
+
+func TestALongLifeLeavesNothingBehind(t *testing.T) {
+	simulate(t, armsim.Options{Unrecorded: true}, func(r rig) {
+		accepted := r.want(r.call("PUT", r.nsg, emptyGroup), 200, "Updating")
+		time.Sleep(time.Minute)
+		r.want(r.poll(accepted), 200, "Succeeded")
+		time.Sleep(2 * time.Hour)
+		r.want(r.poll(accepted), 404, "No such operation")
+		if calls := r.Record().Calls; len(calls) > 0 {
+			t.Errorf("%d calls were recorded", len(calls))
+		}
+	})
+}
+
+func TestANICIsInOneSubnet(t *testing.T) {
+	simulate(t, armsim.Options{}, func(r rig) {
+		nic := func(second string) string {
+			return fmt.Sprintf(`{"location":"westus","properties":{"ipConfigurations":[
+				{"name":"one","properties":{"subnet":{"id":%q}}},{"name":"two","properties":{"subnet":{"id":%q}}}]}}`, r.a, second)
+		}
+		r.want(r.call("PUT", r.g.NIC("vm0"), nic(r.b)), 400, "CannotUseDifferentSubnets")
+		r.want(r.call("PUT", r.g.NIC("vm0"), nic(r.a)), 201, "Succeeded")
+		r.want(r.call("GET", r.a, ""), 200, "ipConfigurations/two")
+	})
+}

@@ -34,6 +34,8 @@ type Options struct {
 	CapitalIDs bool
 	// PollEndpoint, if set, replaces the scheme and host of operation URLs.
 	PollEndpoint string
+	// Unrecorded leaves the Record empty, so that memory stays flat however long the Cloud serves.
+	Unrecorded bool
 	// Seed drives the faults that have a Rate.
 	Seed uint64
 }
@@ -70,6 +72,7 @@ type Cloud struct {
 	users         map[string]map[string]bool // who refers to a resource
 	operations    map[string]*operation
 	running       []*operation
+	ended         []*operation // those that can still be polled, oldest first
 	faults        []*armedFault
 	before, after []func(Call)
 	record        Record

@@ -38,10 +38,17 @@ func (c *Cloud) start(op *operation, takes time.Duration) {
 	c.touch(root)
 }
 
-// settle ends the operations whose time has come, in order.
+// operationLife is how long an operation can be polled after its time. Azure does not publish its own.
+const operationLife = time.Hour
+
+// settle ends the operations whose time has come, in order, and forgets the old ones.
 func (c *Cloud) settle() {
 	var due []*operation
 	now := time.Now()
+	for len(c.ended) > 0 && now.Sub(c.ended[0].ends) > operationLife {
+		delete(c.operations, c.ended[0].id)
+		c.ended[0], c.ended = nil, c.ended[1:]
+	}
 	for _, op := range c.running {
 		if !op.ends.After(now) {
 			due = append(due, op)
@@ -71,6 +78,9 @@ func (c *Cloud) end(op *operation, status string) {
 	isOp := func(other *operation) bool { return other == op }
 	root.running = slices.DeleteFunc(root.running, isOp)
 	c.running = slices.DeleteFunc(c.running, isOp)
+	if !op.outsider {
+		c.ended = append(c.ended, op)
+	}
 	c.touch(root)
 }
 

@@ -226,14 +226,18 @@ func (c *Cloud) render(r *resource) Doc {
 		doc.setDefault("properties.delegations", []Doc{})
 		doc.setDefault("properties.privateEndpointNetworkPolicies", "Disabled")
 		for _, nic := range c.usersOf(r) {
-			addUser(pathConfigs, firstConfig(nic))
+			for _, id := range configsUsing(nic, r) {
+				addUser(pathConfigs, id)
+			}
 		}
 	case kindIP:
 		doc.Set("properties.ipAddress", fmt.Sprintf("203.0.113.%d", 1+r.serial%250))
 		doc.setDefault("properties.idleTimeoutInMinutes", 4)
 		doc.setDefault("sku.name", "Basic")
 		for _, nic := range c.usersOf(r) {
-			doc.Set("properties.ipConfiguration.id", firstConfig(nic))
+			for _, id := range configsUsing(nic, r) {
+				doc.Set("properties.ipConfiguration.id", id)
+			}
 		}
 	case kindNIC:
 		stampChildren(pathConfigs)
@@ -243,12 +247,15 @@ func (c *Cloud) render(r *resource) Doc {
 	return doc
 }
 
-func firstConfig(nic *resource) string {
-	id := nic.id + "/ipConfigurations/"
-	if configs := nic.doc.Docs(pathConfigs); len(configs) > 0 {
-		id += configs[0].Text("name")
+// configsUsing returns the ids of a NIC's IP configurations that refer to r.
+func configsUsing(nic, r *resource) []string {
+	var ids []string
+	for _, config := range nic.doc.Docs(pathConfigs) {
+		if oneOf(r.id, references(config)...) {
+			ids = append(ids, nic.id+"/ipConfigurations/"+config.Text("name"))
+		}
 	}
-	return id
+	return ids
 }
 
 var defaultRules = []Doc{

@@ -109,7 +109,9 @@ func (c *Cloud) serve(call *Call, self url.URL, header http.Header) (answer repl
 	if call.Accepted = answer.accepted; effect != LoseRequest && effect != LoseReply {
 		call.Status = answer.status
 	}
-	c.record.Calls = append(c.record.Calls, *call)
+	if c.record.Calls = append(c.record.Calls, *call); c.options.Unrecorded {
+		c.record = Record{}
+	}
 
 	if s := c.subscriptions[key(a.subscription)]; s != nil {
 		if answer.status == http.StatusTooManyRequests && answer.failure.throttles {

@@ -157,6 +157,9 @@ func (c *Cloud) checkNIC(a address, doc Doc) *Error {
 		if config.Text("name") == "" || config.Text("properties.subnet.id") == "" {
 			return invalid("SubnetIsRequired", "Every IP configuration of %s needs a name and a subnet.", a.id)
 		}
+		if !oneOf(config.Text("properties.subnet.id"), configs[0].Text("properties.subnet.id")) {
+			return invalid("IpConfigurationsOnSameNicCannotUseDifferentSubnets", "The IP configurations of %s must all be in one subnet.", a.id)
+		}
 		ip := config.Text("properties.publicIPAddress.id")
 		for user := range c.users[key(ip)] {
 			if user != key(a.id) {

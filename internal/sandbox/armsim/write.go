@@ -138,8 +138,8 @@ func (c *Cloud) blocker(a address, old *resource, doc Doc) *Error {
 	}
 	if old != nil && a.kind == kindSubnet {
 		for _, nic := range c.usersOf(old) {
-			if nic.state() == stateFailed {
-				return NotProvisioned(firstConfig(nic), a.id, stateFailed)
+			if configs := configsUsing(nic, old); len(configs) > 0 && nic.state() == stateFailed {
+				return NotProvisioned(configs[0], a.id, stateFailed)
 			}
 		}
 	}
