@@ -2,7 +2,10 @@
 // no owner field, so this goes by name, and a rule that it does not know may still be somebody's.
 package ruleowner
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 var owners = []struct{ prefix, owner string }{
 	{"k8s-azure-lb", "Kubernetes"},
@@ -13,6 +16,10 @@ var owners = []struct{ prefix, owner string }{
 	{"nrms-rule-", "Azure Policy"},
 }
 
+// olderKubernetes matches the rules that older clusters name by the service's uid, or "shared",
+// then protocol, port and source.
+var olderKubernetes = regexp.MustCompile(`^(a[0-9a-f]{31}|shared)-(tcp|udp|sctp)-\d+-`)
+
 // Of returns the service that a rule of this name seems to belong to, or "".
 func Of(ruleName string) string {
 	name := strings.ToLower(ruleName)
@@ -20,6 +27,9 @@ func Of(ruleName string) string {
 		if strings.HasPrefix(name, known.prefix) {
 			return known.owner
 		}
+	}
+	if olderKubernetes.MatchString(name) {
+		return "Kubernetes"
 	}
 	// Every service with a network intent policy names its rules PROVIDER-TYPE_UseOnly_RULE.
 	if strings.HasPrefix(name, "microsoft.") && strings.Contains(name, "_useonly_") {
