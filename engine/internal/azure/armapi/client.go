@@ -106,7 +106,7 @@ func (c *Client) Poll(ctx context.Context, op *Operation) (ended bool, failure *
 		return false, nil, err
 	}
 	var body struct{ Status string }
-	if json.Unmarshal(got.body, &body) != nil {
+	if json.Unmarshal(got.body, &body) != nil || body.Status == "" {
 		return false, nil, &Error{Meaning: Transient, Message: "the reply is not an operation"}
 	}
 	state := stateOf(body.Status)

@@ -2,6 +2,7 @@ package armapi
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"strings"
 )
@@ -127,17 +128,12 @@ func (d Doc) State() State {
 	return stateOf(d.Properties().Text("provisioningState"))
 }
 
-func stateOf(text string) State {
-	for _, known := range []State{Succeeded, Failed, Canceled} {
-		if strings.EqualFold(text, string(known)) {
-			return known
-		}
-	}
-	if text == "" {
-		return "Unknown"
-	}
-	return State(text)
+// spellings has those that the SDK's pollers know.
+var spellings = map[string]State{
+	"succeeded": Succeeded, "completed": Succeeded, "failed": Failed, "canceled": Canceled, "cancelled": Canceled, "": "Unknown",
 }
+
+func stateOf(text string) State { return cmp.Or(spellings[strings.ToLower(text)], State(text)) }
 
 // Broken reports whether the last operation ended badly, which only another write mends.
 func (s State) Broken() bool { return s == Failed || s == Canceled }

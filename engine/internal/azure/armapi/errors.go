@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -137,13 +138,16 @@ var (
 func classify(got reply) *Error {
 	var body struct{ Error detail }
 	_ = json.Unmarshal(got.body, &body) // what does not parse is judged by its status
+	if body.Error.Code == "" && body.Error.Message == "" {
+		_ = json.Unmarshal(got.body, &body.Error) // the SDK also reads an error without its wrapper
+	}
 	body.Error.Code = cmp.Or(body.Error.Code, got.header.Get("X-Ms-Error-Code"))
 
 	e := &Error{requestID: got.header.Get("X-Ms-Request-Id")}
 	e.consider(body.Error)
 	e.advice = advice[strings.ToLower(e.Code)]
 	if got.status == http.StatusUnauthorized || e.Meaning == Refused {
-		e.Meaning = meaningOfStatus(got.status)
+		e.Meaning = meaningOfStatus(got.status, e.Code)
 	}
 	if e.Meaning == SignedOut {
 		e.advice = "sign in again with `az login`, or renew SLIPWAY_AZURE_TOKEN if you set it"
@@ -191,19 +195,28 @@ func (e *Error) consider(d detail) {
 	}
 }
 
-func meaningOfStatus(status int) Meaning {
+// absentCodes tell a missing resource from the 404 of a proxy, or of a cloud that lacks the
+// api-version. To mistake those would plan to create what exists.
+var absentCodes = []string{"resourcenotfound", "parentresourcenotfound", "notfound"}
+
+func meaningOfStatus(status int, code string) Meaning {
 	switch status {
+	case http.StatusNotFound:
+		if slices.Contains(absentCodes, strings.ToLower(code)) {
+			return Absent
+		}
 	case http.StatusUnauthorized:
 		return SignedOut
 	case http.StatusForbidden:
 		return Forbidden
-	case http.StatusNotFound:
-		return Absent
 	case http.StatusPreconditionFailed:
 		return Stale
 	case http.StatusTooManyRequests:
 		return Throttled
-	case http.StatusRequestTimeout, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+	case http.StatusRequestTimeout:
+		return Transient
+	}
+	if status >= http.StatusInternalServerError {
 		return Transient
 	}
 	return Refused

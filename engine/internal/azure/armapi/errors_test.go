@@ -30,7 +30,12 @@ func TestCodesDecideBeforeTheStatus(t *testing.T) {
 		{409, `{"error":{"code":"Novel"}}`, Refused},
 		{404, `{"error":{"code":"ResourceGroupNotFound"}}`, NoScope},
 		{404, `{"error":{"code":"NotFound","details":"none"}}`, Absent},
+		{404, `{"error":{"code":"ResourceNotFound"}}`, Absent},
+		{404, `{"error":{"code":"InvalidResourceType"}}`, Refused},
+		{404, `<html>no such route</html>`, Refused},
+		{409, `{"code":"AnotherOperationInProgress","message":"bare"}`, Locked},
 		{503, ``, Transient},
+		{520, ``, Transient},
 		{307, ``, Refused},
 		{200, `{"status":"Failed"}`, Refused},
 	} {
@@ -73,6 +78,19 @@ func TestParseID(t *testing.T) {
 	} {
 		if got, ok := ParseID(text); got != want || ok != (want != ID{}) {
 			t.Errorf("ParseID(%q) = %+v, %v", text, got, ok)
+		}
+	}
+}
+
+func TestEverySpellingOfAState(t *testing.T) {
+	for text, want := range map[string]State{"SUCCEEDED": Succeeded, "Completed": Succeeded, "failed": Failed, "Cancelled": Canceled, "Canceled": Canceled} {
+		if got := stateOf(text); got != want {
+			t.Errorf("%q is %q, want %q", text, got, want)
+		}
+	}
+	for _, text := range []string{"", "Updating", "Deleting", "Migrating", "Novel"} {
+		if !stateOf(text).Busy() {
+			t.Errorf("%q is not busy", text)
 		}
 	}
 }

@@ -58,6 +58,9 @@ func (id ID) String() string {
 // Key is equal for all spellings of one id.
 func (id ID) Key() string { return strings.ToLower(id.String()) }
 
+// Is reports whether both name one resource. Azure's messages may spell an id in another case.
+func (id ID) Is(other ID) bool { return id.Key() == other.Key() }
+
 // Label is the resource as an operator says it: "nsg edge".
 func (id ID) Label() string { return string(id.Kind) + " " + id.Name }
 
