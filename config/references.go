@@ -48,16 +48,7 @@ func (l *loader) linkAzure() {
 func (a azureLinker) link(d *draft) {
 	switch d.Kind {
 	case spec.KindSubnet:
-		if vnet := a.reference(d, "virtual_network", spec.KindVNet); vnet != nil {
-			d.Subnet.VNet = *vnet
-			// A subnet is wherever its network is.
-			parts := partsOf(*vnet, spec.KindVNet)
-			d.Azure.Subscription, d.Azure.ResourceGroup = parts.Subscription, parts.ResourceGroup
-			a.checkInside(d, a.byID[vnet.Step])
-		} else {
-			d.flawed = true
-		}
-		d.Subnet.SecurityGroup = a.reference(d, "security_group", spec.KindNSG)
+		a.linkSubnet(d)
 	case spec.KindNIC:
 		d.NIC.Subnet = a.reference(d, "subnet", spec.KindSubnet)
 		d.NIC.SecurityGroup = a.reference(d, "security_group", spec.KindNSG)
@@ -71,11 +62,30 @@ func (a azureLinker) link(d *draft) {
 		return
 	}
 	key := a.identify(d.Kind, referenceTo(d))
-	if first := a.managers[key]; first != nil && first.Azure.Cloud == d.Azure.Cloud {
+	if first := a.managers[key]; first != nil {
 		a.faults.Add(d.At, "%s and %s (%s) are the same resource, and could undo each other; merge them", d.ID(), first.ID(), first.At)
 		return
 	}
 	a.managers[key] = d
+}
+
+// linkSubnet puts a subnet wherever its network is. A bare name still means the resource group that
+// the manifest gives the step, if any, so that it is the same security group for a NIC.
+func (a azureLinker) linkSubnet(d *draft) {
+	home := d.Azure
+	if vnet := a.reference(d, "virtual_network", spec.KindVNet); vnet != nil {
+		d.Subnet.VNet = *vnet
+		parts := partsOf(*vnet, spec.KindVNet)
+		home.Subscription, home.ResourceGroup = parts.Subscription, parts.ResourceGroup
+		a.checkInside(d, a.byID[vnet.Step])
+	} else {
+		d.flawed = true
+	}
+	if d.Azure.ResourceGroup == "" {
+		d.Azure = home
+	}
+	d.Subnet.SecurityGroup = a.reference(d, "security_group", spec.KindNSG)
+	d.Azure = home
 }
 
 func referenceTo(d *draft) spec.Reference {

@@ -123,6 +123,11 @@ func (r *resource) checkReferences(ctx context.Context, reader step.Reader, live
 		if l.id == nil {
 			continue
 		}
+		if !strings.EqualFold(l.id.Subscription, r.id.Subscription) {
+			faults = append(faults, fmt.Errorf("%s: %s is in subscription %s, but %s is in %s; Azure joins them only within one subscription",
+				l.field, l.id.Label(), l.id.Subscription, r.id.Label(), r.id.Subscription))
+			continue
+		}
 		doc, err := r.peek(ctx, reader, *l.id)
 		inRun := r.batch.byID[l.id.Key()] != nil
 		switch {
@@ -178,7 +183,7 @@ func (r *resource) checkPlace(vnet armapi.Doc) error {
 func (r *resource) reviewAttachment(ctx context.Context, reader step.Reader, live, body armapi.Doc) ([]string, error) {
 	from, hadOne := merge.SecurityGroupOf(live)
 	to, hasOne := merge.SecurityGroupOf(body)
-	if !hasOne || from.Key() == to.Key() || live == nil || !hadOne && len(live.Properties().Children("ipConfigurations")) == 0 {
+	if !hasOne || from.Is(to) || live == nil || !hadOne && len(live.Properties().Children("ipConfigurations")) == 0 {
 		return nil, nil
 	}
 	var before armapi.Doc

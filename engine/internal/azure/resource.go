@@ -32,7 +32,8 @@ type resource struct {
 	inFlight atomic.Bool
 }
 
-// resolve turns the step's name and references into ids.
+// resolve turns the step's name and references into ids. A reference without a subscription is in
+// the environment's, whichever the step itself is in.
 func (r *resource) resolve() error {
 	s := r.spec
 	var faults []error
@@ -42,9 +43,9 @@ func (r *resource) resolve() error {
 		}
 		id, ok := armapi.ParseID(ref.ID)
 		if ref.ID == "" {
-			subscription, err := azureaccess.Subscription(r.cloud.setup.Access, spec.Azure{Subscription: cmp.Or(ref.Subscription, s.Azure.Subscription)})
+			subscription, err := azureaccess.Subscription(r.cloud.setup.Access, spec.Azure{Subscription: ref.Subscription})
 			faults = append(faults, err)
-			id = armapi.ID{Kind: kind, Subscription: subscription, Group: cmp.Or(ref.ResourceGroup, s.Azure.ResourceGroup), VNet: ref.VNet, Name: ref.Name}
+			id = armapi.ID{Kind: kind, Subscription: subscription, Group: ref.ResourceGroup, VNet: ref.VNet, Name: ref.Name}
 		} else if !ok || id.Kind != kind {
 			faults = append(faults, fmt.Errorf("%s: %q is not the id of a %s", field, ref.ID, kind))
 		}
@@ -55,7 +56,7 @@ func (r *resource) resolve() error {
 		r.id.Kind, r.id.VNet, r.id.Name = spec.KindSubnet, r.id.Name, s.Name
 		r.links.SecurityGroup = resolve("security_group", spec.KindNSG, s.Subnet.SecurityGroup)
 	} else {
-		r.id = *resolve("name", s.Kind, &spec.Reference{Name: s.Name})
+		r.id = *resolve("name", s.Kind, &spec.Reference{Subscription: s.Azure.Subscription, ResourceGroup: s.Azure.ResourceGroup, Name: s.Name})
 	}
 	if s.NIC != nil {
 		r.links = merge.Links{
