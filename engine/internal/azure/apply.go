@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/azure/armapi"
@@ -19,7 +20,8 @@ type agreement struct {
 	goal    merge.Goal
 	changes []event.Change
 	existed bool
-	// idle means that the plan found nothing to do.
+	// idle means that the plan found nothing to do, so that neither a confirmation nor a gate
+	// stood before the step. It then writes only to finish what an interrupted try had begun.
 	idle bool
 	// undoes names the write that a rollback takes back.
 	undoes string
@@ -50,10 +52,13 @@ func (r *resource) apply(ctx context.Context, env step.Env, agreed agreement) (s
 		return step.Result{}, err
 	}
 	c := &convergence{resource: r, agreement: agreed, env: env, sub: sub, states: newStates(env), memo: readMemo(env.Earlier())}
-	c.memo.resource, c.memo.undoes = r.id.Key(), agreed.undoes
+	c.memo.resource, c.memo.endpoint, c.memo.undoes = r.id.Key(), sub.endpoint, agreed.undoes
 	r.cloud.converging.Store(r.id.Key(), c)
 	defer r.cloud.converging.CompareAndDelete(r.id.Key(), c)
 	final, err := c.run(ctx)
+	if final != nil && c.undoes != "" && len(final.Left) > 0 && !c.memo.sent.possibly() {
+		final, err = nil, nothingLeft(c.undoes, final)
+	}
 	if armapi.MeaningOf(err) == armapi.SignedOut && !errors.Is(err, step.ErrLostSight) {
 		err = fmt.Errorf("%w: %w", step.ErrLostSight, err)
 	}
@@ -106,7 +111,7 @@ func (c *convergence) round(ctx context.Context) (*merge.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	state := live.State()
+	state, readAt := live.State(), time.Now()
 	if state != armapi.Succeeded || c.states.last[c.id.Key()] != "" {
 		c.states.report(c.id, state)
 	}
@@ -122,6 +127,8 @@ func (c *convergence) round(ctx context.Context) (*merge.Result, error) {
 		return nil, fmt.Errorf("%s has changed since the plan: %w", c.id.Label(), err)
 	case state == armapi.Succeeded && len(merged.Changes) == 0:
 		return merged, nil
+	case c.idle && !c.memo.sent.possibly():
+		return nil, c.unplanned(state, merged)
 	case !c.memo.sent.possibly():
 		c.repairing = state.Broken()
 	}
@@ -139,7 +146,7 @@ func (c *convergence) round(ctx context.Context) (*merge.Result, error) {
 		return nil, err
 	}
 	defer c.inFlight.Store(false)
-	op, err := c.send(live, merged)
+	op, err := c.send(live, readAt, merged)
 	releaseReferences()
 	switch {
 	case err == nil:

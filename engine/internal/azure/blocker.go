@@ -77,7 +77,7 @@ func (c *convergence) recoverFrom(err error) error {
 	switch {
 	case meaning == armapi.DependencyFailed:
 		id, _ := armapi.ParseID(fault.Blocker)
-		if c.batch.byID[id.Key()] == nil || id == c.id || c.setback() {
+		if c.batch.byID[id.Key()] == nil || id.Is(c.id) || c.setback() {
 			return brokenBlocker(blockerOf(fault))
 		}
 		retry = &step.Retry{Reason: event.ReasonDependencyBusy, Detail: blockerOf(fault)}
@@ -120,7 +120,7 @@ func (c *convergence) setback() bool {
 func (c *convergence) await(ctx context.Context, b *blocked) error {
 	since := time.Now()
 	// Our own resource and its network hold a lock. Anything else is a dependency.
-	own, reason := b.id == c.id, event.ReasonDependencyBusy
+	own, root, reason := b.id.Is(c.id), b.id.Is(c.id.Root()), event.ReasonDependencyBusy
 	if own || b.id.Kind == spec.KindVNet && b.state.Busy() {
 		reason = event.ReasonConflict
 	}
@@ -131,11 +131,11 @@ func (c *convergence) await(ctx context.Context, b *blocked) error {
 		switch {
 		case b.state == armapi.Succeeded, own && !b.state.Busy():
 			return nil
-		case b.state.Broken() && inHand && b.id != c.id.Root():
+		case b.state.Broken() && inHand && !root:
 			if waited > repairTime {
 				return brokenBlocker(b.Error())
 			}
-		case b.state.Broken() && b.id == c.id.Root() && attempt > 1:
+		case b.state.Broken() && root && attempt > 1:
 			return nil // the next round judges it, with the subnet's own state in view
 		case b.state.Broken():
 			return brokenBlocker(b.Error())

@@ -55,8 +55,9 @@ func (c *Cloud) Steps(job step.Job, _ *spec.Manifest, run []*spec.Step) []step.S
 
 // A subscription is a client with its share of Azure's rate limits.
 type subscription struct {
-	client *armapi.Client
-	reads  *pace.Budget
+	client   *armapi.Client
+	endpoint string
+	reads    *pace.Budget
 	// A write spends both ARM's budget and that of Microsoft.Network.
 	writes, networkWrites *pace.Budget
 	// polls is the half of the reads that watching may use, and watchers how many share it.
@@ -90,6 +91,7 @@ func (c *Cloud) subscription(installation spec.AzureCloud, id string) (*subscrip
 	}
 	c.subscriptions[key] = &subscription{
 		client:        client,
+		endpoint:      c.sessions[installation].Endpoint,
 		reads:         budget("reads", throttleGroup, 250, 25),
 		polls:         budget("polls", "", 250/2, 25.0/2),
 		writes:        budget("writes", throttleGroup, 200, 10),

@@ -82,6 +82,8 @@ func TestErrorsThatStop(t *testing.T) {
 		{refusal(409, "ScopeLocked"), []string{"remove the management lock"}},
 		{refusal(400, "ConflictWithNetworkIntentPolicy"), []string{"an Azure service needs"}},
 		{refusal(400, "InUseSubnetCannotBeDeleted"), []string{"InUseSubnetCannotBeDeleted: As Azure words it"}},
+		{refusal(400, "InUseNetworkSecurityGroupCannotBeDeleted"), []string{"InUseNetworkSecurityGroupCannotBeDeleted: As Azure words it"}},
+		{refusal(400, "PublicIPAddressCannotBeDeleted"), []string{"PublicIPAddressCannotBeDeleted: As Azure words it"}},
 		{refusal(404, "ResourceGroupNotFound"), []string{"creates no resource group"}},
 		{refusal(409, "MissingSubscriptionRegistration"), []string{"az provider register"}},
 		{armsim.NotProvisioned(vm0+"/ipConfigurations/c", web, "Failed"), []string{"nic vm0 is Failed"}},
@@ -177,6 +179,79 @@ func TestAWriteInDoubtIsLookedAtBeforeItIsSentAgain(t *testing.T) {
 			w.wantWrites("", 1)
 		})
 	}
+}
+
+func TestACreationInDoubtIsWaitedForWhileItReadsAsMissing(t *testing.T) {
+	simulate(t, armsim.Options{ReplicationLag: 4 * time.Second}, httpsRule, func(_ *testing.T, w world) {
+		w.Azure.Delete(edge)
+		w.Azure.Inject(armsim.Fault{Match: armsim.Puts(edge), Times: 1, How: armsim.LoseReply})
+		w.Deploy().Want("nsg/edge", event.Succeeded)
+		w.wantRules("https")
+		w.wantManners(nil)
+	})
+	// After an abort no second write follows, so only the wait keeps the verdict true.
+	for how, verdict := range map[armsim.Effect]event.Verdict{armsim.LoseReply: event.Succeeded, armsim.LoseRequest: event.Aborted} {
+		simulate(t, armsim.Options{ReplicationLag: 4 * time.Second}, httpsRule, func(t *testing.T, w world) {
+			w.Azure.Delete(edge)
+			w.Azure.Inject(armsim.Fault{Match: armsim.Puts(edge), Times: 1, How: how})
+			run := w.Start(console)
+			enginetest.Await[*event.Backoff](run, "nsg/edge")
+			run.Do(abortEdge)
+			enginetest.Await[*event.RunSettled](run, "")
+			run.Want("nsg/edge", verdict)
+			if exists := w.Azure.Get(edge) != nil; exists != (verdict == event.Succeeded) {
+				t.Errorf("%s, but that it exists is %v", verdict, exists)
+			}
+		})
+	}
+}
+
+func TestAWriteThatHadToWaitDoesNotRestOnItsPreconditionAlone(t *testing.T) {
+	const routes = "properties.routeTable.id"
+	simulate(t, armsim.Options{}, attachWeb, func(_ *testing.T, w world) {
+		w.Engine.Transport = wire.Transport(http.HandlerFunc(func(rw http.ResponseWriter, req *http.Request) {
+			req.Header.Del("If-Match")
+			w.ServeHTTP(rw, req)
+		}))
+		// The first read of the network is the plan's. The second falls between the subnet's and its write.
+		w.Azure.Inject(armsim.Fault{Match: armsim.Gets(network), Skip: 1, Times: 1, Error: armsim.Throttled(time.Minute)})
+		w.Azure.After(once(func(call armsim.Call) bool { return call.Status == http.StatusTooManyRequests }, func() {
+			w.Azure.Edit(web, time.Second, func(d armsim.Doc) { d.Set(routes, shop.ID("routeTables/late")) })
+		}))
+		w.Deploy().WantExit(event.ExitOK)
+		w.wantAttached(web)
+		w.wantText(w.Azure.Get(web).Text(routes), "routeTables/late")
+	})
+}
+
+func TestOnlyAzuresOwn404MeansMissing(t *testing.T) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+		w.Azure.Inject(armsim.Fault{Match: armsim.Gets(edge), Error: refusal(404, "InvalidResourceType")})
+		w.Deploy().WantRefusal("cannot read nsg edge: InvalidResourceType")
+	})
+}
+
+func TestAnOperationWithoutAStatusIsNotWaitedFor(t *testing.T) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+		w.Engine.Transport = wire.Transport(http.HandlerFunc(func(rw http.ResponseWriter, req *http.Request) {
+			if strings.Contains(req.URL.Path, "/operations/") {
+				_, _ = rw.Write([]byte("{}"))
+			} else {
+				w.ServeHTTP(rw, req)
+			}
+		}))
+		w.Azure.Inject(armsim.Fault{Match: armsim.Puts(edge), Times: 1, How: armsim.InPoll})
+		w.Deploy().Want("nsg/edge", event.Succeeded)
+	})
+}
+
+func TestABlockerIsKnownInAnyLetterCase(t *testing.T) {
+	simulate(t, armsim.Options{}, attachVM, func(_ *testing.T, w world) {
+		own := armsim.NotProvisioned(strings.ToUpper(vm0+"/ipConfigurations/c"), vm0, "Failed")
+		w.Azure.Inject(armsim.Fault{Match: armsim.Puts(vm0), Error: own})
+		w.wantText(w.Deploy().Want("nic/vm0", event.Failed).Cause, "nic VM0 is Failed")
+		w.wantManners(map[string]int{own.Code: 1})
+	})
 }
 
 func TestSucceededWithoutOurContentIsNotSuccess(t *testing.T) {

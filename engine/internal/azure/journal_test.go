@@ -142,6 +142,25 @@ func TestARollbackThatCannotBeMadeIsRefused(t *testing.T) {
 	})
 }
 
+func TestARollbackThatOthersHaveOvertakenIsNotUnchanged(t *testing.T) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+		w.Deploy().WantExit(event.ExitOK)
+		out := w.confirmAfter(rollback, func() { w.Azure.AddRule(edge, armsim.Rule{Name: "https", Priority: 101}, 0) })
+		w.wantText(out.Want("nsg/edge", event.Failed).Cause, "is left to undo: rule https has changed since")
+		w.wantWrites("", 1)
+	})
+}
+
+func TestRollbackIgnoresWritesToAnotherEndpoint(t *testing.T) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+		w.Deploy().WantExit(event.ExitOK)
+		// The transport leads both to the one sandbox, where the group has the rule that a rollback would remove.
+		w.Engine.Simulator = "http://127.0.0.1:2"
+		w.Run(rollback).WantRefusal("no write to nsg edge that is left to undo")
+		w.wantRules("https", balancer.Name)
+	})
+}
+
 func TestRetryAfterATimeoutDoesNotWriteAgain(t *testing.T) {
 	simulate(t, slowAzure, httpsRule, func(_ *testing.T, w world) {
 		run := w.Start(engine.Request{Yes: true, Interactive: true, Timeout: 20 * time.Second})

@@ -23,6 +23,8 @@ func (p progress) possibly() bool { return p != "" }
 // operation URL, since those are signed.
 type memo struct {
 	resource string
+	// endpoint tells a rehearsal on the sandbox from a write to the real resource of the same id.
+	endpoint string
 	sent     progress
 	// write names the write, by the time of its first attempt.
 	write string
@@ -35,14 +37,15 @@ type memo struct {
 }
 
 const (
-	memoSent   = "sent"
-	memoWrite  = "write"
-	memoDelta  = "delta"
-	memoUndoes = "undoes"
+	memoEndpoint = "endpoint"
+	memoSent     = "sent"
+	memoWrite    = "write"
+	memoDelta    = "delta"
+	memoUndoes   = "undoes"
 )
 
 func readMemo(m step.Memo) memo {
-	read := memo{resource: m[step.MemoResource], sent: progress(m[memoSent]), write: m[memoWrite], undoes: m[memoUndoes]}
+	read := memo{resource: m[step.MemoResource], endpoint: m[memoEndpoint], sent: progress(m[memoSent]), write: m[memoWrite], undoes: m[memoUndoes]}
 	read.damaged = m[memoDelta] != "" && json.Unmarshal([]byte(m[memoDelta]), &read.delta) != nil
 	return read
 }
@@ -53,7 +56,10 @@ func (m memo) encode() step.Memo {
 	if !m.delta.Empty() && m.undoes == "" {
 		delta, _ = json.Marshal(m.delta) // it came from JSON
 	}
-	return step.Memo{step.MemoResource: m.resource, memoSent: string(m.sent), memoWrite: m.write, memoDelta: string(delta), memoUndoes: m.undoes}
+	return step.Memo{
+		step.MemoResource: m.resource, memoEndpoint: m.endpoint,
+		memoSent: string(m.sent), memoWrite: m.write, memoDelta: string(delta), memoUndoes: m.undoes,
+	}
 }
 
 // intending returns the memo that holds if an attempt with this delta lands.

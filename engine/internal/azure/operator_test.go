@@ -51,22 +51,54 @@ func TestAnAbortedWriteIsFollowedAndNotRepeated(t *testing.T) {
 	}
 }
 
-func TestWhatChangedWhileTheOperatorReadThePlan(t *testing.T) {
-	confirmAfter := func(w world, meanwhile func()) *enginetest.Session {
-		run := w.Start(engine.Request{})
-		enginetest.Await[*event.ConfirmationNeeded](run, "")
-		meanwhile()
-		run.Do(event.Confirm{})
-		return run.Wait()
+func (w world) confirmAfter(req engine.Request, meanwhile func()) *enginetest.Session {
+	req.Yes = false
+	run := w.Start(req)
+	enginetest.Await[*event.ConfirmationNeeded](run, "")
+	meanwhile()
+	run.Do(event.Confirm{})
+	return run.Wait()
+}
+
+func TestAPlanWithNothingToDoNeverWrites(t *testing.T) {
+	for says, drift := range map[string]func(world){
+		"differs in rules.https": func(w world) { w.Azure.RemoveRule(edge, "https", time.Second) },
+		"is Failed":              func(w world) { w.Azure.SetState(edge, "Failed") },
+	} {
+		simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+			w.Deploy().WantExit(event.ExitOK)
+			w.Azure.After(once(armsim.Gets(edge), func() { drift(w) }))
+			run := w.Start(engine.Request{Interactive: true})
+			enginetest.Await[*event.RunSettled](run, "")
+			w.wantText(run.Want("nsg/edge", event.Failed).Cause, "the plan had nothing to do, but now nsg edge "+says, "deploy again")
+			w.wantWrites("", 1)
+
+			run.Do(event.Retry{Step: "nsg/edge"})
+			enginetest.Await[*event.ConfirmationNeeded](run, "nsg/edge")
+			w.wantWrites("", 1)
+			run.Do(event.Confirm{Step: "nsg/edge"})
+			enginetest.Await[*event.RunSettled](run, "")
+			run.Want("nsg/edge", event.Succeeded)
+			w.wantRules("https", balancer.Name)
+		})
 	}
+}
+
+func TestWhatChangedWhileTheOperatorReadThePlan(t *testing.T) {
 	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
-		out := confirmAfter(w, func() {
+		w.Deploy().WantExit(event.ExitOK)
+		w.Manifest(strings.Replace(httpsRule, "rules:", "tags: {team: shop}, rules:", 1))
+		out := w.confirmAfter(engine.Request{}, func() { w.Azure.RemoveRule(edge, "https", 0) })
+		w.wantText(out.Want("nsg/edge", event.Succeeded).Warnings, "[rules.https had gone since the plan, and was put back]")
+	})
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+		out := w.confirmAfter(engine.Request{}, func() {
 			w.Azure.AddRule(edge, armsim.Rule{Name: "https", Priority: 100, Port: "8443", Source: "Internet"}, 0)
 		})
 		w.wantText(out.Want("nsg/edge", event.Succeeded).Warnings, "rules.https.port had become 8443 since the plan")
 	})
 	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
-		w.wantText(confirmAfter(w, func() { w.Azure.Delete(edge) }).Want("nsg/edge", event.Failed).Cause, "deleted after the plan")
+		w.wantText(w.confirmAfter(engine.Request{}, func() { w.Azure.Delete(edge) }).Want("nsg/edge", event.Failed).Cause, "deleted after the plan")
 		w.wantWrites("", 0)
 	})
 }

@@ -15,7 +15,7 @@ func TestBadInputIsRefusedBeforeAnyWrite(t *testing.T) {
 		rule("priority: 100, port: 80, source: 10.0.0.5/24"):                                                   {"mine", "source", "10.0.0.0/24"},
 		rule("priority: 100, port: 80, source: [Internet, 10.0.0.1]"):                                          {"mine", "source", "Internet"},
 		rule("priority: 99, port: 80, source: Internet"):                                                       {"mine", "priority", "4096"},
-		rule("priority: 500, port: 80, source: Internet"):                                                      {"slipway.yaml:1:", "rule mine: inbound priority 500 is held by " + balancer.Name + " (Kubernetes)", "501 is free"},
+		rule("priority: 500, port: 80, source: Internet"):                                                      {"slipway.yaml:1:19: nsg/edge: rule mine: inbound priority 500 is held by " + balancer.Name + " (Kubernetes)", "501 is free"},
 		"subnets: {web: {virtual_network: main, security_group: egde}}":                                        {"security_group: nsg egde does not exist in resource group shop"},
 		"subnets: {web: {virtual_network: mian, security_group: edge}}":                                        {"virtual_network: vnet mian does not exist"},
 		"subnets: {web: {virtual_network: main, security_group: far}}":                                         {"nsg far is in westeurope, but subnet web is in westus"},
@@ -37,6 +37,14 @@ func TestBadInputIsRefusedBeforeAnyWrite(t *testing.T) {
 			w.wantWrites("", 0)
 		})
 	}
+}
+
+func TestTheDefaultSKUIsNeverDynamic(t *testing.T) {
+	simulate(t, armsim.Options{}, "public_ips: {gateway: {allocation: dynamic}}", func(_ *testing.T, w world) {
+		w.Deploy().WantRefusal("always static")
+		w.Azure.Seed(shop.IP("gateway"), `{"sku":{"name":"Basic"},"properties":{"publicIPAllocationMethod":"Static"}}`)
+		w.Deploy().Want("ip/gateway", event.Succeeded)
+	})
 }
 
 func TestCreatingNeedsALocation(t *testing.T) {

@@ -5,9 +5,23 @@ import (
 	"slices"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/azure/armapi"
 	"github.com/slipway/slipway/engine/internal/azure/merge"
 	"github.com/slipway/slipway/engine/internal/step"
 )
+
+// unplanned explains why a step whose plan had nothing to do leaves a resource that now differs.
+func (c *convergence) unplanned(state armapi.State, merged *merge.Result) error {
+	now := "is " + string(state)
+	if len(merged.Changes) > 0 {
+		paths := make([]string, len(merged.Changes))
+		for i, change := range merged.Changes {
+			paths[i] = change.Path
+		}
+		now = "differs in " + merge.List(paths)
+	}
+	return fmt.Errorf("the plan had nothing to do, but now %s %s; nothing was written, so %s again to see and confirm that change", c.id.Label(), now, c.verb)
+}
 
 // warnOfSurprises names what a write replaced that the plan did not show.
 func (c *convergence) warnOfSurprises(changes []event.Change) {
@@ -16,15 +30,15 @@ func (c *convergence) warnOfSurprises(changes []event.Change) {
 			c.warnings = append(c.warnings, warning)
 		}
 	}
-	if c.idle {
-		warn(c.id.Label() + " had nothing to do in the plan, but has changed since and was written")
-	}
 	shown := map[string]*string{}
 	for _, change := range c.changes {
 		shown[change.Path] = change.From
 	}
 	for _, change := range changes {
-		if from := shown[change.Path]; change.From != nil && (from == nil || *from != *change.From) {
+		switch from, planned := shown[change.Path]; {
+		case change.From == nil && (!planned || from != nil):
+			warn(change.Path + " had gone since the plan, and was put back")
+		case change.From != nil && (from == nil || *from != *change.From):
 			warn(fmt.Sprintf("%s had become %s since the plan, and was overwritten", change.Path, *change.From))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/engine/internal/azure/merge"
 	"github.com/slipway/slipway/engine/internal/step"
 )
 
@@ -24,27 +25,38 @@ func (r *resource) planRollback(reader step.Reader, live armapi.Doc) (step.Plan,
 	if err != nil {
 		return step.Plan{}, fmt.Errorf("cannot undo the last write: %w", err)
 	}
-	when := last.write
-	if at, err := time.Parse(time.RFC3339Nano, when); err == nil {
-		when = at.Format("2006-01-02 15:04:05 UTC")
-	}
 	switch {
 	case plan.Action != event.ActionNone:
-		plan.Summary = fmt.Sprintf("undo the write of %s: %s", when, plan.Summary)
+		plan.Summary = "undo " + describeWrite(last.write) + ": " + plan.Summary
 	case len(merged.Left) > 0 && !resumed.sent.possibly():
-		return step.Plan{}, fmt.Errorf("nothing of the write of %s is left to undo: %s; change the manifest and deploy instead", when, strings.Join(merged.Left, "; "))
+		return step.Plan{}, nothingLeft(last.write, merged)
 	default:
-		plan.Summary = "the write of " + when + " is undone already"
+		plan.Summary = describeWrite(last.write) + " is undone already"
 	}
 	return plan, nil
+}
+
+func describeWrite(name string) string {
+	if at, err := time.Parse(time.RFC3339Nano, name); err == nil {
+		name = at.Format("2006-01-02 15:04:05 UTC")
+	}
+	return "the write of " + name
+}
+
+// nothingLeft refuses a rollback that would change nothing only because others have changed it all.
+func nothingLeft(write string, undone *merge.Result) error {
+	return fmt.Errorf("nothing of %s is left to undo: %s; change the manifest and deploy instead", describeWrite(write), strings.Join(undone.Left, "; "))
 }
 
 // lastWrite finds the newest write that no rollback has taken back, so that a second rollback goes
 // further back. A resumed rollback keeps to the write that it had chosen.
 func (r *resource) lastWrite(live armapi.Doc, chosen string) (memo, error) {
+	sub, err := r.subscriptionOf(r.id)
+	if err != nil {
+		return memo{}, err
+	}
 	var past []step.Memo
 	if find := r.cloud.setup.PastWrites; find != nil {
-		var err error
 		if past, err = find(r.id.Key()); err != nil {
 			return memo{}, fmt.Errorf("cannot look up slipway's last write to %s: %w", r.id.Label(), err)
 		}
@@ -52,6 +64,7 @@ func (r *resource) lastWrite(live armapi.Doc, chosen string) (memo, error) {
 	passed, begun := map[string]bool{}, map[string]bool{}
 	for _, stored := range past {
 		switch m := readMemo(stored); {
+		case m.endpoint != "" && m.endpoint != sub.endpoint:
 		case m.undoes != "":
 			begun[m.undoes] = true
 			passed[m.undoes] = passed[m.undoes] || m.sent == landed && m.undoes != chosen

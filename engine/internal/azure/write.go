@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/azure/armapi"
@@ -12,8 +13,8 @@ import (
 	"github.com/slipway/slipway/engine/internal/step"
 )
 
-// send makes one attempt at the write, with its intent on disk first.
-func (c *convergence) send(live armapi.Doc, merged *merge.Result) (op *armapi.Operation, err error) {
+// send makes one attempt at the write, with its intent on disk first. live was read at readAt.
+func (c *convergence) send(live armapi.Doc, readAt time.Time, merged *merge.Result) (op *armapi.Operation, err error) {
 	abortable, name := c.env.Abortable(), c.putName()
 	what := cmp.Or(summarize(merged), "repair")
 	if live == nil {
@@ -21,6 +22,9 @@ func (c *convergence) send(live armapi.Doc, merged *merge.Result) (op *armapi.Op
 	}
 	c.env.Emit(&event.Phase{Phase: event.PhaseWriting, Detail: what})
 	if err := c.env.Read(abortable, step.Op{Name: name, Budget: c.sub.networkWrites}, func(context.Context) error { return nil }); err != nil {
+		return nil, err
+	}
+	if err := c.checkFresh(abortable, live, readAt); err != nil {
 		return nil, err
 	}
 	intent, sent := c.memo.intending(merged.Delta), false
@@ -48,6 +52,20 @@ func (c *convergence) send(live armapi.Doc, merged *merge.Result) (op *armapi.Op
 	c.wrote = cmp.Or(c.wrote, what)
 	c.warnOfSurprises(merged.Changes)
 	return op, err
+}
+
+// checkFresh reads again if the write has had to wait. Azure does not document its preconditions for
+// every kind, so they are left to guard a moment, and not the minutes of a throttle.
+func (c *convergence) checkFresh(ctx context.Context, live armapi.Doc, readAt time.Time) error {
+	const fresh = 2 * time.Second
+	if time.Since(readAt) < fresh {
+		return nil
+	}
+	now, err := c.get(ctx, c.env, c.id)
+	if err == nil && now.Text("etag") != live.Text("etag") {
+		return errAgain
+	}
+	return err
 }
 
 func (c *convergence) putName() string { return "PUT " + c.id.Label() }

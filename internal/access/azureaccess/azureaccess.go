@@ -31,6 +31,8 @@ const (
 // Session share their connections and their token, whatever their subscription.
 type Session struct {
 	Subscription string
+	// Endpoint is Resource Manager's scheme, host and port.
+	Endpoint string
 	// Credential fails with a [*SignInError].
 	Credential azcore.TokenCredential
 	// Options has the SDK's retries and its provider registration off. A request to any host but
@@ -80,6 +82,7 @@ func Open(o access.Options, where spec.Azure) (*Session, error) {
 	credential := newSharedCredential(source)
 	return &Session{
 		Subscription: subscription,
+		Endpoint:     origin(endpoint),
 		Credential:   credential,
 		Options: &arm.ClientOptions{
 			DisableRPRegistration: true,

@@ -139,9 +139,6 @@ func (g *group) checkPriorities() error {
 			continue
 		}
 		clash := fmt.Sprintf("rule %s: %s priority %d is held by %s", rule.Name, at.direction, at.priority, withOwner(holders[at][i]))
-		if rule.At.File != "" {
-			clash = rule.At.String() + ": " + clash
-		}
 		for holders[at] != nil {
 			at.priority++
 		}

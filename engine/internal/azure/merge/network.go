@@ -72,11 +72,16 @@ func (r *Result) setPrefix(want string) error {
 	if want == "" || slices.ContainsFunc(have, func(p string) bool { return canonical(p) == canonical(want) }) {
 		return nil
 	}
-	kept := slices.DeleteFunc(slices.Clone(have), func(p string) bool { return strings.Contains(p, ":") == strings.Contains(want, ":") })
-	if len(have)-len(kept) > 1 {
+	sameFamily := func(p string) bool { return strings.Contains(p, ":") == strings.Contains(want, ":") }
+	prefixes := slices.Clone(have)
+	switch i := slices.IndexFunc(have, sameFamily); {
+	case i < 0:
+		prefixes = append(prefixes, want)
+	case slices.ContainsFunc(have[i+1:], sameFamily):
 		return fmt.Errorf("it has the prefixes %s, and address_prefix %s could replace any; name one of them, or leave address_prefix out", List(have), want)
+	default:
+		prefixes[i] = want
 	}
-	prefixes := slices.Concat(kept, []string{want})
 	setEither(r.Body.Properties(), "addressPrefix", "addressPrefixes", prefixes)
 	r.change("address_prefix", strings.Join(have, ", "), strings.Join(prefixes, ", "))
 	return nil
@@ -118,6 +123,9 @@ func IP(want *spec.IP, location string) Goal {
 			r.setWord("sku", r.Body.Ensure("sku"), "name", sku)
 		}
 		r.setWord("allocation", r.Body.Properties(), "publicIPAllocationMethod", allocation)
+		if strings.HasPrefix(fold(r.Body.Child("sku").Text("name")), "standard") && fold(r.Body.Properties().Text("publicIPAllocationMethod")) == "dynamic" {
+			return nil, errors.New("a standard public IP is always static; set allocation: static, or sku: basic")
+		}
 		if want.DNSLabel != "" {
 			dns := r.Body.Properties().Ensure("dnsSettings")
 			if !strings.EqualFold(dns.Text("domainNameLabel"), want.DNSLabel) {
