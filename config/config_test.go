@@ -172,6 +172,16 @@ services:
 	files.refused(t, Options{Images: []string{"web=web:2", "shop-web=web:3"}}, "given twice")
 }
 
+func TestContainersAreChosenAsThePlanChoosesThem(t *testing.T) {
+	step := func(keys string) fileSet {
+		return yamlManifest(inCluster + "services: {a: {task_definition: [{name: a, image: a}, {name: b, image: b}], " + keys + "}}")
+	}
+	step("image: new:1, environment: {A: b}").load(t, Options{})
+	step("name: shop, image: {b: new:1}").load(t, Options{Images: []string{"a=new:2"}})
+	step("name: shop, image: new:1, environment: {A: b}").refused(t, Options{}, "the image of service/a could be for a or b")
+	step("name: shop, environment: {A: b}").refused(t, Options{}, "the environment of service/a could be for a or b")
+}
+
 func TestWarnings(t *testing.T) {
 	m := yamlManifest(inCluster+inGroup+`
 services: {web: {service_definition: {serviceName: shop}}}

@@ -73,21 +73,30 @@ func (l *loader) checkImages(d *draft) (replaced []*tree.Node) {
 	if image := d.node.Get("image"); image != nil {
 		at = image.At
 	}
-	given := map[*tree.Node]bool{}
-	for _, image := range d.recipe().Images {
-		if c := chooseContainer(containers, image, d); c != nil {
-			given[c] = true
-			replaced = append(replaced, c.Get("image"))
-		} else if image.Container != "" {
+	known := make([]spec.Container, len(containers))
+	for i, c := range containers {
+		known[i] = spec.Container{Name: c.Get("name").Str(), Image: c.Get("image").Str()}
+	}
+	def, before := d.recipe(), l.faults.Count()
+	placement := def.Place(known, d.Name)
+	for i, image := range def.Images {
+		switch chosen := placement.Images[i]; {
+		case chosen >= 0:
+			replaced = append(replaced, containers[chosen].Get("image"))
+		case image.Container != "":
 			l.checkContainer(&tree.Node{Kind: tree.String, Text: image.Container, At: at}, containers)
-		} else {
+		default:
 			l.faults.Add(at, "the image of %s could be for %s; name the container, as in image: {NAME: IMAGE} or --image %s/NAME=IMAGE",
 				d.ID(), fault.Or(containerNames(containers)), d.Key)
 		}
 	}
-	for _, c := range containers {
+	if len(def.Environment) > 0 && placement.Environment < 0 && l.faults.Count() == before {
+		l.faults.Add(d.node.Get("environment").At, "the environment of %s could be for %s; name one container under image, or set it in the task definition",
+			d.ID(), fault.Or(containerNames(containers)))
+	}
+	for i, c := range containers {
 		switch image := c.Get("image"); {
-		case given[c] || image.Is(tree.Invalid):
+		case slices.Contains(placement.Images, i) || image.Is(tree.Invalid):
 		case image.Str() == "":
 			l.faults.Add(c.At, "the container %q has no image; add one here, or with image on the step", c.Get("name").Str())
 		case d.literal || !ecsfile.HasPlaceholder(image):
@@ -95,39 +104,6 @@ func (l *loader) checkImages(d *draft) (replaced []*tree.Node) {
 		}
 	}
 	return replaced
-}
-
-// chooseContainer follows spec.Image: the named one, else the only one, else the one on the same
-// repository, else the one named like the step.
-func chooseContainer(containers []*tree.Node, image spec.Image, d *draft) *tree.Node {
-	named := func(name string) *tree.Node {
-		if i := slices.Index(containerNames(containers), name); i >= 0 {
-			return containers[i]
-		}
-		return nil
-	}
-	if image.Container != "" {
-		return named(image.Container)
-	}
-	if len(containers) == 1 {
-		return containers[0]
-	}
-	same := slices.DeleteFunc(slices.Clone(containers), func(c *tree.Node) bool {
-		return repository(c.Get("image").Str()) != repository(image.Image)
-	})
-	if len(same) == 1 {
-		return same[0]
-	}
-	return cmp.Or(named(d.Name), named(d.Key))
-}
-
-// repository returns an image without its tag and digest.
-func repository(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	if colon := strings.LastIndexByte(image, ':'); colon > strings.LastIndexByte(image, '/') {
-		return image[:colon]
-	}
-	return image
 }
 
 func (l *loader) checkDaemon(d *draft) {

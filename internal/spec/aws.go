@@ -30,13 +30,11 @@ type Definition struct {
 	// Family overrides the family of the base.
 	Family string
 	Images []Image
-	// Environment is merged into the one container that the manifest's Images name, else into the
-	// only one, else into the one named like the step, else into the one that flags name.
+	// Environment is merged into the container that Place chooses.
 	Environment map[string]string
 }
 
-// An Image replaces a container's image. An empty Container means the only one, the one on the
-// same repository, or the one named like the step.
+// An Image replaces a container's image. With an empty Container, Definition.Place chooses one.
 type Image struct {
 	Container, Image string
 	// FromFlag marks an --image. These come last, and of two for one container the later wins.

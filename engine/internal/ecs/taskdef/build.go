@@ -59,33 +59,25 @@ func start(want spec.Definition, base *Definition) (*ecs.RegisterTaskDefinitionI
 
 // override sets the manifest's images and environment, without touching what containers share.
 func override(containers []types.ContainerDefinition, want spec.Definition, stepName string) error {
+	known := make([]spec.Container, len(containers))
+	for i, c := range containers {
+		known[i] = spec.Container{Name: aws.ToString(c.Name), Image: aws.ToString(c.Image)}
+	}
+	placement, names := want.Place(known, stepName), strings.Join(containerNames(containers), ", ")
 	var faults []error
-	var byManifest, byFlag []*types.ContainerDefinition
-	for _, image := range want.Images {
-		container, err := containerFor(containers, image, stepName)
-		if err != nil {
-			faults = append(faults, err)
-			continue
-		}
-		container.Image = &image.Image
-		if image.FromFlag {
-			byFlag = append(byFlag, container)
+	for i, image := range want.Images {
+		if chosen := placement.Images[i]; chosen >= 0 {
+			containers[chosen].Image = &image.Image
 		} else {
-			byManifest = append(byManifest, container)
+			faults = append(faults, unplaced(image, chosen, names, stepName))
 		}
 	}
-	var target *types.ContainerDefinition
-	if len(want.Environment) > 0 && faults == nil {
-		// An --image for a sidecar must not draw the environment to it.
-		target = cmp.Or(sole(byManifest), obvious(containers, stepName), sole(slices.Concat(byManifest, byFlag)))
-		if target == nil {
-			faults = append(faults, fmt.Errorf("environment could be meant for any of the containers %s: name one under image, or set it in the task definition",
-				strings.Join(containerNames(containers), ", ")))
-		}
+	if len(want.Environment) > 0 && faults == nil && placement.Environment < 0 {
+		faults = append(faults, fmt.Errorf("environment could be meant for any of the containers %s: name one under image, or set it in the task definition", names))
 	}
 	for i := range containers {
 		variables := containers[i].Environment
-		if &containers[i] == target {
+		if i == placement.Environment {
 			variables = slices.Concat(variables, Variables(want.Environment))
 		}
 		containers[i].Environment = lastOfEach(variables)
@@ -93,12 +85,17 @@ func override(containers []types.ContainerDefinition, want spec.Definition, step
 	return errors.Join(faults...)
 }
 
-// sole returns the container that all of these are, or nil.
-func sole(containers []*types.ContainerDefinition) *types.ContainerDefinition {
-	if containers = slices.Compact(slices.Clone(containers)); len(containers) == 1 {
-		return containers[0]
+// unplaced says why an image is for none of the containers with those names.
+func unplaced(image spec.Image, why int, names, stepName string) error {
+	if image.Container != "" {
+		return fmt.Errorf("image %s is for container %s, but the task definition has only %s", image.Image, image.Container, names)
 	}
-	return nil
+	problem := "matches the repository of none of"
+	if why == spec.SeveralContainers {
+		problem = "is ambiguous: it could be meant for more than one of"
+	}
+	return fmt.Errorf("image %s %s the containers %s: name the container, as in --image %s/CONTAINER=IMAGE or image: {CONTAINER: IMAGE}",
+		image.Image, problem, names, stepName)
 }
 
 // Variables turns a map into the API's list, sorted by name.
@@ -123,34 +120,6 @@ func lastOfEach(variables []types.KeyValuePair) []types.KeyValuePair {
 		unique = append(unique, variable)
 	}
 	return unique
-}
-
-func containerFor(containers []types.ContainerDefinition, image spec.Image, stepName string) (*types.ContainerDefinition, error) {
-	names := strings.Join(containerNames(containers), ", ")
-	if image.Container != "" {
-		if container := containerNamed(containers, image.Container); container != nil {
-			return container, nil
-		}
-		return nil, fmt.Errorf("image %s is for container %s, but the task definition has only %s", image.Image, image.Container, names)
-	}
-	var sameRepository []*types.ContainerDefinition
-	for i := range containers {
-		if ParseImage(aws.ToString(containers[i].Image)).Repository == ParseImage(image.Image).Repository {
-			sameRepository = append(sameRepository, &containers[i])
-		}
-	}
-	if len(sameRepository) == 1 {
-		return sameRepository[0], nil
-	}
-	if container := obvious(containers, stepName); container != nil && (sameRepository == nil || slices.Contains(sameRepository, container)) {
-		return container, nil
-	}
-	problem := "is ambiguous: it could be meant for more than one of"
-	if sameRepository == nil {
-		problem = "matches the repository of none of"
-	}
-	return nil, fmt.Errorf("image %s %s the containers %s: name the container, as in --image %s/CONTAINER=IMAGE or image: {CONTAINER: IMAGE}",
-		image.Image, problem, names, stepName)
 }
 
 // obvious returns the only container, else the one named like the step, else nil.
