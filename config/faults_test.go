@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slipway/slipway/config/internal/tree"
 	"github.com/slipway/slipway/internal/text"
 )
 
@@ -150,7 +151,7 @@ func pastLimits() map[string]fileSet {
 		"larger than 8 MiB":                      yamlManifest(strings.Repeat("#", 8<<20+1)),
 		"more than 5000 steps":                   yamlManifest(inCluster + "services:\n" + repeat(5001, "  s%[1]d:\n")),
 		"nested more than 64 deep":               yamlManifest("vars: " + strings.Repeat("[", 100_000)),
-		"more than 400,000 values":               yamlManifest("vars: {a: [" + strings.Repeat("0,", 4_000_000) + "]}"),
+		"more than 200,000 values":               yamlManifest("vars: {a: [" + strings.Repeat("0,", 4_000_000) + "]}"),
 		"with its aliases expanded":              yamlManifest("x-: &a0 a\n" + repeat(30, "x-%[1]d: &a%[2]d [*a%[1]d, *a%[1]d, *a%[1]d]\n")),
 		"expand to more than 64 MiB":             yamlManifest(strings.Replace(uses, "v99", "v40", 1) + repeat(40, "  v%[1]d: ${v%[2]d}${v%[2]d}\n")),
 		"refer to one another more than 64 deep": yamlManifest(uses + repeat(99, "  v%[1]d: ${v%[2]d}\n")),
@@ -170,7 +171,10 @@ func TestLimits(t *testing.T) {
 }
 
 func BenchmarkRefusal(b *testing.B) {
-	for name, files := range pastLimits() {
+	inputs := pastLimits()
+	// The dearest file to refuse is within the limits, and so is parsed to its end.
+	inputs["a fault in the largest file"] = yamlManifest("vars:\n" + repeat(tree.MaxValues-10, "  v%[1]d: 1\n") + "mystery: 1")
+	for name, files := range inputs {
 		b.Run(name, func(b *testing.B) {
 			opts := Options{Dir: files.write(b)}
 			b.ReportAllocs()

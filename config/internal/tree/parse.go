@@ -11,16 +11,17 @@ import (
 
 // The limits on one file.
 const (
-	MaxBytes  = 8 << 20
-	MaxDepth  = 64
-	MaxValues = 400_000
+	MaxBytes = 8 << 20
+	MaxDepth = 64
+	// MaxValues bounds the memory of parsing, which for YAML is most of a kilobyte a value.
+	MaxValues = 200_000
 	// These two count what aliases expand to.
 	maxExpandedValues = 1_000_000
 	maxExpandedText   = 64 << 20
 )
 
 // TooMany is the fault of a file with more than MaxValues values.
-const TooMany = "the file holds more than 400,000 values, which is the limit; split it"
+const TooMany = "the file holds more than 200,000 values, which is the limit; split it"
 
 // A syntaxError ends the parsing of a file.
 type syntaxError struct {

@@ -18,8 +18,8 @@ import (
 
 // The limits on one evaluation.
 const (
-	maxCPU       = 1500 * time.Millisecond
-	maxMemory    = 128 << 20
+	maxCPU       = time.Second
+	maxMemory    = 96 << 20
 	maxOutput    = 8 << 20
 	maxCalls     = 2000
 	maxArguments = 1 << 20
