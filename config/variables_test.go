@@ -33,7 +33,7 @@ vars: {derived: "${d}/${env.USER}", a: top, b: top, c: top, d: top, e: top, db: 
 	wantSame(t, m.Steps[0].Service.Definition.Environment, map[string]string{
 		"ALL": "top first second${a} flag+step step", "DERIVED": "flag/ci", "PARTS": "h:2", "KEY_top": "${a} $a $$",
 	})
-	wantLines(t, m.Warnings, "--var e has no effect")
+	wantLines(t, m.Warnings, "second:1:1: the value of c refers to a variable", "--var e has no effect")
 }
 
 func TestVariableFilesAndSecrets(t *testing.T) {
@@ -49,6 +49,34 @@ virtual_networks: {v: {address_space: ["${spaces}", 10.2.0.0/16]}}
 	}.load(t, Options{VarFiles: []string{"tf.json"}, LookupEnv: fakeEnv(map[string]string{"PLAIN": "plain", "DB_PASSWORD": "swordfish"})})
 	wantSame(t, m.Steps[1].VNet.AddressSpace, []string{"10.0.0.0/16", "10.1.0.0/16", "10.2.0.0/16"})
 	wantSame(t, m.Secrets, []string{"db.internal", "k-plain", "postgres://u:p@db", "swordfish"})
+}
+
+func TestTerraformsOwnSyntaxIsNotTakenForText(t *testing.T) {
+	with := func(file, content string) (fileSet, Options) {
+		return fileSet{"slipway.yaml": inCluster + "services: {web: {environment: {A: ${a}}}}", file: content}, Options{VarFiles: []string{file}}
+	}
+	for _, c := range [][2]string{
+		{"out.txt", "a = <sensitive>"},
+		{"out.env", "a=<sensitive>"},
+		{"out.txt", "a = tolist([\n  \"x\",\n])"},
+		{"out.txt", "a = <<EOT\nx\nEOT"},
+		{"prod.tfvars", `a=["x"]`},
+		{"prod.tfvars", "a    = {\n  b = 1\n}"},
+		{"prod.tfvars", "a = null"},
+		{"prod.tfvars", "a = 2 // two"},
+	} {
+		files, opts := with(c[0], c[1])
+		files.refused(t, opts, c[0]+":1:1: the value of a is in Terraform's own syntax")
+	}
+	for _, c := range [][3]string{
+		{"prod.tfvars", `a = "[x]" # y`, "[x]"},
+		{"prod.tfvars", "a = 2", "2"},
+		{"prod", `a=["x"]`, `["x"]`},
+		{".env", `a = {"b": 1}`, `{"b": 1}`},
+	} {
+		files, opts := with(c[0], c[1])
+		wantSame(t, files.load(t, opts).Steps[0].Service.Definition.Environment["A"], c[2])
+	}
 }
 
 func TestFaultyVariables(t *testing.T) {

@@ -1,6 +1,7 @@
 package vars
 
 import (
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -12,6 +13,8 @@ import (
 var (
 	dotenvName    = regexp.MustCompile(`^(?:export[ \t]+)?([\w.-]+)[ \t]*=`)
 	dotenvComment = regexp.MustCompile(`[ \t]#`)
+	// hclValue starts what Terraform writes for anything but a plain text, number or truth value.
+	hclValue      = regexp.MustCompile(`^[ \t]*([\[{]|<<|(tolist|tomap|toset|tostring|tonumber|tobool)\(|null\s*$|(\d[\d.]*|true|false)[ \t]*/[/*])`)
 	dotenvEscapes = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\\`, `\`, `\$`, `$`)
 )
 
@@ -37,6 +40,10 @@ func parseDotenv(file, text string, faults *fault.List) *tree.Node {
 			text = rest
 			continue
 		}
+		if isTerraformOnly(file, name[0], first[len(name[0]):]) {
+			faults.Add(at, "the value of %s is in Terraform's own syntax, which slipway does not read; pass what `terraform output -json` prints, or write the file as YAML or JSON", name[1])
+			break // the value may go on for many lines
+		}
 		value, rest, problem := dotenvValue(text[len(name[0]):])
 		if problem != "" {
 			faults.Add(at, "the value of %s %s", name[1], problem)
@@ -47,6 +54,16 @@ func parseDotenv(file, text string, faults *fault.List) *tree.Node {
 	}
 	root.Pairs = tree.Distinct(root.Pairs, faults)
 	return root
+}
+
+// isTerraformOnly recognises a line of a .tfvars file or of `terraform output` that would be
+// misread as text. The space before the = tells these from a .env file, whose values may be JSON.
+func isTerraformOnly(file, head, value string) bool {
+	if strings.TrimSpace(value) == "<sensitive>" {
+		return true
+	}
+	ext := strings.ToLower(filepath.Ext(file))
+	return (ext == ".tfvars" || ext != ".env" && strings.HasSuffix(head, " =")) && hclValue.MatchString(value)
 }
 
 // dotenvValue reads the value that text starts with, and returns the lines after it.

@@ -24,14 +24,15 @@ func (s *Set) Read(file, text string) {
 		s.faults.Add(root.At, "the file holds %s; a variables file is a mapping of names to values, or NAME=value lines", root.Kind)
 	}
 	for _, p := range root.Pairs {
-		if isTerraformOutput(p.Value) {
+		computed := isTerraformOutput(p.Value)
+		if computed {
 			sensitive := p.Value.Get("sensitive").True()
 			if p.Value = p.Value.Get("value"); sensitive {
 				s.hide(p.Value)
 			}
 		}
 		if s.checkName(p.Key, p.At) {
-			s.give(p.Key, p.Value)
+			s.give(p.Key, p.Value).written = !computed
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 var (
 	validName  = regexp.MustCompile(`^[A-Za-z_][\w-]*(\.[\w-]+)*$`)
+	reference  = regexp.MustCompile(`\$\{([\w.-]+)\}`)
 	secretName = regexp.MustCompile(`(?i)secret|passw(or)?d|passphrase|token|credential|(api|access|private|license|signing|encryption|master)[_-]?key|(^|[_.-])(pass|pwd|dsn)$`)
 	// pointerName is the name of something that says where a secret is, and is none itself.
 	pointerName = regexp.MustCompile(`(?i)(arn|name|path|file|image|tag|version|region|store)s?$`)
@@ -50,6 +51,8 @@ type variable struct {
 	scope           *Scope
 	resolving, used bool
 	fromFlag        bool
+	// written is set on one that a person wrote in a variables file.
+	written bool
 }
 
 // Give sets a variable as --var does. The value is taken as it is.
@@ -73,10 +76,14 @@ func (s *Set) checkName(name string, at spec.Position) bool {
 	return ok
 }
 
+// LooksSecret reports whether a value is to be masked, by its name or its form.
+func LooksSecret(name, value string) bool {
+	return secretName.MatchString(name) && !pointerName.MatchString(name) && !strings.HasPrefix(value, "arn:") || urlWithPassword.MatchString(value)
+}
+
 // noteSecrets remembers what stands under a name that looks like a secret's.
 func (s *Set) noteSecrets(name string, value *tree.Node) {
-	named := secretName.MatchString(name) && !pointerName.MatchString(name) && !strings.HasPrefix(value.Text, "arn:")
-	if named || urlWithPassword.MatchString(value.Text) {
+	if LooksSecret(name, value.Text) {
 		s.hide(value)
 		return
 	}
@@ -203,6 +210,9 @@ func (s *Scope) part(whole *tree.Node, name, key string, at spec.Position) *tree
 }
 
 func (s *Scope) resolve(name string, v *variable, at spec.Position) *tree.Node {
+	if v.written && !v.used {
+		s.warnOfReference(name, v.value)
+	}
 	v.used = true
 	switch {
 	case v.resolving:
@@ -218,6 +228,17 @@ func (s *Scope) resolve(name string, v *variable, at spec.Position) *tree.Node {
 		s.set.noteSecrets(name, v.value)
 	}
 	return v.value
+}
+
+// warnOfReference is for a value from a file whose writer seems to expect substitution in it, as
+// Docker Compose does in a .env file.
+func (s *Scope) warnOfReference(name string, value *tree.Node) {
+	for _, m := range reference.FindAllStringSubmatch(value.Str(), 100) {
+		if s.find(m[1]) != nil || strings.HasPrefix(m[1], "env.") {
+			s.set.faults.Warn(value.At, "the value of %s refers to a variable, and is taken as it is; build it under the manifest's vars if that is to be replaced", name)
+			return
+		}
+	}
 }
 
 func (s *Scope) names() []string {
