@@ -186,3 +186,13 @@ func BenchmarkRefusal(b *testing.B) {
 		})
 	}
 }
+
+func TestABlankDoesNotPassForAnOmission(t *testing.T) {
+	for _, key := range []string{"image", "task_definition", "service_definition", "ecspresso", "cluster", "aws:\n      account", "aws:\n      region", "image:\n      app"} {
+		step := inCluster + "services:\n  web:\n    " + key + ": "
+		yamlManifest(step).refused(t, Options{}, "is empty; give it a value")
+		yamlManifest(step+`""`).refused(t, Options{}, "is empty; give it a value")
+		yamlManifest(step+"null").load(t, Options{})
+	}
+	yamlManifest("aws: {cluster: prod, account: }\nservices: {web: }").load(t, Options{Account: "111122223333"})
+}

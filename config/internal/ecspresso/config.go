@@ -20,7 +20,7 @@ func structure(members ...shape.Member) *shape.Shape {
 var configShape = &shape.Shape{
 	Kind: shape.Struct,
 	Members: []shape.Member{
-		*keys.AWS.Member("region"),
+		{Name: "region", Shape: keys.AWS.Member("region").Shape},
 		{Name: "cluster", Shape: keys.Cluster},
 		{Name: "service", Shape: keys.ECSName},
 		{Name: "task_definition", Shape: shape.Text},

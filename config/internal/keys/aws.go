@@ -11,31 +11,35 @@ var (
 
 // AWS is an `aws` block.
 var AWS = structure("aws", []shape.Member{
-	{Name: "region", Shape: shape.Matching(`^[a-z]+(-[a-z]+)+-\d+$`, "a region such as us-east-1"), Doc: "Default: that of the environment or the profile."},
-	{Name: "cluster", Shape: Cluster, Doc: "The ECS cluster."},
-	{Name: "account", Shape: shape.Matching(`^\d{12}$`, "the account's 12 digits, leading zeros included"), Doc: "Refuse credentials of any other account."},
+	{Name: "region", Shape: shape.Matching(`^[a-z]+(-[a-z]+)+-\d+$`, "a region such as us-east-1"), NotBlank: true, Doc: "Default: that of the environment or the profile."},
+	{Name: "cluster", Shape: Cluster, NotBlank: true, Doc: "The ECS cluster."},
+	{Name: "account", Shape: shape.Matching(`^\d{12}$`, "the account's 12 digits, leading zeros included"), NotBlank: true, Doc: "Refuse credentials of any other account."},
 	{Name: "profile", Shape: line, Doc: "A profile of the AWS configuration files."},
 	{Name: "role_arn", Shape: shape.Matching(`^arn:[a-z-]+:iam::\d{12}:role/\S+$`, "a role's ARN, such as arn:aws:iam::123456789012:role/deploy"), Doc: "A role to assume."},
 })
 
 var (
+	images     = &shape.Shape{Kind: shape.Map, Elem: Image, NotBlank: true}
 	containers = shape.TaskDefinition.Member("containerDefinitions").Shape
 	network    = shape.Service.Member("networkConfiguration").Shape
 	awsvpc     = network.Member("awsvpcConfiguration").Shape
 
-	cluster = shape.Member{Name: "cluster", Shape: Cluster, Doc: "The ECS cluster, if it is not that of the aws block."}
+	cluster = shape.Member{Name: "cluster", Shape: Cluster, NotBlank: true, Doc: "The ECS cluster, if it is not that of the aws block."}
 
-	ecspresso = shape.Member{Name: "ecspresso", Shape: line, Doc: "The path of an ecspresso config, in place of the definitions."}
+	ecspresso = shape.Member{Name: "ecspresso", Shape: line, NotBlank: true, Doc: "The path of an ecspresso config, in place of the definitions."}
 )
 
 var onAWS = append(common(ECSName),
 	shape.Member{Name: "aws", Shape: AWS, Doc: "Laid over the top aws block."},
 	shape.Member{
-		Name: "task_definition", Shape: shape.EitherOf("a path or a task definition", line, shape.TaskDefinition, containers), Deferred: true,
+		Name: "task_definition", Shape: shape.EitherOf("a path or a task definition", line, shape.TaskDefinition, containers), Deferred: true, NotBlank: true,
 		Doc: "A task definition or an array of containers: its path, or inline.",
 	},
 	shape.Member{Name: "family", Shape: ECSName, Doc: "Register under this family."},
-	shape.Member{Name: "image", Shape: shape.EitherOf("an image, or a mapping of containers to images", Image, shape.MapOf(Image)), Doc: "The image to run, or images by container."},
+	shape.Member{
+		Name: "image", Shape: shape.EitherOf("an image, or a mapping of containers to images", Image, images), NotBlank: true,
+		Doc: "The image to run, or images by container.",
+	},
 	shape.Member{Name: "environment", Shape: &shape.Shape{Kind: shape.Map, Elem: anyText, Want: "a mapping of names to values"}, Doc: "Environment variables to set in the container."},
 	shape.Member{Name: "literal", Shape: shape.Truth, Doc: "Read the step's files as they are, without variables."},
 )
@@ -53,7 +57,7 @@ var service = structure("serviceStep", onAWS, []shape.Member{
 	{Name: "minimum_healthy_percent", Shape: shape.Between(0, 100), Doc: "The share of tasks that keep running during a rollout."},
 	{Name: "maximum_percent", Shape: shape.Between(100, 1<<31-1), Doc: "The most tasks during a rollout, as a share of the desired count."},
 	{
-		Name: "service_definition", Shape: shape.EitherOf("a path or a service definition", line, shape.Service), Deferred: true,
+		Name: "service_definition", Shape: shape.EitherOf("a path or a service definition", line, shape.Service), Deferred: true, NotBlank: true,
 		Doc: "A CreateService request: its path, or inline. It allows creating the service.",
 	},
 	{Name: "bake", Shape: duration, Doc: "Keep watching this long after success."},

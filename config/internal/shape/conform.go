@@ -62,6 +62,16 @@ func isBlank(n *tree.Node, s *Shape) bool {
 	return n.Source == "" || s.Kind == Enum && s.Name != ""
 }
 
+// isUnfilled reports whether the file has nothing, or "", where n's value belongs.
+func isUnfilled(n *tree.Node) bool {
+	return (n.Is(tree.Null) || n.Is(tree.String)) && n.Text == "" && n.Source == ""
+}
+
+func (c Checker) unfilled(p tree.Pair, name string) *tree.Node {
+	c.Faults.Add(p.At, "%s%s is empty; give it a value, or remove the key", c.Subject, name)
+	return &tree.Node{Kind: tree.Invalid, At: p.At}
+}
+
 func (s *Shape) suits(n *tree.Node) bool {
 	switch s.Kind {
 	case Either:
@@ -122,6 +132,9 @@ func (c Checker) mapping(n *tree.Node, s *Shape, name string) *tree.Node {
 		if p.Value.Is(tree.Null) && (s.Elem.NullIsEmpty || s.Elem == Text && p.Value.Text == "") { // "KEY:" in YAML
 			p.Value = &tree.Node{Kind: tree.String, At: p.At}
 		}
+		if s.NotBlank && isUnfilled(p.Value) {
+			p.Value = c.unfilled(p, name+"."+p.Key)
+		}
 		if p.Value = c.Conform(p.Value, s.Elem, name+"."+p.Key); p.Value != nil {
 			out.Pairs = append(out.Pairs, p)
 		}
@@ -136,6 +149,9 @@ func (c Checker) structure(n *tree.Node, s *Shape, name string) *tree.Node {
 		if m == nil {
 			c.unknown(p, s, name)
 			continue
+		}
+		if m.NotBlank && isUnfilled(p.Value) {
+			p.Value = c.unfilled(p, m.Name)
 		}
 		if !m.Deferred {
 			p.Value = c.Conform(p.Value, m.Shape, m.Name)

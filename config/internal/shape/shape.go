@@ -42,6 +42,8 @@ type Shape struct {
 	Pattern *regexp.Regexp
 	// NullIsEmpty reads a null String in a Map as "", where it would otherwise be dropped.
 	NullIsEmpty bool
+	// NotBlank is Member.NotBlank for every value of a Map.
+	NotBlank bool
 	// Min and Max bound an Int.
 	Min, Max int64
 	// Values are an Enum's spellings. Any letter case is read.
@@ -65,6 +67,9 @@ type Member struct {
 	Doc   string
 	// Deferred leaves the value as it is, for a reader of its own.
 	Deferred bool
+	// NotBlank refuses "key:" and `key: ""`, which a script leaves when its variable is empty. It
+	// is for a key whose absence would quietly change what is deployed, or where. A null still omits it.
+	NotBlank bool
 }
 
 // The shapes that need no detail.
