@@ -243,6 +243,24 @@ func TestEcspressoAsksOnceAndKeepsSecrets(t *testing.T) {
 	}
 }
 
+func TestEcspressoKnowsSecretsByNameAndByTerraformsMark(t *testing.T) {
+	m := project{
+		config: statePlugin,
+		env:    map[string]string{"API_TOKEN": "from-env", "DB_PASSWORD": "from-must-env", "TAG": "release-1"},
+		files: map[string]string{"app/state.json": `{"version": 4, "resources": [{"type": "db", "name": "secret", "instances": [{
+			"attributes": {"host": "db.internal", "password": "by-name", "result": "by-mark"},
+			"sensitive_attributes": [[{"type": "get_attr", "value": "result"}]]}]}]}`},
+		value: `"{{ env "API_TOKEN" "" }} {{ must_env "DB_PASSWORD" }} {{ must_env "TAG" }} ` +
+			`{{ tfstate "db.secret.host" }} {{ tfstate "db.secret.password" }} {{ tfstate "db.secret.result" }}"`,
+	}.mustLoad(t)
+	if want := []string{"by-mark", "by-name", "from-env", "from-must-env"}; !slices.Equal(m.Secrets, want) {
+		t.Errorf("secrets are %q, want %q", m.Secrets, want)
+	}
+	if got := string(m.Steps[0].Service.Definition.Request); !strings.Contains(got, "from-env from-must-env release-1 db.internal by-name by-mark") {
+		t.Errorf("the request is %s", got)
+	}
+}
+
 func TestEcspressoOffline(t *testing.T) {
 	p := project{
 		config: "service_definition: service.json\nplugins: [{name: tfstate, config: {url: 's3://b/k'}}]",

@@ -9,6 +9,7 @@ import (
 
 	"github.com/slipway/slipway/config/internal/ecspresso/render"
 	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/config/internal/vars"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -144,7 +145,7 @@ func env(c call) (value, error) {
 	}
 	for _, name := range names {
 		if set, _ := c.getenv(name); set != "" {
-			return stringValue(set), nil
+			return c.variable(name, set), nil
 		}
 	}
 	return fallback, nil
@@ -155,7 +156,15 @@ func mustEnv(c call) (value, error) {
 	if !ok {
 		return nil, errors.New("the variable is not set; export it, or put it in a file for --envfile")
 	}
-	return stringValue(set), nil
+	return c.variable(c.args[0], set), nil
+}
+
+// variable returns an environment variable's value, which is a secret where a manifest's would be.
+func (p *pass) variable(name, set string) value {
+	if set != "" && vars.LooksSecret(name, set) {
+		return p.secret(set)
+	}
+	return stringValue(set)
 }
 
 // asking returns a function that asks AWS, with a name and perhaps a key.
@@ -165,15 +174,14 @@ func asking(kind string) func(call) (value, error) {
 		if len(c.args) > 1 {
 			q.Key = c.args[1]
 		}
-		secret := kind == "ssm"
 		answer, known, err := c.ask(q)
 		switch {
 		case err != nil:
 			return nil, err
-		case !known || secret && c.rehearsal:
+		case !known:
 			return c.placeholder(), nil
-		case secret:
-			c.keepSecret(answer)
+		case kind == "ssm":
+			return c.secret(answer), nil
 		}
 		return stringValue(answer), nil
 	}

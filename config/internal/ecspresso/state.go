@@ -1,6 +1,7 @@
 package ecspresso
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/slipway/slipway/config/internal/ecspresso/tfstate"
 	"github.com/slipway/slipway/config/internal/shape"
 	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/config/internal/vars"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -63,19 +65,28 @@ func (s *scope) stateLookup(plugin *tree.Node) func(call) (value, error) {
 		if c.language == render.Template {
 			address = strings.ReplaceAll(address, "'", `"`)
 		}
-		found, sensitive, err := state.Lookup(address)
+		found, err := state.Lookup(address)
 		switch {
-		case c.guessed && isPlaceholder(address), sensitive && c.rehearsal:
+		case c.guessed && isPlaceholder(address):
 			return c.placeholder(), nil
 		case err != nil:
 			return nil, err
-		case sensitive:
-			c.keepSecret(value(found).text())
+		}
+		result := value(found.JSON)
+		for _, secret := range found.Secrets {
+			if c.rehearsal && bytes.Equal(secret, result) {
+				return c.placeholder(), nil
+			}
+			c.keepSecret(value(secret).text())
+		}
+		// A state marks only what Terraform knew to be sensitive when it wrote it.
+		if result[0] == '"' && vars.LooksSecret(strings.Trim(address[strings.LastIndexAny(address, ".[")+1:], `"]`), result.text()) {
+			return c.secret(result.text()), nil
 		}
 		if c.language == render.Template {
-			return stringValue(value(found).text()), nil
+			return stringValue(result.text()), nil
 		}
-		return value(found), nil
+		return result, nil
 	}
 }
 

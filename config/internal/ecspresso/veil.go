@@ -37,6 +37,15 @@ func (s *scope) warnOfPlaceholders() {
 // Secrets returns the values that no output may hold.
 func (r *Reader) Secrets() []string { return slices.Sorted(maps.Keys(r.secrets)) }
 
+// secret returns text as a function's result, or a placeholder in a rehearsal.
+func (p *pass) secret(text string) value {
+	if p.rehearsal {
+		return p.placeholder()
+	}
+	p.keepSecret(text)
+	return stringValue(text)
+}
+
 // keepSecret records a secret and, if it is JSON that a project may take apart, each string in it.
 func (p *pass) keepSecret(secret string) {
 	if secret == "" || slices.Contains(p.secrets, secret) {

@@ -21,7 +21,15 @@ type State struct {
 	// roots are the outputs, resources and instances, by address.
 	roots map[string]root
 	// found keeps a loop of look-ups from parsing a large resource again each time.
-	found map[string]root
+	found map[string]Value
+}
+
+// A Value is what an address names.
+type Value struct {
+	// JSON is compact, and never null.
+	JSON json.RawMessage
+	// Secrets are the parts of it that Terraform marks as sensitive, or all of it.
+	Secrets []json.RawMessage
 }
 
 // A Backend is where a state is kept. Config has the settings of the "s3" and "local" types.
@@ -35,8 +43,9 @@ type Backend struct {
 }
 
 type root struct {
-	value     json.RawMessage
-	sensitive bool
+	value json.RawMessage
+	// sensitive are paths into value. An empty one stands for all of it.
+	sensitive [][]segment
 	// instances stands in for value in a resource with count or for_each.
 	instances []instance
 }
@@ -58,19 +67,25 @@ type resource struct {
 }
 
 type instance struct {
-	IndexKey       json.RawMessage `json:"index_key"`
-	Deposed        string
-	Attributes     json.RawMessage
-	AttributesFlat json.RawMessage `json:"attributes_flat"`
+	IndexKey            json.RawMessage `json:"index_key"`
+	Deposed             string
+	Attributes          json.RawMessage
+	AttributesFlat      json.RawMessage `json:"attributes_flat"`
+	SensitiveAttributes json.RawMessage `json:"sensitive_attributes"`
 }
 
+func (i instance) root() root { return root{value: i.Attributes, sensitive: i.sensitivePaths()} }
+
 // key returns the instance's index, if it has one.
-func (i instance) key() (s segment, ok bool) {
-	if isNull(i.IndexKey) {
+func (i instance) key() (segment, bool) { return segmentOf(i.IndexKey) }
+
+// segmentOf reads a number as an index, and a string as a name.
+func segmentOf(key json.RawMessage) (s segment, ok bool) {
+	if isNull(key) {
 		return s, false
 	}
-	s.indexed = json.Unmarshal(i.IndexKey, &s.index) == nil
-	return s, s.indexed || json.Unmarshal(i.IndexKey, &s.name) == nil
+	s.indexed = json.Unmarshal(key, &s.index) == nil
+	return s, s.indexed || json.Unmarshal(key, &s.name) == nil
 }
 
 const pullAdvice = "`terraform state pull` prints one"
@@ -92,9 +107,13 @@ func Parse(data []byte) (*State, error) {
 	case f.Version != 4:
 		return nil, fmt.Errorf("its format is version %d, and only version 4 (Terraform 0.12 and later) is read", f.Version)
 	}
-	s := &State{roots: map[string]root{}, found: map[string]root{}}
+	s := &State{roots: map[string]root{}, found: map[string]Value{}}
 	for name, output := range f.Outputs {
-		s.roots["output"+segment{name: name}.String()] = root{value: output.Value, sensitive: output.Sensitive}
+		r := root{value: output.Value}
+		if output.Sensitive {
+			r.sensitive = [][]segment{nil}
+		}
+		s.roots["output"+segment{name: name}.String()] = r
 	}
 	for _, r := range f.Resources {
 		s.add(r)
@@ -126,10 +145,10 @@ func (s *State) add(r resource) {
 			i.Attributes = unwrapOutputs(i.Attributes)
 		}
 		if key, ok := i.key(); ok {
-			s.roots[address+key.String()] = root{value: i.Attributes}
+			s.roots[address+key.String()] = i.root()
 			indexed = append(indexed, i)
 		} else {
-			s.roots[address] = root{value: i.Attributes}
+			s.roots[address] = i.root()
 		}
 	}
 	if indexed != nil {
@@ -147,15 +166,14 @@ func unwrapOutputs(attributes json.RawMessage) json.RawMessage {
 	return marshal(members)
 }
 
-// Lookup returns the value at address as compact JSON, and whether it is from a sensitive output.
-// A null is an error.
-func (s *State) Lookup(address string) (value json.RawMessage, sensitive bool, err error) {
-	if r, ok := s.found[address]; ok {
-		return r.value, r.sensitive, nil
+// Lookup returns the value at address. A null is an error.
+func (s *State) Lookup(address string) (Value, error) {
+	if v, ok := s.found[address]; ok {
+		return v, nil
 	}
 	path, err := parseAddress(address)
 	if err != nil {
-		return nil, false, err
+		return Value{}, err
 	}
 	for n := len(path); n > 0; n-- {
 		r, ok := s.roots[spell(path[:n])]
@@ -165,20 +183,22 @@ func (s *State) Lookup(address string) (value json.RawMessage, sensitive bool, e
 		if r.instances != nil {
 			if n < len(path) {
 				first, _ := r.instances[0].key()
-				return nil, false, fmt.Errorf("%s has no instance %s; its first is %s", spell(path[:n]), path[n], first)
+				return Value{}, fmt.Errorf("%s has no instance %s; its first is %s", spell(path[:n]), path[n], first)
 			}
 			r.value = collect(r.instances)
 		}
-		if r.value, err = descend(r.value, path, n); err == nil {
-			s.found[address] = r
+		found, err := descend(r.value, path, n)
+		if err != nil {
+			return Value{}, err
 		}
-		return r.value, r.sensitive, err
+		s.found[address] = Value{found, r.secrets(path[n:], found)}
+		return s.found[address], nil
 	}
 	known, near := slices.Sorted(maps.Keys(s.roots)), ""
 	for n := len(path); n > 0 && near == ""; n-- {
 		near = suggest(spell(path[:n]), known)
 	}
-	return nil, false, fmt.Errorf("the state has no such resource or output%s", near)
+	return Value{}, fmt.Errorf("the state has no such resource or output%s", near)
 }
 
 // collect returns the instances of a count as an array, and those of a for_each as an object.

@@ -2,6 +2,7 @@ package tfstate
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -55,9 +56,32 @@ var values = map[string]string{
 func TestLookup(t *testing.T) {
 	state := parsed(t)
 	for address, want := range values {
-		got, sensitive, err := state.Lookup(address)
-		if string(got) != want || err != nil || sensitive != (address == "output.password") {
-			t.Errorf("%s = %s, sensitive %t, %v; want %s", address, got, sensitive, err, want)
+		got, err := state.Lookup(address)
+		if string(got.JSON) != want || err != nil || (got.Secrets != nil) != (address == "output.password") {
+			t.Errorf("%s = %s, %v; want %s", address, got, err, want)
+		}
+	}
+}
+
+func TestSensitiveAttributesAreSecrets(t *testing.T) {
+	state, err := Parse([]byte(`{"version": 4, "resources": [{"type": "db", "name": "main", "instances": [{"index_key": 0,
+		"attributes": {"host": "h", "login": {"word": "w"}, "keys": ["public", "private"], "unset": null},
+		"sensitive_attributes": [[{"type": "get_attr", "value": "login"}], [{"type": "get_attr", "value": "unset"}],
+			[{"type": "get_attr", "value": "keys"}, {"type": "index", "value": {"value": 1, "type": "number"}}]]}]}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for address, want := range map[string]string{
+		"db.main[0].host":       `[]`,
+		"db.main[0].keys[0]":    `[]`,
+		"db.main[0].keys[1]":    `["private"]`,
+		"db.main[0].keys":       `["private"]`,
+		"db.main[0].login.word": `["w"]`,
+		"db.main[0]":            `[{"word":"w"} "private"]`,
+		"db.main":               `[{"word":"w"} "private"]`,
+	} {
+		if got, err := state.Lookup(address); fmt.Sprintf("%s", got.Secrets) != want || err != nil {
+			t.Errorf("the secrets of %s are %s, %v; want %s", address, got.Secrets, err, want)
 		}
 	}
 }
@@ -76,7 +100,7 @@ func TestLookupSaysWhatIsMissing(t *testing.T) {
 		`output.subnets | length`: `cannot be read from " | length" on`,
 		``:                        `cannot be read`,
 	} {
-		if _, _, err := state.Lookup(address); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := state.Lookup(address); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", address, err, want)
 		}
 	}
@@ -122,7 +146,7 @@ func FuzzState(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if value, _, err := state.Lookup(address); err == nil && (!json.Valid(value) || isNull(value)) {
+		if value, err := state.Lookup(address); err == nil && (!json.Valid(value.JSON) || isNull(value.JSON)) {
 			t.Errorf("%q gives %q", address, value)
 		}
 	})
