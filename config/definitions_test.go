@@ -160,3 +160,23 @@ func TestServiceDefinitions(t *testing.T) {
 	m := yamlManifest("services: {web: {service_definition: {cluster: theirs}}}").load(t, Options{})
 	wantSame(t, m.Steps[0].AWS.Cluster, "theirs")
 }
+
+func TestWhatADefinitionNamesMustBeInIt(t *testing.T) {
+	with := func(keys string) fileSet {
+		return yamlManifest(inCluster + "services: {web: {task_definition: {volumes: [{name: data}], containerDefinitions: [{name: proxy, image: p}, {name: web, image: w, " + keys + "}]}}}")
+	}
+	for keys, want := range map[string]string{
+		"environment: [{value: a}]":                             "item of environment has no name",
+		"secrets: [{name: A, valueFrom: ''}]":                   "item of secrets has no valueFrom",
+		"dependsOn: [{containerName: porxy, condition: START}]": `no container "porxy"; did you mean "proxy"?`,
+		"volumesFrom: [{sourceContainer: db}]":                  `no container "db"`,
+		"mountPoints: [{sourceVolume: logs}]":                   `no volume "logs"`,
+	} {
+		with(keys).refused(t, Options{}, want)
+	}
+	m := with("dependsOn: [{containerName: proxy, condition: START}], mountPoints: [{sourceVolume: data}], "+
+		"environment: [{name: A, value: 1}, {name: B}, {name: A, value: 2}]").load(t, Options{})
+	wantLines(t, m.Warnings, `the environment has "A" twice`)
+	// The volumes of a bare array are those of the running revision.
+	yamlManifest(inCluster+"services: {web: {task_definition: [{name: a, image: a, mountPoints: [{sourceVolume: logs}]}]}}").load(t, Options{})
+}

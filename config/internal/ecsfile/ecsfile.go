@@ -39,7 +39,7 @@ func (r Reader) Task(n *tree.Node) *tree.Node {
 	before := r.Faults.Count()
 	if n.Is(tree.List) {
 		n = r.conform(n, containerList, "the containers")
-		r.checkContainers(n, r.Faults.Count() == before)
+		r.checkContainers(n, nil, r.Faults.Count() == before)
 		return n
 	}
 	if inner := n.Get("taskDefinition"); inner.Is(tree.Map) {
@@ -50,7 +50,7 @@ func (r Reader) Task(n *tree.Node) *tree.Node {
 	}
 	sound := r.Faults.Count() == before
 	if containers := n.Get("containerDefinitions"); containers != nil {
-		r.checkContainers(containers, sound)
+		r.checkContainers(containers, n, sound)
 	} else if sound {
 		r.Faults.Add(n.At, "the task definition has no containerDefinitions; add them")
 	}
@@ -70,7 +70,7 @@ func lift(inner, beside *tree.Node) *tree.Node {
 }
 
 // checkContainers looks for what is missing only if all else is sound: it may just be misspelled.
-func (r Reader) checkContainers(list *tree.Node, sound bool) {
+func (r Reader) checkContainers(list, whole *tree.Node, sound bool) {
 	if !sound || !list.Is(tree.List) {
 		return
 	}
@@ -94,6 +94,7 @@ func (r Reader) checkContainers(list *tree.Node, sound bool) {
 	if !essential {
 		r.Faults.Add(list.At, "no container is essential, and ECS needs one that is; set essential to true")
 	}
+	r.checkLinks(list.Items, whole)
 }
 
 // withoutReservedTags drops the tags that only AWS may set, and an empty list, which ECS refuses.
