@@ -114,6 +114,8 @@ func TestFindingTheManifest(t *testing.T) {
 		wantSame(t, m.Steps[0].ID(), "service/web")
 	}
 	fileSet{}.refused(t, Options{}, "there is no slipway.yaml")
+	fileSet{"ecspresso.jsonnet": ""}.refused(t, Options{}, "pass -f ecspresso.jsonnet")
+	fileSet{}.refused(t, Options{Files: []string{""}}, "path is empty")
 	fileSet{"slipway.yaml": "", "slipway.json": ""}.refused(t, Options{}, "both slipway.yaml and slipway.json")
 	fileSet{"a/b": ""}.refused(t, Options{Files: []string{"a"}}, "it is a folder")
 }

@@ -23,6 +23,10 @@ func (l *loader) checkECS(d *draft) {
 	if role := strings.Split(d.AWS.RoleARN, ":"); len(role) > 4 && differ(role[4], d.AWS.Account) {
 		l.faults.Add(d.At, "%s is meant for account %s, and its role_arn is in account %s; set aws.account and aws.role_arn together", d.ID(), d.AWS.Account, role[4])
 	}
+	if cluster := strings.Split(d.AWS.Cluster, ":"); len(cluster) > 5 && d.Kind != spec.KindDefinition &&
+		(differ(cluster[3], d.AWS.Region) || differ(cluster[4], d.AWS.Account)) {
+		l.faults.Add(d.At, "the cluster of %s is in region %s of account %s, against its aws.region or aws.account; make them agree", d.ID(), cluster[3], cluster[4])
+	}
 	replaced := l.checkImages(d)
 	for _, n := range []*tree.Node{d.definition, d.settings} {
 		if n != nil && !d.literal {

@@ -196,3 +196,18 @@ func TestABlankDoesNotPassForAnOmission(t *testing.T) {
 	}
 	yamlManifest("aws: {cluster: prod, account: }\nservices: {web: }").load(t, Options{Account: "111122223333"})
 }
+
+func TestARNsAreReadForWhatTheyName(t *testing.T) {
+	const top, arn = "aws: {cluster: prod, region: us-east-1, account: '111122223333'}\nservices: ", "arn:aws:ecs:us-east-1:111122223333:"
+	for services, want := range map[string]string{
+		"{a: {cluster: 'arn:aws:ecs:eu-west-1:111122223333:cluster/prod'}}": "is in region eu-west-1",
+		"{a: {cluster: 'arn:aws:ecs:us-east-1:999999999999:cluster/prod'}}": "of account 999999999999",
+		"{a: , b: {name: a, cluster: '" + arn + "cluster/prod'}}":           "are the same service",
+		"{a: , b: {name: a, aws: {profile: other}}}":                        "are the same service",
+		"{a: {task_definition: '" + arn + "task-definition/shop:41'}}":      "is a registered revision",
+		"{a: {task_definition: 'shop:41'}}":                                 "is a registered revision",
+	} {
+		yamlManifest(top+services).refused(t, Options{}, want)
+	}
+	yamlManifest(inCluster+"services: {a: , b: {name: a, aws: {profile: other}}}").load(t, Options{})
+}

@@ -3,6 +3,8 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/config/internal/tree"
@@ -12,22 +14,27 @@ import (
 
 // defaultManifest returns the one manifest in the working directory, or nothing after a fault.
 func (l *loader) defaultManifest() []string {
-	var found []string
-	for _, name := range []string{"slipway.yaml", "slipway.yml", "slipway.json"} {
-		if _, err := os.Stat(l.absolute(name)); err == nil {
-			found = append(found, name)
-		}
-	}
-	switch len(found) {
-	case 1:
+	found := l.existing("slipway.yaml", "slipway.yml", "slipway.json")
+	projects := l.existing("ecspresso.yml", "ecspresso.yaml", "ecspresso.json", "ecspresso.jsonnet")
+	switch {
+	case len(found) == 1:
 		return found
-	case 0:
+	case len(found) == 0 && len(projects) > 0:
+		l.faults.Add(spec.Position{}, "there is no slipway.yaml in %s; to use the ecspresso project there, pass -f %s", l.absolute("."), projects[0])
+	case len(found) == 0:
 		l.faults.Add(spec.Position{}, "there is no slipway.yaml in %s; name a manifest or an ecspresso config with -f, name a cluster with --cluster, or write one with slipway init", l.absolute("."))
 	default:
 		l.faults.Add(spec.Position{}, "there are both %s and %s; remove one, or choose with -f", found[0], found[1])
 	}
 	l.partial = true
 	return nil
+}
+
+func (l *loader) existing(files ...string) []string {
+	return slices.DeleteFunc(files, func(file string) bool {
+		_, err := os.Stat(l.absolute(file))
+		return err != nil
+	})
 }
 
 // absolute returns where to open a file. Messages keep the path as the user would type it.
@@ -43,6 +50,10 @@ func (l *loader) absolute(file string) string {
 
 // readText returns the text of a file that the command line names, or a manifest at namedAt.
 func (l *loader) readText(file string, namedAt spec.Position) (string, bool) {
+	if file == "" {
+		l.faults.Add(namedAt, "a file's path is empty; check the variable that fills it in")
+		return "", false
+	}
 	data, err := tree.ReadFile(l.absolute(file))
 	if err != nil {
 		l.faults.Add(namedAt, "cannot read %s: %v", file, err)
@@ -61,6 +72,8 @@ func pathFrom(n *tree.Node) string {
 	return filepath.Join(filepath.Dir(n.At.File), path)
 }
 
+var revision = regexp.MustCompile(`^(arn:\S+:task-definition/)?[\w-]+:\d+$`)
+
 // document returns n itself or, if n is a path, that file's content with its variables substituted.
 func (l *loader) document(n *tree.Node, scope *vars.Scope) *tree.Node {
 	if !n.IsScalar() {
@@ -69,6 +82,10 @@ func (l *loader) document(n *tree.Node, scope *vars.Scope) *tree.Node {
 	invalid := &tree.Node{Kind: tree.Invalid, At: n.At}
 	if strings.TrimSpace(n.Text) == "" || strings.ContainsAny(strings.TrimSpace(n.Text), "\n\"") {
 		l.faults.Add(n.At, "this is not a path; name a file, or write the content inline as YAML, not as text")
+		return invalid
+	}
+	if revision.MatchString(n.Text) {
+		l.faults.Add(n.At, "%s is a registered revision, not a path; name a file, or deploy it with slipway rollback --to", n.Quote())
 		return invalid
 	}
 	file := pathFrom(n)

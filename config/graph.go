@@ -172,6 +172,10 @@ func (l *loader) checkServicesDiffer() {
 			continue
 		}
 		key := service{d.AWS, d.Name}
+		key.aws.Cluster = shortName(d.AWS.Cluster)
+		if d.AWS.Account != "" { // then it does not matter who signs in
+			key.aws.Profile, key.aws.RoleARN = "", ""
+		}
 		if first := steps[key]; first != nil {
 			l.faults.Add(d.At, "%s and %s (%s) are the same service, and would deploy over each other; merge them", d.ID(), first.ID(), first.At)
 			continue
