@@ -222,10 +222,11 @@ func TestNothingIsWrittenOnFailure(t *testing.T) {
 		"found slipway.json":           mine("slipway.json"),
 		"found services/web.task.json": mine("services/web.task.json"),
 		"cannot write services/":       mine("services"),
-		"ClusterNotFoundException":     func(s *scene) { s.opts.AWS.Cluster = "none" },
-		"ResourceGroupNotFound":        func(s *scene) { s.opts.Azure.ResourceGroup = "none" },
+		"none in region us-east-1":     func(s *scene) { s.opts.AWS.Cluster = "none" },
+		"none in subscription 0000":    func(s *scene) { s.opts.Azure.ResourceGroup = "none" },
 		"not 999999999999":             func(s *scene) { s.opts.AWS.Account = "999999999999" },
 		"denied DescribeTaskDef":       func(s *scene) { s.aws.Inject(awssim.Fault{Action: "DescribeTaskDefinition", Effect: awssim.Deny}) },
+		"use public, government or":    func(s *scene) { s.opts.Azure.Cloud = "AzureUSGovernment" },
 		"found nothing":                func(s *scene) { s.opts.AWS.Cluster = "" },
 		"say what to adopt":            func(s *scene) { s.opts.AWS, s.opts.Azure = spec.AWS{}, spec.Azure{} },
 	} {
@@ -238,6 +239,20 @@ func TestNothingIsWrittenOnFailure(t *testing.T) {
 			}
 			if after := s.files(); !slices.Equal(before, after) || len(after) > 0 && s.read(after[0]) != "mine" {
 				s.Errorf("%s: the folder had %q, and has %q", want, before, after)
+			}
+		})
+	}
+}
+
+func TestEveryStepStaysInTheAzureCloudThatWasRead(t *testing.T) {
+	for _, cloud := range []spec.AzureCloud{"", spec.AzurePublic, spec.AzureGovernment, spec.AzureChina} {
+		inScene(t, func(s *scene) {
+			s.azure.SeedNSG(s.group.NSG("edge"))
+			s.azure.SeedNSG(s.group.NSG("inner"))
+			s.opts.AWS, s.opts.Azure.Cloud = spec.AWS{}, cloud
+			_, m := s.adopt()
+			if len(m.Steps) != 2 || m.Steps[0].Azure.Cloud != cloud || m.Steps[1].Azure.Cloud != cloud {
+				s.Errorf("for the cloud %q, init wrote\n%s", cloud, s.read(manifestName))
 			}
 		})
 	}

@@ -70,8 +70,8 @@ type rule struct {
 
 // A lister reads the network resources of one resource group.
 type lister struct {
-	pipeline runtime.Pipeline
-	base     string
+	pipeline           runtime.Pipeline
+	subscription, base string
 }
 
 func newLister(session *azureaccess.Session, group string) (lister, error) {
@@ -83,7 +83,7 @@ func newLister(session *azureaccess.Session, group string) (lister, error) {
 	if err != nil {
 		return lister{}, err
 	}
-	return lister{client.Pipeline(), fmt.Sprintf("%s/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/",
+	return lister{client.Pipeline(), session.Subscription, fmt.Sprintf("%s/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/",
 		client.Endpoint(), url.PathEscape(session.Subscription), url.PathEscape(group))}, nil
 }
 
@@ -101,6 +101,9 @@ func (l lister) list(ctx context.Context, resourceType string) ([]resource, erro
 		p, err := l.get(ctx, next)
 		if signIn, ok := errors.AsType[*azureaccess.SignInError](err); ok {
 			return nil, signIn
+		}
+		if p.Error.Code == "ResourceGroupNotFound" {
+			return nil, fmt.Errorf("there is none in subscription %s; check its name and --subscription", l.subscription)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("listing %s: %w", resourceType, err)

@@ -3,6 +3,7 @@ package adopt
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,12 +33,15 @@ func (d *draft) addCluster(ctx context.Context, opts access.Options, where spec.
 		return err
 	}
 	services, err := readServices(ctx, cfg, where.Cluster)
+	if _, ok := errors.AsType[*types.ClusterNotFoundException](err); ok {
+		return fmt.Errorf("there is none in region %s; check its name, --region and --profile", cfg.Region)
+	}
 	if err != nil || len(services) == 0 {
 		return awsaccess.Explain(err, where)
 	}
 	owner, _ := arn.Parse(aws.ToString(services[0].ServiceArn))
 	if where.Account != "" && where.Account != owner.AccountID {
-		return fmt.Errorf("the credentials are for account %s, not %s", owner.AccountID, where.Account)
+		return fmt.Errorf("the credentials are for account %s, not %s; choose others with --profile", owner.AccountID, where.Account)
 	}
 	services = slices.DeleteFunc(services, func(s types.Service) bool {
 		why := obstacle(&s)

@@ -14,7 +14,10 @@ import (
 func TestInitLeavesNothingToDeploy(t *testing.T) {
 	sh := shop(t, "")
 	sh.Run("init").Want(event.ExitRefused, "--cluster")
-	sh.Run("init", "--cluster", "prod", "--resource-group", "shop").Want(0, "wrote slipway.yaml", "wrote services/backend.task.json")
+	sh.Run("init", "--cluster", "prod", "--resource-group", "shop", "--cloud", "government").Want(0, "wrote slipway.yaml", "wrote services/backend.task.json")
+	if manifest, err := os.ReadFile(filepath.Join(sh.Dir, "slipway.yaml")); err != nil || !strings.Contains(string(manifest), "cloud: government") {
+		t.Errorf("the manifest is %s, %v", manifest, err)
+	}
 	deploysNothingMore(t, sh)
 	sh.Run("init", "--cluster", "prod").Want(event.ExitRefused, "never overwrites")
 	if writes(sh) > 0 {
