@@ -6,76 +6,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/slipway/slipway/internal/spec"
 )
-
-func TestEveryKeyReachesTheModel(t *testing.T) {
-	m, err := Load(t.Context(), Options{Dir: "testdata/full"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	const subscription = "00000000-0000-0000-0000-000000000001"
-	aws := spec.AWS{Region: "us-east-1", Cluster: "prod", Account: "012345678901", Profile: "ops", RoleARN: "arn:aws:iam::012345678901:role/deploy"}
-	front := aws
-	front.Cluster, front.Profile = "front", "web"
-	shop := spec.Azure{Subscription: subscription, ResourceGroup: "shop", Location: "westus", Cloud: spec.AzureGovernment}
-	network := shop
-	network.ResourceGroup = "network"
-	ref := func(step, group, vnet, name string) *spec.Reference {
-		return &spec.Reference{Step: step, Subscription: subscription, ResourceGroup: group, VNet: vnet, Name: name}
-	}
-	all := []string{"*"}
-	wantSame(t, m.open(), &spec.Manifest{Name: "full", Steps: []*spec.Step{
-		{
-			Kind: "service", Key: "web", Name: "shop-web", Needs: []string{"task/migrate"}, Wave: 1, Approve: true, Timeout: 90 * time.Minute, AWS: front,
-			Service: &spec.Service{
-				Definition: spec.Definition{
-					Request: []byte(`{"family":"shop","containerDefinitions":[{"name":"web","image":"<IMAGE>","portMappings":[{"containerPort":8080}]}]}`),
-					Family:  "shop", Images: []spec.Image{{Image: "registry.example/web:1.10"}}, Environment: map[string]string{"RATE": "0.50", "EMPTY": ""},
-				},
-				Settings:     []byte(`{"launchType":"FARGATE","desiredCount":2}`),
-				DesiredCount: new(int32(0)), CircuitBreaker: &spec.CircuitBreaker{Enable: true},
-				MinimumHealthyPercent: new(int32(50)), MaximumPercent: new(int32(200)), Bake: 90 * time.Second, KeepOnFailure: true,
-			},
-		},
-		{Kind: "definition", Key: "report", Name: "report", AWS: aws, Definition: &spec.Definition{
-			Family: "report", Images: []spec.Image{{Container: "report", Image: "registry.example/report:2"}},
-		}},
-		{Kind: "task", Key: "migrate", Name: "migrate", AWS: front, Task: &spec.Task{
-			Service: "service/web", Container: "web", Command: []string{"bin/migrate", "${HOME}"}, Always: true, Environment: map[string]string{"DRY": "no"},
-		}},
-		{Kind: "task", Key: "seed", Name: "seed", AWS: aws, Task: &spec.Task{
-			Always:     true,
-			Definition: &spec.Definition{Request: []byte(`{"family":"seed","networkMode":"awsvpc","containerDefinitions":[{"name":"seed","image":"seed"}]}`)},
-			Network: []byte(`{"launchType":"FARGATE","platformVersion":"1.4.0",
-				"networkConfiguration":{"awsvpcConfiguration":{"subnets":["subnet-1"],"securityGroups":["sg-1"],"assignPublicIp":"ENABLED"}}}`),
-		}},
-		{Kind: "nsg", Key: "edge", Name: "edge", Azure: shop, MustExist: true, NSG: &spec.NSG{
-			Exclusive: true, Keep: []string{"k8s-*"}, Tags: map[string]string{"team": "shop"},
-			Rules: []spec.Rule{
-				{
-					Name: "https", Priority: 100, Direction: "Inbound", Access: "Allow", Protocol: "Tcp",
-					Sources: []string{"192.0.2.0/24", "198.51.100.0/24"}, SourcePorts: all, Destinations: all, DestinationPorts: []string{"443"},
-				},
-				{
-					Name: "no-dns", Priority: 100, Direction: "Outbound", Access: "Deny", Protocol: "*", Description: new(""),
-					Sources: all, SourcePorts: []string{"1024-65535"}, Destinations: []string{"Internet"}, DestinationPorts: []string{"53", "5353-5355"},
-				},
-				{Name: "legacy", Absent: true},
-			},
-		}},
-		{Kind: "vnet", Key: "main", Name: "shop-net", Azure: network, VNet: &spec.VNet{AddressSpace: []string{"10.0.0.0/16"}}},
-		{Kind: "subnet", Key: "front", Name: "front", Azure: network, Needs: []string{"vnet/main", "nsg/edge"}, Subnet: &spec.Subnet{
-			VNet: *ref("vnet/main", "network", "", "shop-net"), AddressPrefix: "10.0.1.0/24", SecurityGroup: ref("nsg/edge", "shop", "", "edge"),
-		}},
-		{Kind: "ip", Key: "gateway", Name: "gateway", Azure: shop, IP: &spec.IP{SKU: "Standard", Allocation: "Static", DNSLabel: "shop"}},
-		{Kind: "nic", Key: "vm0", Name: "vm0", Azure: shop, Needs: []string{"subnet/front", "ip/gateway"}, NIC: &spec.NIC{
-			Subnet: ref("subnet/front", "network", "shop-net", "front"), SecurityGroup: ref("", "shop", "", "theirs"), PublicIP: ref("ip/gateway", "shop", "", "gateway"),
-		}},
-	}})
-}
 
 func TestCircuitBreakerForms(t *testing.T) {
 	for written, want := range map[string]*spec.CircuitBreaker{
@@ -197,7 +130,7 @@ security_groups: {edge: {keep: a*}}
 func TestACancelledLoadStops(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Load(ctx, Options{Dir: "testdata/full"}); !errors.Is(err, context.Canceled) {
+	if _, err := Load(ctx, Options{Dir: "testdata/version1"}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 // FuzzLoad checks that any manifest gives either a sound model or an error that is safe to print.
 func FuzzLoad(f *testing.F) {
-	full, err := os.ReadFile("testdata/full/slipway.yaml")
+	full, err := os.ReadFile("testdata/version1/slipway.yaml")
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -153,7 +153,7 @@ func TestSchemaAgreesWithLoader(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	full, err := os.ReadFile("testdata/full/slipway.yaml")
+	full, err := os.ReadFile("testdata/version1/slipway.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -206,22 +206,24 @@ func TestEveryKeyIsDocumented(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var visit func(*shape.Shape)
-	visit = func(s *shape.Shape) {
-		for _, m := range s.Members {
-			if m.Doc == "" { // one of ECS's own
-				continue
-			}
-			if !bytes.Contains(doc, []byte("`"+m.Name+"`")) {
-				t.Errorf("docs/manifest.md lacks the key %s", m.Name)
-			}
-			visit(m.Shape)
-		}
-		for _, inner := range append([]*shape.Shape{s.Elem}, s.Choices...) {
-			if inner != nil {
-				visit(inner)
-			}
+	for _, m := range manifestKeys(keys.Manifest) {
+		if !bytes.Contains(doc, []byte("`"+m.Name+"`")) {
+			t.Errorf("docs/manifest.md lacks the key %s", m.Name)
 		}
 	}
-	visit(keys.Manifest)
+}
+
+// manifestKeys returns the keys at every depth of s, but for ECS's own, which have no Doc.
+func manifestKeys(s *shape.Shape) (members []shape.Member) {
+	for _, m := range s.Members {
+		if m.Doc != "" {
+			members = append(append(members, m), manifestKeys(m.Shape)...)
+		}
+	}
+	for _, inner := range append([]*shape.Shape{s.Elem}, s.Choices...) {
+		if inner != nil {
+			members = append(members, manifestKeys(inner)...)
+		}
+	}
+	return members
 }
