@@ -26,26 +26,69 @@ func (f *follower) bake(ctx context.Context, success step.Result) (step.Result, 
 	}
 	since := cmp.Or(earlier, stamp(f.tracker.Ended()))
 	f.env.Remember(step.Memo{memoBaking: since})
+	result, passed, err := f.stayUp(ctx, f.newInspector(f.env, f.tracker.ID, unstamp(since)))
+	if passed {
+		f.env.Remember(step.Memo{memoBaking: baked})
+		result = f.success()
+		result.Warnings = success.Warnings
+	}
+	return result, err
+}
+
+// applyIdle is apply for a change with nothing to write. A bake that failed or was cut short leaves
+// the service on the revision that the files ask for, so running again must not count it as passed.
+func (c *change) applyIdle(ctx context.Context, env step.Env) (step.Result, error) {
+	unchanged, err := c.apply(ctx, env)
+	length := c.spec.Service.Bake
+	if err != nil || unchanged.Verdict != event.Unchanged || length <= 0 || c.job.Verb != event.VerbDeploy {
+		return unchanged, err
+	}
+	live, err := c.read(env.Abortable(), env)
+	if err != nil || !rollout.Active(live) || live.DesiredCount == 0 {
+		return unchanged, err
+	}
+	f := c.newFollower(env, rollout.Joining(live), reversal{})
+	inspector := c.newInspector(env, f.tracker.ID, time.Time{})
+	seen := c.glance(ctx, inspector, func(finding) {})
+	doubted := inspector.tally.Total > 0 || !seen && live.RunningCount < live.DesiredCount
+	if !doubted && time.Since(rollout.MarkOf(live).At) >= length {
+		return unchanged, nil
+	}
+	inspector.forgive()
+	f.narrator.skipEvents(live)
+	f.seeService(live)
+	result, passed, err := f.stayUp(ctx, inspector)
+	if passed {
+		unchanged.Detail = "stayed up for " + length.String()
+		return unchanged, nil
+	}
+	result.Lasting = ""
+	return result, err
+}
+
+// stayUp watches the tasks for the length of a bake. Unless they pass, result is the step's.
+func (f *follower) stayUp(ctx context.Context, inspector *inspector) (result step.Result, passed bool, err error) {
+	length := f.spec.Service.Bake
 	name, until := f.subjectName(), time.Now().Add(length)
 	f.env.Emit(&event.Phase{Phase: event.PhaseBaking, Detail: fmt.Sprintf("%s must stay up for %s", name, length), Until: until})
 	f.standing.Store(&standing{deployment: f.tracker.ID, consequence: f.bakeConsequence()})
-	inspector := f.newInspector(f.env, f.tracker.ID, unstamp(since))
 	f.narrator.found = finding{}
 	for peak := int32(0); ; {
 		live, err := f.poll(f.env.Abortable(), f.env, pollPeriod)
 		if step.Aborted(f.env) && ctx.Err() == nil {
-			return f.spoil(ctx, event.Aborted, name+" was aborted by the operator while it baked")
+			result, err = f.spoil(ctx, event.Aborted, name+" was aborted by the operator while it baked")
+			return result, false, err
 		}
 		if err != nil {
-			return f.result("", name+" had completed, and was still baking"), err
+			return f.result("", name+" had completed, and was still baking"), false, err
 		}
 		over := !time.Now().Before(until)
 		f.seeService(live)
 		switch f.tracker.Drift() {
 		case rollout.Replaced, rollout.Restored:
-			return f.result(event.Superseded, "somebody else deployed over "+name+" while it baked"), nil
+			return f.result(event.Superseded, "somebody else deployed over "+name+" while it baked"), false, nil
 		case rollout.Deleted:
-			return f.result(event.Failed, "the service was deleted while "+name+" baked"), nil
+			return f.result(event.Failed, "the service was deleted while "+name+" baked"), false, nil
 		}
 		seen := f.glance(ctx, inspector, f.narrator.seeFinding)
 		if f.narrator.found.total > 0 || !seen && dipped(live, f.tracker.ID, &peak) {
@@ -53,13 +96,11 @@ func (f *follower) bake(ctx context.Context, success step.Result) (step.Result, 
 			if f.job.FailFast {
 				verdict = event.RolledBack
 			}
-			return f.spoil(ctx, verdict, sentences(name+" completed, but its tasks did not stay up while it baked", f.narrator.cause()))
+			result, err = f.spoil(ctx, verdict, sentences(name+" completed, but its tasks did not stay up while it baked", f.narrator.cause()))
+			return result, false, err
 		}
 		if over {
-			f.env.Remember(step.Memo{memoBaking: baked})
-			result := f.success()
-			result.Warnings = success.Warnings
-			return result, nil
+			return result, true, nil
 		}
 	}
 }

@@ -70,6 +70,9 @@ func (i *inspector) hurry() {
 	}
 }
 
+// forgive starts the count again, without the failures found so far.
+func (i *inspector) forgive() { i.tally, i.log = diagnose.Tally{}, lastWords{} }
+
 func (i *inspector) run(ctx context.Context, tell func(finding)) {
 	for i.service.session.NextPoll(ctx, pollPeriod) == nil {
 		i.service.session.AwaitTaskShare(ctx, i.hurried)

@@ -33,6 +33,23 @@ type narrator struct {
 	shown      event.Cause
 }
 
+// skipEvents makes old news of a read's events.
+func (n *narrator) skipEvents(live *types.Service) {
+	for _, e := range live.Events {
+		n.note(e)
+	}
+}
+
+func (n *narrator) note(e types.ServiceEvent) {
+	at := aws.ToTime(e.CreatedAt)
+	if at.After(n.since) {
+		n.since, n.told = at, nil
+	}
+	if at.Equal(n.since) {
+		n.told = append(n.told, aws.ToString(e.Id))
+	}
+}
+
 func (n *narrator) seeEvents(live *types.Service) {
 	if live == nil {
 		return
@@ -43,10 +60,7 @@ func (n *narrator) seeEvents(live *types.Service) {
 	slices.Reverse(fresh)
 	slices.SortStableFunc(fresh, func(a, b types.ServiceEvent) int { return aws.ToTime(a.CreatedAt).Compare(aws.ToTime(b.CreatedAt)) })
 	for _, e := range fresh {
-		if at := aws.ToTime(e.CreatedAt); at.After(n.since) {
-			n.since, n.told = at, nil
-		}
-		n.told = append(n.told, aws.ToString(e.Id))
+		n.note(e)
 		message := n.secrets.hide(aws.ToString(e.Message))
 		n.r.Emit(&event.ServiceMessage{Message: message})
 		switch stall, moving := diagnose.Message(aws.ToString(e.Message)); {

@@ -146,7 +146,7 @@ func (c *change) plan(ctx context.Context, r step.Reader) (step.Plan, error) {
 	if c.creating() {
 		plan.Action = event.ActionCreate
 	} else if c.idle() {
-		plan.Action = event.ActionNone
+		plan.Action, plan.Apply = event.ActionNone, c.applyIdle
 	}
 	return plan, err
 }
