@@ -25,7 +25,9 @@ func (c *change) readBack(ctx context.Context, env step.Env, w *write) (step.Res
 	c.standing.Store(&standing{consequence: "slipway restores the " + strings.Join(w.sent.Members(), ", ") + " that the service had."})
 	began := rollout.MarkOf(w.reply)
 	n := narrator{r: env, secrets: &c.secrets, since: began.At}
-	inspector := c.newInspector(env, began.Primary, began.At)
+	n.skipEvents(w.live)
+	// The deployment may be weeks old. Its last event dates the write better, and by ECS's clock.
+	inspector := c.newInspector(env, began.Primary, n.since)
 	current, reported := w.reply, false
 	result := func(verdict event.Verdict, cause ...string) step.Result {
 		result := step.Result{Verdict: verdict, Serving: serving(current), Cause: sentences(cause...)}

@@ -185,3 +185,16 @@ func TestLogsAreMergedAcrossTasks(t *testing.T) {
 		check(out.Detach(), 3)
 	})
 }
+
+func TestScalingIsNotJudgedByEarlierTrouble(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		for range 4 {
+			r.AWS.CrashTasks("prod", "web", 1)
+			time.Sleep(time.Minute)
+		}
+		out := r.verb(event.VerbScale, engine.Request{Counts: map[string]int32{"web": 3}})
+		r.want(out, event.Succeeded, "web:1")
+		equal(t, "causes", len(enginetest.All[*event.Cause](out, web)), 0)
+		contains(t, enginetest.All[*event.ServiceMessage](out, web)[0].Message, "has started 1 tasks")
+	})
+}
