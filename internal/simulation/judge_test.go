@@ -126,11 +126,16 @@ func (w *world) imageOf(revision string) string {
 	return w.AWS.Revision(revision).Containers[0].Image
 }
 
-// ours returns the rollouts of the manifest's image that slipway started.
-func (w *world) ours(s *step) []awssim.Deployment {
-	return slices.DeleteFunc(w.AWS.Service("prod", s.name).StartedBy(awssim.ByClient), func(d awssim.Deployment) bool {
-		return w.imageOf(d.Revision) != s.image
-	})
+// ours returns the rollouts of the manifest's image that slipway started. Going back to an older
+// revision is none, even if that has the same image.
+func (w *world) ours(s *step) (ours []awssim.Deployment) {
+	var newest time.Time
+	for _, d := range w.AWS.Service("prod", s.name).StartedBy(awssim.ByClient) {
+		if registered := w.AWS.Revision(d.Revision).Registered; w.imageOf(d.Revision) == s.image && !registered.Before(newest) {
+			ours, newest = append(ours, d), registered
+		}
+	}
+	return ours
 }
 
 func (w *world) oneOffs(s *step) []awssim.OneOff {
@@ -145,10 +150,10 @@ func (p *process) trueOfService(s *step, e *event.StepFinished) bool {
 	}
 	outsiders := state.StartedBy(awssim.ByOutsider)
 	overtaken := slices.ContainsFunc(outsiders, func(d awssim.Deployment) bool { return d.Started.After(last.Started) })
-	// A restore is a deployment of another image that slipway started after its own.
+	// A restore is a deployment that slipway started after its last rollout.
 	var restore awssim.Deployment
 	for _, d := range state.StartedBy(awssim.ByClient) {
-		if p.imageOf(d.Revision) != s.image && d.Started.After(last.Started) {
+		if d.Started.After(last.Started) {
 			restore = d
 		}
 	}

@@ -26,6 +26,7 @@ func (s *service) findStarted(ctx context.Context, r step.Reader, before rollout
 	if patient {
 		patience = 15 * time.Second
 	}
+	var doubt error
 	found, err = api.LookFor(ctx, patience, func() (found bool, err error) {
 		if live, err = s.read(ctx, r); err != nil {
 			return false, err
@@ -33,8 +34,15 @@ func (s *service) findStarted(ctx context.Context, r step.Reader, before rollout
 		if subject, found = rollout.Started(live, before, revision); !found {
 			subject, found, err = s.findEnded(ctx, r, live, before, revision)
 		}
+		// Records and tasks lag too, so a later look may settle whose rollback it was.
+		if errors.Is(err, errWhoseRollback) {
+			doubt, err = err, nil
+		}
 		return found, err
 	})
+	if !found && err == nil {
+		err = doubt
+	}
 	return live, subject, found, err
 }
 

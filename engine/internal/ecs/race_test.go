@@ -46,3 +46,27 @@ func TestAThrottleWhoseReplyBreaksOffIsRetried(t *testing.T) {
 		equal(t, "the first reply", r.AWS.Calls("RegisterTaskDefinition")[0].Throttled(), true)
 	})
 }
+
+func TestARollbackThatLandedBeforeSomebodyDeployedIsRolledBack(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.deny(recordCalls...)
+		r.image("crash")
+		resume := r.interrupt(engine.Request{}, "ListTasks", true)
+		time.Sleep(time.Minute)
+		r.AWS.DeployImage("prod", "web", "example/web:theirs")
+		r.want(r.Run(resume), event.RolledBack, "web:1", "web:2 was rolled back to web:1")
+	})
+}
+
+func TestALostWriteIsFoundThoughRecordsAndTasksLagBehindItsRollback(t *testing.T) {
+	instant := awssim.Timing{Failure: 20 * time.Millisecond, Relaunch: 10 * time.Millisecond, Rollback: 20 * time.Millisecond}
+	sceneWith(t, awssim.Options{Timing: instant}, plain, func(t *testing.T, r rig) {
+		r.AWS.Inject(awssim.Fault{Action: "UpdateService", Effect: awssim.LoseReply, Times: 1})
+		for _, action := range []string{"ListServiceDeployments", "ListTasks"} {
+			r.AWS.Inject(awssim.Fault{Action: action, Effect: awssim.Stale, Lag: 2 * time.Second})
+		}
+		r.image("missing")
+		r.want(r.Deploy(), event.RolledBack, "web:1")
+		equal(t, "deployments", len(r.truth().StartedBy(awssim.ByClient)), 1)
+	})
+}

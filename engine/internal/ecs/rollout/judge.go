@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,6 +58,9 @@ func (t *Tracker) Ending(now time.Time) Ending {
 		case t.completed:
 			return Succeeded
 		case t.hasFailed || t.back != nil && !t.overtaken:
+			if t.rollbackLanded() {
+				return RolledBack
+			}
 			return FailedReplaced
 		case rolledBack(t.record) && now.Sub(t.recordAt) < recordFresh:
 			return Open
@@ -71,6 +75,14 @@ func (t *Tracker) Ending(now time.Time) Ending {
 func (t *Tracker) relapsed() bool {
 	return t.record.Status == types.ServiceDeploymentStatusSuccessful && t.drift == Same &&
 		(Primary(t.service).RolloutState == failed || Joining(t.service).Restoration)
+}
+
+// rollbackLanded reports whether, by the service's events, the subject's rollback completed.
+func (t *Tracker) rollbackLanded() bool {
+	story := milestones(t.service, t.Began)
+	at := slices.IndexFunc(story, func(m milestone) bool { return m.what == "restored" })
+	return at >= 0 && (hasMilestone(story[at:], "completed", story[at].deployment) ||
+		t.back != nil && hasMilestone(story[at:], "completed", aws.ToString(t.back.Id)))
 }
 
 // byRecord returns what a final record says, and whether the reads have caught up with it.
