@@ -71,6 +71,10 @@ func (c *change) checkSettings(after *ecs.CreateServiceInput) (faults []error) {
 		}
 		return faults
 	}
+	if after.AvailabilityZoneRebalancing == types.AvailabilityZoneRebalancingEnabled && aws.ToInt32(config.MaximumPercent) == 100 &&
+		slices.ContainsFunc(c.changes, func(change event.Change) bool { return strings.HasSuffix(change.Path, ".maximumPercent") }) {
+		c.warnings = append(c.warnings, "ECS may refuse maximum_percent 100 while the service rebalances zones: set availabilityZoneRebalancing to DISABLED")
+	}
 	if c.creating() || !c.rolls() || config.MinimumHealthyPercent == nil || config.MaximumPercent == nil ||
 		config.Strategy != "" && config.Strategy != types.DeploymentStrategyRolling {
 		return faults

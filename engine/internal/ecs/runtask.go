@@ -1,7 +1,6 @@
 package ecs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,6 +54,9 @@ func (t *task) apply(ctx context.Context, env step.Env) (step.Result, error) {
 		cause := t.explain(ended, output)
 		result.Verdict, result.Cause = event.Failed, cause.Summary
 		env.Emit(cause)
+	}
+	if clean {
+		result.Warnings = t.doubts(ended, task.adopted)
 	}
 	if main := t.main(ended); main.ExitCode == nil && ended.StartedAt == nil {
 		result.Lasting = ""
@@ -136,70 +138,30 @@ func (t *task) exitedCleanly(task *types.Task) bool {
 		(task.StopCode == types.TaskStopCodeEssentialContainerExited || task.StopCode == "")
 }
 
+// doubts returns what could make a clean exit mean less than it seems to.
+func (t *task) doubts(task *types.Task, adopted bool) (warnings []string) {
+	for _, c := range task.Containers {
+		if declared := t.want.Container(aws.ToString(c.Name)); declared != nil && taskdef.Essential(declared) && diagnose.FailedByItself(&c) {
+			warnings = append(warnings, fmt.Sprintf("container %s exited with code %d, and ECS does not say if that cut %s short",
+				aws.ToString(c.Name), *c.ExitCode, t.container))
+		}
+	}
+	if moving := t.want.MovingImages(); adopted && len(moving) > 0 {
+		warnings = append(warnings, fmt.Sprintf("an earlier run started the task, and %s may point at newer code by now", moving[0]))
+	}
+	return warnings
+}
+
 func (t *task) explain(task *types.Task, output *taskOutput) *event.Cause {
 	failure, failed := diagnose.Task(task, t.want)
 	if !failed {
 		failure.What = "The task was stopped before it finished"
+	} else if failure.Container != t.container && failure.Ran {
+		failure.Advice = fmt.Sprintf("The lines shown are of container %s: read the log of %s.", t.container, failure.Container)
 	}
 	summary := fmt.Sprintf("%s (task %s)", failure.What, diagnose.TaskID(task))
 	if failure.Evidence != "" {
 		summary += ": " + t.secrets.hide(failure.Evidence)
 	}
 	return &event.Cause{Summary: sentences(summary), Logs: append([]string{}, output.last...), Advice: sentences(failure.Advice, output.elsewhere)}
-}
-
-// taskOutput passes on what a one-off task's container writes.
-type taskOutput struct {
-	task      *task
-	r         step.Reader
-	stream    *api.Stream
-	elsewhere string
-	last      []string
-}
-
-func (o *taskOutput) open(task *types.Task) bool {
-	o.stream, o.elsewhere = streamOf(task, o.task.want.Container(o.task.container))
-	return o.stream != nil
-}
-
-func (o *taskOutput) follow(ctx context.Context) {
-	for ctx.Err() == nil {
-		_, _ = o.read(ctx) // the next round tries again
-		_ = pace.Sleep(ctx, pollPeriod)
-	}
-}
-
-// read emits the lines that have arrived, and returns how many those were.
-func (o *taskOutput) read(ctx context.Context) (count int, err error) {
-	const pages = 10
-	for page, more := 0, true; more && page < pages; page++ {
-		var lines []event.LogLine
-		lines, more, err = o.task.session.ReadOn(ctx, o.r, api.Check, o.stream)
-		for _, line := range o.task.merged(lines) {
-			o.last = append(o.last[max(0, len(o.last)-causeLines+1):], line.Text)
-			o.r.Emit(&event.Log{LogLine: line})
-		}
-		count += len(lines)
-	}
-	return count, err
-}
-
-// drain reads the lines that arrive after the task has stopped. It waits longer for those of a
-// task that failed, since they say why.
-func (o *taskOutput) drain(ctx context.Context, task *types.Task, failed bool) {
-	if o.task.main(task).ExitCode == nil || o.stream == nil && !o.open(task) {
-		return
-	}
-	quiet := pollPeriod
-	if failed {
-		quiet = 4 * pollPeriod
-	}
-	ctx, cancel := context.WithTimeout(ctx, 10*pollPeriod)
-	defer cancel()
-	for stopped := cmp.Or(aws.ToTime(task.StoppedAt), time.Now()); ; {
-		count, err := o.read(ctx)
-		if err != nil || count == 0 && time.Since(stopped) >= quiet || pace.Sleep(ctx, pollPeriod) != nil {
-			return
-		}
-	}
 }

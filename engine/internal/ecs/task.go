@@ -65,7 +65,13 @@ func (t *task) Plan(ctx context.Context, r step.Reader) (step.Plan, error) {
 	}
 	if !t.due(r) {
 		plan.Summary = "its service already runs " + taskdef.Name(t.running.ARN)
+		if moving := t.want.MovingImages(); t.job.Force && len(moving) > 0 {
+			plan.Warnings = append(plan.Warnings, fmt.Sprintf("--force may pull newer code as %s, but does not run this task on it: use a new tag for each release", moving[0]))
+		}
 		return plan, nil
+	}
+	if !taskdef.Essential(t.want.Container(t.container)) {
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf("container %s is not essential, so the task, and this step, go on until one that is has exited", t.container))
 	}
 	plan.Action, plan.Changes, plan.Apply = event.ActionCreate, t.changes(), t.apply
 	plan.Summary = fmt.Sprintf("run container %s once, on %s", t.container, cmp.Or(taskdef.Name(t.revision), "the new revision of "+t.want.Family()))
@@ -123,7 +129,7 @@ func (t *task) prepareRequest(lent settings.Settings) error {
 		return err
 	}
 	members := ecsdoc.Object{}
-	for _, member := range []string{"networkConfiguration", "platformVersion", "launchType", "capacityProviderStrategy"} {
+	for _, member := range []string{"networkConfiguration", "platformVersion", "launchType", "capacityProviderStrategy", "placementConstraints"} {
 		members[member] = lent[member]
 	}
 	maps.Copy(members, settings.Settings(given).Over(members))
@@ -139,6 +145,9 @@ func (t *task) prepareRequest(lent settings.Settings) error {
 	}
 	if given["platformVersion"] == nil && !onFargate(in.LaunchType, in.CapacityProviderStrategy) {
 		in.PlatformVersion = nil
+	}
+	if len(in.PlacementConstraints) == 0 {
+		in.PlacementConstraints = nil
 	}
 	in.Cluster = aws.String(t.cluster())
 	if spec := t.spec.Task; len(spec.Command)+len(spec.Environment) > 0 {

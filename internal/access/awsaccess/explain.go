@@ -90,6 +90,8 @@ func signInAdvice(err error, where spec.AWS) string {
 		return "AWS does not know this access key: check AWS_ACCESS_KEY_ID or the profile, and that the region is enabled for the account"
 	case code == "InvalidSignatureException", code == "SignatureDoesNotMatch":
 		return "AWS rejected the request's signature: check the secret key and this machine's clock"
+	case says("AssumeRole") && strings.Contains(message, "MultiFactorAuthentication"):
+		return fmt.Sprintf("AWS refused the MFA code for profile %q: a code works once, so wait for the next one", profile)
 	case says("AssumeRole") && Denied(err):
 		return fmt.Sprintf("cannot assume the AWS role: %s; check its ARN and trust policy", strings.TrimSuffix(message, "."))
 	case says("get credentials: ") && code == "" && !says("StatusCode"):

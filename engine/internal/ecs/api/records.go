@@ -15,14 +15,18 @@ import (
 // Records returns a service's latest service deployments, newest first, with only the fields that
 // a listing gives. Such a record covers one attempt to deploy, its rollback included.
 func (s *Session) Records(ctx context.Context, r step.Reader, e Effort, cluster, service string, limit int32) ([]*types.ServiceDeployment, error) {
-	out, err := s.listServiceDeployments.try(ctx, r, e, &ecs.ListServiceDeploymentsInput{
-		Cluster: &cluster, Service: &service, MaxResults: &limit,
-	})
-	if err != nil {
-		return nil, err
+	var briefs []types.ServiceDeploymentBrief
+	in := &ecs.ListServiceDeploymentsInput{Cluster: &cluster, Service: &service, MaxResults: &limit}
+	// A page can hold less than was asked for, and still not be the last.
+	for more := true; more; more = aws.ToString(in.NextToken) != "" && len(briefs) < int(limit) {
+		page, err := s.listServiceDeployments.try(ctx, r, e, in)
+		if err != nil {
+			return nil, err
+		}
+		briefs, in.NextToken = append(briefs, page.ServiceDeployments...), page.NextToken
 	}
-	records := make([]*types.ServiceDeployment, len(out.ServiceDeployments))
-	for i, brief := range out.ServiceDeployments {
+	records := make([]*types.ServiceDeployment, len(briefs))
+	for i, brief := range briefs {
 		records[i] = &types.ServiceDeployment{
 			ServiceDeploymentArn:  brief.ServiceDeploymentArn,
 			Status:                brief.Status,
@@ -35,7 +39,7 @@ func (s *Session) Records(ctx context.Context, r step.Reader, e Effort, cluster,
 	slices.SortStableFunc(records, func(a, b *types.ServiceDeployment) int {
 		return aws.ToTime(b.CreatedAt).Compare(aws.ToTime(a.CreatedAt))
 	})
-	return records, nil
+	return records[:min(len(records), int(limit))], nil
 }
 
 // Record reads one service deployment in full.

@@ -70,6 +70,7 @@ var stalls = []struct {
 	Stall
 }{
 	{"unable to place a task", Stall{"ECS cannot place a task", "Check the cluster's free CPU, memory and ports, placement constraints, and the account's quotas."}},
+	{"failed to launch a task", Stall{"ECS cannot launch a task", "Check that the task role and the execution role exist, and trust ecs-tasks.amazonaws.com."}},
 	{"because of the service deployment configuration", Stall{"The deployment percentages leave no room to start or stop a task", "Raise maximum_percent or lower minimum_healthy_percent."}},
 	{"is unhealthy in", Stall{"The load balancer's health check is failing", "Check the target group's path and port, the security group, and healthCheckGracePeriodSeconds."}},
 	{"unable to scale in", Stall{"Old tasks are protected from scale-in", "Wait for their protection to end, or remove it."}},

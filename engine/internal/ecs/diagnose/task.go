@@ -54,7 +54,10 @@ func Task(task *types.Task, definition *taskdef.Definition) (Failure, bool) {
 	}
 	crashed := task.StopCode == types.TaskStopCodeEssentialContainerExited || says("essential container")
 	switch {
-	case says("cannotpullcontainer"):
+	case blocks(container, definition):
+		f.exit(*container.ExitCode)
+		f.What, f.Evidence = fmt.Sprintf("Container %s, which others wait for, exited with code %d", f.Container, *container.ExitCode), aws.ToString(container.Reason)
+	case says("cannotpullcontainer", "cannotpullimage"):
 		f.pull(imageOf(container, definition), says)
 	case says("unable to pull secrets", "unable to retrieve secret"):
 		f.What = "ECS could not fetch the task's secrets or registry credentials"
@@ -105,7 +108,7 @@ func (f *Failure) pull(image string, says func(...string) bool) {
 		f.Advice = "The registry is limiting pulls: sign in to it with repositoryCredentials, or mirror the image."
 	case says("no space left"):
 		f.Advice = "The disk is full: raise ephemeralStorage, or clean the instance."
-	case says("denied", "unauthorized", "403"):
+	case says("denied", "unauthorized", "forbidden"):
 		f.Advice = "Check that the execution role, or repositoryCredentials, may pull it."
 	default:
 		f.Advice = "Check that the subnets can reach the registry: a NAT gateway, a VPC endpoint or a public IP."
@@ -120,40 +123,68 @@ func (f *Failure) exit(code int32) {
 	case 126, 127:
 		f.Advice, f.Permanent = "Its command was not found or cannot be executed: check command and entryPoint against the image.", true
 		f.Fields = []string{".command", ".entryPoint"}
-	case 137:
+	case killed:
 		f.Advice = "It was killed, most often for using too much memory: check its limit."
 	case 139:
 		f.Advice = "It crashed with a segmentation fault: check native libraries and the image's architecture."
 	}
 }
 
-// culprit returns the container that ended the task, not one that was killed along with it.
+// Exit codes of a container that was killed, or that ended when it was asked to.
+const killed, terminated = 137, 143
+
+// FailedByItself reports whether a container has an exit code that being stopped does not explain.
+func FailedByItself(c *types.Container) bool {
+	code := aws.ToInt32(c.ExitCode)
+	return code != 0 && code != killed && code != terminated
+}
+
+// culprit returns the container that ended the task, not one that was killed along with it. ECS lists
+// containers in no fixed order, so a tie goes to the first in the definition.
 func culprit(task *types.Task, definition *taskdef.Definition) *types.Container {
-	best, top := &types.Container{}, -1
-	for i, c := range task.Containers {
-		score := 0
-		if declared := definition.Container(aws.ToString(c.Name)); declared == nil || taskdef.Essential(declared) {
-			score = 8
-		}
-		switch code := aws.ToInt32(c.ExitCode); {
-		case strings.Contains(aws.ToString(c.Reason), "Error"):
-			score += 6
-		case c.HealthStatus == types.HealthStatusUnhealthy:
-			score += 5
-		case c.ExitCode == nil:
-		case code != 0 && code != 137 && code != 143:
-			score += 4
-		default:
-			score++
-		}
-		if image := imageOf(&c, definition); image != "" && strings.Contains(aws.ToString(task.StoppedReason), image) {
-			score += 16
-		}
-		if score > top {
-			best, top = &task.Containers[i], score
-		}
+	if len(task.Containers) == 0 {
+		return &types.Container{}
 	}
-	return best
+	place := func(c types.Container) int {
+		return slices.IndexFunc(definition.Request.ContainerDefinitions, func(d types.ContainerDefinition) bool {
+			return aws.ToString(d.Name) == aws.ToString(c.Name)
+		})
+	}
+	return new(slices.MaxFunc(task.Containers, func(a, b types.Container) int {
+		return cmp.Or(cmp.Compare(suspicion(task, &a, definition), suspicion(task, &b, definition)), cmp.Compare(place(b), place(a)))
+	}))
+}
+
+func suspicion(task *types.Task, c *types.Container, definition *taskdef.Definition) (score int) {
+	image, reason := imageOf(c, definition), aws.ToString(c.Reason)
+	if blocks(c, definition) || strings.Contains(reason, "CannotPull") || image != "" && strings.Contains(aws.ToString(task.StoppedReason), image) {
+		score += 16
+	}
+	if declared := definition.Container(aws.ToString(c.Name)); declared == nil || taskdef.Essential(declared) {
+		score += 8
+	}
+	switch {
+	case strings.Contains(reason, "Error"):
+		score += 6
+	case c.HealthStatus == types.HealthStatusUnhealthy:
+		score += 5
+	case FailedByItself(c):
+		score += 4
+	case c.ExitCode != nil && *c.ExitCode != terminated:
+		score += 2
+	case c.ExitCode != nil:
+		score++
+	}
+	return score
+}
+
+// blocks reports whether a container failed although another waits for it to succeed.
+func blocks(c *types.Container, definition *taskdef.Definition) bool {
+	return FailedByItself(c) && slices.ContainsFunc(definition.Request.ContainerDefinitions, func(other types.ContainerDefinition) bool {
+		return slices.ContainsFunc(other.DependsOn, func(d types.ContainerDependency) bool {
+			return d.Condition == types.ContainerConditionSuccess && aws.ToString(d.ContainerName) == aws.ToString(c.Name)
+		})
+	})
 }
 
 func imageOf(c *types.Container, definition *taskdef.Definition) string {
