@@ -150,8 +150,8 @@ func TestMarkdownSummary(t *testing.T) {
 
 **1 rolled back, 1 skipped, 2 succeeded in 23s. Exit code 3 (a step rolled back).**
 
-- AWS    account 123456789012, region us-east-1, cluster prod
-- Azure  subscription 0b1f6471-1bf0-4dda-aec3-111122223333, resource group net
+- AWS account 123456789012, region us-east-1, cluster prod
+- Azure subscription 0b1f6471-1bf0-4dda-aec3-111122223333, resource group net
 
 | Step | Verdict | Serving | Time | Detail |
 | --- | --- | --- | --- | --- |
@@ -333,7 +333,7 @@ func TestHeartbeatFillsLongSilences(t *testing.T) {
 		run.finish(4)
 		out := (<-done).out.String()
 		mustEqual(t, "heartbeats", strings.Count(out, "still going"), 2)
-		mustHold(t, "Out", out, "still going after 1m00s: 1 running; service/web rolling out for 1m00s")
+		mustHold(t, "Out", out, "still going after 1m00s: 1 running; service/web rolling out")
 	})
 }
 

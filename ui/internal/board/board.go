@@ -40,9 +40,10 @@ type Board struct {
 	// Questions are the steps whose changed plan waits for an answer, oldest first.
 	Questions []*Row
 
-	byID     map[string]*Row
-	classes  [classCount]int
-	verdicts map[event.Verdict]int
+	byID      map[string]*Row
+	classes   [classCount]int
+	verdicts  map[event.Verdict]int
+	unstarted int
 }
 
 // Totals count the plans of a run by action, and the warnings in them.
@@ -143,7 +144,7 @@ func (b *Board) ensure(id string) *Row {
 	if b.byID == nil {
 		b.byID, b.verdicts = map[string]*Row{}, map[event.Verdict]int{}
 	}
-	row := &Row{ID: id, Index: len(b.Rows)}
+	row := &Row{ID: id, Index: len(b.Rows), Watched: b.Verb == event.VerbWatch}
 	b.byID[id], b.Rows = row, append(b.Rows, row)
 	b.count(row, +1)
 	return row
@@ -154,6 +155,8 @@ func (b *Board) count(row *Row, n int) {
 	b.Plan.add(row.Plan, n)
 	if row.Result != nil {
 		b.verdicts[row.Result.Verdict] += n
+	} else if row.Began.IsZero() {
+		b.unstarted += n
 	}
 }
 
@@ -168,6 +171,9 @@ func (b *Board) CountVerdict(v event.Verdict) int { return b.verdicts[v] }
 
 // Open returns the number of steps that have no verdict.
 func (b *Board) Open() int { return len(b.Rows) - b.Count(Done) - b.Count(Bad) }
+
+// Unstarted returns the number of open steps that have not left the queue. A pause holds only these.
+func (b *Board) Unstarted() int { return b.unstarted }
 
 // Refused reports whether the run ended with problems, before any write.
 func (b *Board) Refused() bool { return b.Finished != nil && len(b.Finished.Problems) > 0 }

@@ -21,6 +21,8 @@ type Row struct {
 	ID    string
 	Index int
 	Try   int
+	// Watched marks a step whose deployments are other people's.
+	Watched bool
 	// Version counts the step's events, for whoever keeps a drawing of them.
 	Version int
 	// Plan is the latest plan, which may be that of an earlier try.
@@ -88,7 +90,7 @@ func (r *Row) Class() Class {
 		return RollingBack
 	case r.Cause != nil || r.Rollout != nil && r.Rollout.Failed > 0:
 		return Failing
-	case r.Began.IsZero() || phase == event.PhaseLane:
+	case r.Began.IsZero() || phase == event.PhaseLane || phase == event.PhasePacing && r.Rollout == nil:
 		return Waiting
 	}
 	return Active
@@ -127,12 +129,18 @@ func backoffEnd(b *event.Backoff) time.Time {
 	return b.Time.Add(time.Duration(b.DelayMS) * time.Millisecond)
 }
 
-// Elapsed returns how long this try has run, and false if it never began.
+// Elapsed returns how long this try has run. It is false if it never began, or if a watch only found
+// how it had ended.
 func (r *Row) Elapsed(now time.Time) (time.Duration, bool) {
 	if r.Result != nil {
 		now = r.Result.Time
 	}
-	return max(0, now.Sub(r.Began)), !r.Began.IsZero()
+	return max(0, now.Sub(r.Began)), !r.Began.IsZero() && !r.Found()
+}
+
+// Found reports whether a watch has the step's verdict without having seen it at work.
+func (r *Row) Found() bool {
+	return r.Watched && r.Result != nil && r.Phase.Phase == "" && r.Rollout == nil
 }
 
 func (r *Row) apply(e event.Event) (news bool) {

@@ -26,11 +26,13 @@ func forStep(check func(*board.Row) string) func(*model) string {
 	}
 }
 
-func cannotContinue(row *board.Row) string {
-	if row.Class() != board.Held || row.Confirming() {
-		return row.ID + " is not waiting at a gate or a pause hook."
-	}
-	return ""
+func (m *model) cannotContinue() string {
+	return forStep(func(row *board.Row) string {
+		if row.Class() == board.Held && !row.Confirming() {
+			return ""
+		}
+		return row.ID + " is not waiting at a gate or a pause hook." + when(m.Board.Count(board.Held) > 0, " Another step is: n finds it.")
+	})(m)
 }
 
 func (m *model) cannotRetry() string {
@@ -83,6 +85,8 @@ func cannotAbort(row *board.Row) string {
 	return ""
 }
 
+func (m *model) abortHint() string { return when(m.list.cursor.Class() != board.RollingBack, "abort") }
+
 func (m *model) proposeAbort() tea.Cmd {
 	return m.propose(dialog{
 		command: event.Abort{Step: m.step()}, row: m.list.cursor,
@@ -116,14 +120,30 @@ func (m *model) proposeRollBack() tea.Cmd {
 }
 
 func (m *model) cannotPause() string {
+	if m.Board.Verb == event.VerbWatch {
+		return "A watch deploys nothing, so there is no queue to pause."
+	}
 	return when(m.Board.Open() == 0 && !m.Board.Paused, "Every step has ended, so there is no queue to pause.")
+}
+
+// pause says what it does not hold, since a step in a lane is shown as queued too.
+func (m *model) pause() tea.Cmd {
+	b := m.Board
+	if b.Paused {
+		return m.do(event.Pause{}, "Resumed.")
+	}
+	news := "Paused: no further step will start."
+	if started := b.Open() - b.Unstarted(); started > 0 {
+		news += " " + phrase.Count(started, "started step") + " will carry on, even if queued for a lane."
+	}
+	return m.do(event.Pause{Paused: true}, news)
 }
 
 func (m *model) pauseHint() string {
 	if m.Board.Paused {
 		return "resume"
 	}
-	return when(m.Board.Count(board.Waiting) > 0, "pause")
+	return when(m.Board.Unstarted() > 0, "pause")
 }
 
 // cannotApply keeps a y that was typed ahead from accepting a plan which has not been drawn.
@@ -133,7 +153,7 @@ func (m *model) cannotApply() string {
 }
 
 func (m *model) cannotAccept() string {
-	return when(m.frame.screen != onDialog || m.dialog.consequence.answer == nil, "Wait to read what this would do.")
+	return when(m.frame.screen != onDialog || !m.dialog.consequence.current, "Wait to read what this would do.")
 }
 
 func (m *model) cannotReveal() string {

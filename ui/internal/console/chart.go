@@ -39,7 +39,11 @@ func (m *model) chartScreen(height int) []string {
 		return m.strip(row, length, width)
 	})
 	lines = slices.Concat(lines, legend, m.gap())
-	return append(append(lines, m.rule(m.theme.Paint(theme.Strong, "API budgets"), "tokens left, emptiest first")), budgets...)
+	aside := "tokens left, emptiest first"
+	if room := height - len(lines) - 1; room < len(budgets) {
+		aside = fmt.Sprintf("tokens left, the %d emptiest of %d", max(0, room), len(budgets))
+	}
+	return append(append(lines, m.rule(m.theme.Paint(theme.Strong, "API budgets"), aside)), budgets...)
 }
 
 // stretches calls visit with each of a row's activities and its bounds, measured from the run's start.
@@ -111,8 +115,9 @@ func (m *model) budgetLines() []string {
 		return cmp.Or(b.Waiting-a.Waiting, a.Available*b.Capacity-b.Available*a.Capacity)
 	})
 	var widest int
-	for _, budget := range budgets {
-		widest = max(widest, min(theme.Width(budget.Name), m.width/2))
+	for i := range budgets {
+		budgets[i].Name = m.budgetName(budgets[i].Name)
+		widest = max(widest, min(theme.Width(budgets[i].Name), m.width*2/3-10))
 	}
 	lines := make([]string, len(budgets))
 	for i, b := range budgets {
@@ -128,4 +133,18 @@ func (m *model) budgetLines() []string {
 			fmt.Sprintf("%d/%d", b.Available, b.Capacity), th.Paint(theme.Warn, phrase.Facts(phrase.Some(b.Waiting, "waiting"), held)))
 	}
 	return lines
+}
+
+// budgetName leaves out the places that all the run's budgets share, and shortens a subscription.
+func (m *model) budgetName(name string) string {
+	p := &m.Board.Places
+	for _, set := range []board.Set{p.Accounts, p.Regions} {
+		if len(set) == 1 {
+			name = strings.Replace(name, phrase.Dot+set[0], "", 1)
+		}
+	}
+	for _, id := range p.Subscriptions {
+		name = strings.Replace(name, " "+strings.ToLower(id), when(p.Subscriptions.Several(), " "+phrase.ShortID(id)), 1)
+	}
+	return name
 }

@@ -1,8 +1,8 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,29 +15,44 @@ import (
 // title is the first line: what runs, where, in what mode, and for how long.
 func (m *model) title() string {
 	b, th := m.Board, &m.theme
-	one := func(set board.Set, noun string, width int) string {
-		if set.Several() {
-			return phrase.Count(len(set.Names), noun)
-		}
-		return theme.Cut(strings.Join(set.Names, ""), width)
-	}
-	p := &b.Places
-	where := phrase.Facts(one(p.Accounts, "account", m.width), one(p.Regions, "region", m.width), one(p.Clusters, "cluster", m.width),
-		one(p.Subscriptions, "subscription", guidPrefix+1), one(p.ResourceGroups, "resource group", m.width))
-	where = when(m.backdrop() != onPlan, where) // the plan says it in full
 	right := theme.Join("  ",
 		th.Paint(theme.Warn, when(b.Paused, "PAUSED")),
 		th.Paint(theme.Busy, when(b.ReadOnly, "READ-ONLY")),
 		th.Paint(theme.Busy, when(m.Simulated, "SIMULATED")),
 		m.runClock())
-	// Where the run acts matters more than what it is called.
-	brand, name := th.Paint(theme.Accent, "slipway"), th.Paint(theme.Strong, theme.Join(" ", string(b.Verb), b.Name))
-	left := firstFit(m.width-3-theme.Width(right), theme.Join("  ", brand, name, where), theme.Join("  ", brand, cmp.Or(where, name)))
-	return " " + theme.Between(left, right, m.width-2)
+	var places []string
+	if m.backdrop() != onPlan { // which says them in full
+		places = m.places()
+	}
+	// What the run does and where matter more than any name. Places go whole or not at all.
+	brand, verb := th.Paint(theme.Accent, "slipway"), th.Paint(theme.Strong, string(b.Verb))
+	where := phrase.Facts(places...)
+	forms := []string{theme.Join("  ", brand, theme.Join(" ", verb, th.Paint(theme.Strong, b.Name)), where), theme.Join("  ", brand, verb, where)}
+	for n := len(places); n >= 0; n-- {
+		forms = append(forms, theme.Join("  ", verb, phrase.Facts(places[:n]...)))
+	}
+	return " " + theme.Between(firstFit(m.width-4-theme.Width(right), forms...), right, m.width-2)
 }
 
-// guidPrefix is enough of a subscription's id to know it by.
-const guidPrefix = 8
+// places names each part of the run's targets, or counts it where the steps differ.
+func (m *model) places() []string {
+	one := func(set board.Set, noun string) string {
+		if set.Several() {
+			return phrase.Count(len(set), noun)
+		}
+		return strings.Join(set, "")
+	}
+	p := &m.Board.Places
+	subscription := one(p.Subscriptions, "subscription")
+	if !p.Subscriptions.Several() {
+		subscription = phrase.ShortID(subscription)
+	}
+	places := []string{
+		one(p.Accounts, "account"), one(p.Regions, "region"), one(p.Clusters, "cluster"),
+		phrase.Label("Azure", theme.Join("/", subscription, one(p.ResourceGroups, "group"))),
+	}
+	return slices.DeleteFunc(places, func(place string) bool { return place == "" })
+}
 
 func (m *model) runClock() string {
 	b := m.Board
@@ -135,7 +150,7 @@ func (m *model) filterPrompt() string {
 
 func (m *model) helpScreen(height int) []string {
 	e := m.edition()
-	e.events = len(m.Board.Notes)
+	e.events, e.height = len(m.Board.Notes), height
 	text := m.manual.show(subject{}, e, height-1, func() []string { return m.helpText(e.width) })
 	return append([]string{m.rule(m.theme.Paint(theme.Strong, "Help"), m.manual.place())}, text...)
 }
@@ -144,6 +159,9 @@ func (m *model) helpText(width int) []string {
 	th := &m.theme
 	var lines []string
 	block := func(title string, body []string) {
+		if len(body) > 0 && len(lines) > 0 {
+			lines = append(lines, m.gap()...)
+		}
 		if len(body) > 0 {
 			lines = append(append(lines, th.Paint(theme.Strong, title)), body...)
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/text"
-	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
@@ -18,7 +17,7 @@ type flash struct {
 	until time.Time
 }
 
-const flashTime = 3 * time.Second
+const flashTime = 5 * time.Second
 
 func (m *model) tell(news string) { m.flash = flash{news, theme.Busy, m.now.Add(flashTime)} }
 
@@ -74,61 +73,4 @@ func (m *model) detach() tea.Cmd {
 	m.detaching = true
 	m.flash = flash{text: "Detaching. Nothing in the cloud changes.", tone: theme.Busy}
 	return m.do(event.Detach{}, "")
-}
-
-// A dialog says what a command would do, in the run's own words, and waits for y.
-type dialog struct {
-	command event.Command
-	// verb labels the y key, and news is said when the command has been accepted.
-	title, verb, news string
-	// row and try are what the command was meant for: nil for the run.
-	row *board.Row
-	try int
-
-	consequence loader
-	page        page
-}
-
-func (m *model) propose(d dialog) tea.Cmd {
-	if d.row != nil {
-		d.try = max(1, d.row.Try)
-	}
-	m.dialog = &d
-	return nil
-}
-
-// loadConsequence keeps the dialog's words true while the run moves on behind it.
-func (m *model) loadConsequence() tea.Cmd {
-	d := m.dialog
-	switch {
-	case d == nil:
-		return nil
-	case d.consequence.problem != "":
-		m.refuse(d.consequence.problem)
-		return m.closeDialog()
-	case d.row != nil && d.row.Try > d.try:
-		m.refuse(d.row.ID + " has started again since you asked, so nothing was sent.")
-		return m.closeDialog()
-	}
-	r := request{query: event.ConsequenceQuery{Command: d.command}}
-	if d.row != nil {
-		r.phase, r.result = d.row.Phase.Phase, d.row.Result
-		return m.load(&d.consequence, r, 0, 0)
-	}
-	return m.load(&d.consequence, r, 0, 3*time.Second)
-}
-
-func (m *model) closeDialog() tea.Cmd {
-	m.dialog.consequence.stop()
-	m.dialog = nil
-	return nil
-}
-
-func (m *model) acceptDialog() tea.Cmd {
-	d := m.dialog
-	if d.row != nil && d.row.Try > d.try {
-		return nil // loadConsequence closes it, and says why
-	}
-	m.closeDialog()
-	return m.do(d.command, d.news)
 }

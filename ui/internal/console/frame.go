@@ -8,7 +8,6 @@ import (
 
 	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/panes"
-	"github.com/slipway/slipway/ui/internal/phrase"
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
@@ -127,7 +126,7 @@ func (m *model) paneLines(height int) []string {
 	}
 	lines := m.pane.show(subject{row: row, pane: pane}, e, height-1, func() []string {
 		return pane.Draw(panes.Input{
-			Theme: &m.theme, Row: row, Now: m.now, Width: e.width, Height: height - 1,
+			Theme: &m.theme, Row: row, Now: m.now, Width: e.width, Height: height - 1, Brief: m.view == onBoard,
 			Answer: m.detail.answer, Problem: m.detail.problem, Revealed: m.values.revealed[row.Plan],
 		})
 	})
@@ -140,12 +139,12 @@ func (m *model) paneLines(height int) []string {
 		}
 	}
 	var name string
-	if room := m.width - theme.Width(tabs.String()) - 30; room >= 12 {
-		name = m.theme.Paint(theme.Strong, theme.Squeeze(row.ID, room)) + " " + m.theme.Paint(theme.Rule, "──") + " "
+	if room := m.width - theme.Width(tabs.String()+" ──  ──  ─ ↑ 00–00 of 00 "); room >= 12 {
+		name = m.theme.Paint(theme.Strong, stepName(row, room)) + " " + m.theme.Paint(theme.Rule, "──") + " "
 	}
 	aside := m.pane.place()
 	if m.width < roomy {
-		aside = cmp.Or(phrase.Where(m.Board, row), aside) // the rows have no room for it
+		aside = cmp.Or(m.where(row, true), aside) // the rows have no room for it
 	}
 	return append([]string{m.rule(name+tabs.String(), aside)}, lines...)
 }
@@ -166,60 +165,4 @@ func (m *model) rule(heading, aside string) string {
 		return left + dashes(room-1-theme.Width(aside)) + " " + m.theme.Paint(theme.Muted, aside)
 	}
 	return left + dashes(room)
-}
-
-func (m *model) planRows() []*board.Row {
-	if row, _ := m.question(); row != nil {
-		return []*board.Row{row}
-	}
-	return m.Board.Rows
-}
-
-// planScreen keeps where the run acts, and the totals, in sight while the changes scroll.
-func (m *model) planScreen(height int) []string {
-	th, e := &m.theme, m.edition()
-	places := phrase.Places(th, m.Board)
-	heading, about := "Plan", subject{}
-	question := phrase.Totals(th, m.Board.Plan)
-	if row, _ := m.question(); row != nil {
-		heading, about = "The plan has changed", subject{row: row, plan: row.Plan}
-		question = th.Paint(theme.Strong, "Retry "+row.ID+" with this plan?")
-	}
-	var lines []string
-	for _, place := range places {
-		cloud, where, _ := strings.Cut(place, "  ")
-		lines = append(lines, theme.Hang(" "+theme.Pad(cloud, len("Azure  ")), strings.TrimLeft(where, " "), m.width-1)...)
-	}
-	lines = slices.Concat(m.gap(), lines[:min(len(lines), height/3)], m.gap())
-	below := append([]string{m.rule("", "")}, theme.Hang(" ", question, m.width-1)...)
-	text := m.plan.show(about, e, max(1, height-len(lines)-len(below)-1), func() []string {
-		plan := phrase.Plan(th, m.Board, m.planRows(), m.values.revealed, e.width)
-		return theme.Wrap(plan[:max(0, len(plan)-1)], e.width)
-	})
-	lines = append(lines, m.rule(th.Paint(theme.Strong, heading), m.plan.place()))
-	return append(append(lines, text...), below...)
-}
-
-// dialogBox returns the open dialog in at most height lines.
-func (m *model) dialogBox(height int) []string {
-	d, th := m.dialog, &m.theme
-	inner := m.width - 4
-	e := m.edition()
-	e.answers = d.consequence.answers
-	words := []string{th.Paint(theme.Muted, "Finding out what this would do…")}
-	if answer := d.consequence.answer; answer != nil {
-		words = theme.Hang("", answer.Consequence, inner-2)
-	}
-	text := d.page.show(subject{}, e, max(1, min(len(words), height-2)), func() []string { return words })
-
-	edge := func(s string) string { return th.Paint(theme.Warn, s) }
-	border := func(left, words, right string) string {
-		words = when(words != "", " "+theme.Cut(words, inner-3)+" ")
-		return " " + edge(left+"─") + words + edge(strings.Repeat("─", inner-1-theme.Width(words))+right)
-	}
-	lines := []string{border("╭", th.Paint(theme.Strong, d.title), "╮")}
-	for _, line := range text {
-		lines = append(lines, " "+edge("│")+theme.Fit(line, inner)+edge("│"))
-	}
-	return append(lines, border("╰", d.page.place(), "╯"))
 }

@@ -76,7 +76,7 @@ func answerKeys() []action {
 func actKeys() []action {
 	return []action{
 		{keys: bind("c", "continue a step that waits at a gate or a pause hook", "c"), on: onSteps, writes: true,
-			hint: label("continue"), blocked: forStep(cannotContinue),
+			hint: label("continue"), blocked: (*model).cannotContinue,
 			run: func(m *model) tea.Cmd { return m.do(event.Continue{Step: m.step()}, "Continuing "+m.step()+".") }},
 		{keys: bind("r", "retry this step from the files as they are now; in a backoff, try now", "r"), on: onSteps, writes: true,
 			hint: (*model).retryHint, blocked: (*model).cannotRetry, run: (*model).retry},
@@ -84,14 +84,13 @@ func actKeys() []action {
 			hint: (*model).retryAllHint, blocked: (*model).cannotRetryAll,
 			run: func(m *model) tea.Cmd { return m.do(event.Retry{}, "Retrying every step that ended badly.") }},
 		{keys: bind("a", "abort this step: a rollout is rolled back (asks first)", "a"), on: onSteps, writes: true,
-			hint: label("abort"), blocked: forStep(cannotAbort), run: (*model).proposeAbort},
+			hint: (*model).abortHint, blocked: forStep(cannotAbort), run: (*model).proposeAbort},
 		{keys: bind("A", "abort the whole run (asks first)", "A"), on: onSteps, writes: true,
 			blocked: (*model).cannotAbortAll, run: (*model).proposeAbortAll},
 		{keys: bind("b", "roll a finished service back (asks first)", "b"), on: onSteps, writes: true,
 			hint: (*model).rollBackHint, blocked: forStep(cannotRollBack), run: (*model).proposeRollBack},
-		{keys: bind("p", "pause or resume the queue; running steps carry on", "p"), on: onSteps, writes: true,
-			hint: (*model).pauseHint, blocked: (*model).cannotPause,
-			run: func(m *model) tea.Cmd { return m.do(event.Pause{Paused: !m.Board.Paused}, "") }},
+		{keys: bind("p", "pause or resume the queue; steps that have started carry on", "p"), on: onSteps, writes: true,
+			hint: (*model).pauseHint, blocked: (*model).cannotPause, run: (*model).pause},
 	}
 }
 
@@ -107,9 +106,9 @@ func lookKeys() []action {
 		{keys: bind("enter", "open the step's panes on the whole screen", "enter"), on: onBoard | onChart,
 			hint: label("details"), blocked: forStep(nil), run: local(func(m *model) { m.view = onDetails })},
 		{keys: bind("", "", "enter"), on: onDetails, run: local((*model).back)},
-		{keys: bind("tab", "next pane (also → l)", "tab", "right", "l"), on: onPanes,
+		{keys: bind("tab", "next pane (also l, or the right arrow)", "tab", "right", "l"), on: onPanes,
 			hint: label("pane"), blocked: forStep(nil), run: local(func(m *model) { m.turnPane(+1) })},
-		{keys: bind("shift+tab", "previous pane (also ← h)", "shift+tab", "left", "h"), on: onPanes,
+		{keys: bind("shift+tab", "previous pane (also h, or the left arrow)", "shift+tab", "left", "h"), on: onPanes,
 			blocked: forStep(nil), run: local(func(m *model) { m.turnPane(-1) })},
 		{keys: bind("/", "filter by name, state or place; ! keeps what needs attention", "/"), on: onBoard | onChart,
 			hint: label("filter"), run: local(func(m *model) { m.list.typing = true })},
@@ -122,8 +121,8 @@ func moveKeys() []action {
 	by := func(lines int) func(*model) tea.Cmd { return local(func(m *model) { m.move(lines) }) }
 	pages := func(n int) func(*model) tea.Cmd { return local(func(m *model) { m.move(n * m.pageHeight()) }) }
 	return []action{
-		{keys: bind("↑ k", "up", "up", "k"), on: onScrolled, run: by(-1)},
-		{keys: bind("↓ j", "down", "down", "j"), on: onScrolled, hint: (*model).scrollHint, run: by(+1)},
+		{keys: bind("k", "up (also the arrow, and the wheel)", "up", "k"), on: onScrolled, run: by(-1)},
+		{keys: bind("j", "down", "down", "j"), on: onScrolled, hint: (*model).scrollHint, run: by(+1)},
 		{keys: bind("pgup", "a page up (also ctrl+u)", "pgup", "ctrl+u", "ctrl+b"), on: onScrolled, run: pages(-1)},
 		{keys: bind("pgdn", "a page down (also ctrl+d, space)", "pgdown", "ctrl+d", "ctrl+f", "space"), on: onScrolled, run: pages(+1)},
 		{keys: bind("g", "to the top", "g", "home"), on: onScrolled, run: by(-far)},

@@ -30,6 +30,8 @@ type loader struct {
 
 	answer  *event.Answer
 	problem string
+	// current is false while the answer is that to an earlier request.
+	current bool
 	// answers counts what has arrived, for the page that is drawn from it.
 	answers int
 }
@@ -57,7 +59,7 @@ func (m *model) load(l *loader, r request, first, interval time.Duration) tea.Cm
 			l.answer, l.problem = nil, ""
 			l.answers++
 		}
-		l.request, wait = r, first
+		l.request, l.current, wait = r, false, first
 	} else if l.pending || interval == 0 {
 		return nil
 	}
@@ -98,7 +100,7 @@ func (m *model) onAnswer(msg answerMsg) {
 	if l.answer != nil {
 		msg.answer.Logs = extend(l.answer.Logs, msg.answer.Logs)
 	}
-	l.answer, l.problem = &msg.answer, ""
+	l.answer, l.problem, l.current = &msg.answer, "", true
 }
 
 // extend returns the latest lines after those known lines that they no longer reach back to.

@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +16,8 @@ const (
 	markWidth = len("_x ")
 	timeWidth = len(" 00m00s")
 	spinEvery = 500 * time.Millisecond
+	// goodDetail is the width in which a rollout shows its revisions and every count.
+	goodDetail = 48
 	// widestDetail keeps a row's time within reach of the eye on a very wide screen.
 	widestDetail = 130
 	// roomy is the width from which rows have wide gaps and say where they act.
@@ -22,19 +25,27 @@ const (
 )
 
 // columns are the widths of a row's cells, each with the gap that follows it.
-type columns struct{ gap, step, where, state, detail int }
+type columns struct {
+	gap, step, where, state, detail int
+	// brief says that the place gives way to the detail.
+	brief bool
+}
 
 func (m *model) columns() columns {
 	c := columns{gap: 1}
 	if m.width >= roomy {
 		c.gap = 2
-		if width := m.whereWidth(); width > 0 {
-			c.where = min(max(width, len("WHERE")), m.width/5+2) + c.gap
-		}
 	}
 	c.step = max(len("STEP"), min(m.list.widest, m.width*3/10)) + c.gap
 	c.state = phrase.WhatWidth + c.gap
-	c.detail = max(0, m.width-markWidth-c.step-c.where-c.state-timeWidth-1)
+	rest := max(0, m.width-markWidth-c.step-c.state-timeWidth-1)
+	if width := m.whereWidth(false); width > 0 && m.width >= roomy {
+		if c.brief = rest-width-c.gap < goodDetail; c.brief {
+			width = min(m.whereWidth(true), rest/2-c.gap)
+		}
+		c.where = max(width, len("WHERE")) + c.gap
+	}
+	c.detail = rest - c.where
 	if m.view != onChart {
 		c.detail = min(c.detail, widestDetail)
 	}
@@ -42,18 +53,29 @@ func (m *model) columns() columns {
 }
 
 // whereWidth is the width of the longest place, worked out from the places and not from every row.
-func (m *model) whereWidth() int {
-	p, total := &m.Board.Places, -1
-	for _, set := range []board.Set{p.Accounts, p.Regions, p.Clusters, p.Subscriptions, p.ResourceGroups} {
-		if set.Several() {
-			var widest int
-			for _, name := range set.Names {
-				widest = max(widest, theme.Width(name))
-			}
-			total += 1 + widest
-		}
+func (m *model) whereWidth(brief bool) (widest int) {
+	p := &m.Board.Places
+	for _, target := range slices.Concat(p.AWS, p.Azure) {
+		widest = max(widest, theme.Width(phrase.Apart(p, target, brief)))
 	}
-	return total
+	return widest
+}
+
+func (m *model) where(row *board.Row, brief bool) string {
+	if row.Plan == nil {
+		return ""
+	}
+	return phrase.Apart(&m.Board.Places, row.Plan.Target, brief)
+}
+
+// stepName fits a step's id in width cells. Its kind gives way before its own name does.
+func stepName(row *board.Row, width int) string {
+	kind, name, _ := strings.Cut(row.ID, "/")
+	if theme.Width(row.ID) <= width || name == "" {
+		return theme.Squeeze(row.ID, width)
+	}
+	kind = theme.Cut(kind, max(len("ser."), width-theme.Width(name)-1))
+	return kind + "/" + theme.Squeeze(name, width-theme.Width(kind)-1)
 }
 
 // A cell draws the wide middle of a row.
@@ -85,7 +107,7 @@ func (m *model) table(height int, heading string, middle cell) []string {
 func (m *model) rowLine(row *board.Row, c columns, middle cell) string {
 	th := &m.theme
 	state, tone := phrase.State(row, m.now)
-	pointer, name := " ", theme.Squeeze(row.ID, c.step-c.gap)
+	pointer, name := " ", stepName(row, c.step-c.gap)
 	if row == m.list.cursor {
 		pointer, name = th.Paint(theme.Accent, "▸"), th.Paint(theme.Strong, name)
 	}
@@ -93,7 +115,7 @@ func (m *model) rowLine(row *board.Row, c columns, middle cell) string {
 		m.frame.moves(time.Second)
 	}
 	line := pointer + th.Paint(tone, m.mark(row)) + " " + theme.Pad(name, c.step) +
-		theme.Pad(th.Paint(theme.Muted, theme.Squeeze(phrase.Where(m.Board, row), c.where-c.gap)), c.where) +
+		theme.Pad(th.Paint(theme.Muted, theme.Squeeze(m.where(row, c.brief), c.where-c.gap)), c.where) +
 		theme.Pad(th.Paint(tone, theme.Cut(state, c.state-c.gap)), c.state) +
 		theme.Fit(middle(row, c.detail), c.detail) +
 		th.Paint(theme.Muted, fmt.Sprintf("%*s ", timeWidth, phrase.Elapsed(row, m.now)))
@@ -134,101 +156,6 @@ func (m *model) mark(row *board.Row) string {
 	}
 	m.frame.moves(spinEvery)
 	return [...]string{"◐", "◓", "◑", "◒"}[max(0, m.now.Sub(m.Board.Started))/spinEvery%4]
-}
-
-// rowDetail says the most useful thing about a step that fits.
-func (m *model) rowDetail(row *board.Row, width int) string {
-	th := &m.theme
-	if row.Stale != nil {
-		m.frame.moves(time.Second)
-		return th.Paint(theme.Warn, phrase.Facts("stale for "+phrase.Duration(m.now.Sub(row.Stale.Time)), row.Stale.Detail))
-	}
-	if row.Result != nil {
-		return m.resultDetail(row)
-	}
-	if backoff, left := row.Backoff(m.now); backoff != nil {
-		if left < 11*time.Second {
-			m.frame.moves(100 * time.Millisecond)
-		}
-		return firstFit(width,
-			phrase.Facts(phrase.Reason(backoff), th.Paint(theme.Warn, phrase.NextAttempt(backoff, left))),
-			phrase.Facts(th.Paint(theme.Warn, phrase.Delay(left)), phrase.Reason(backoff)))
-	}
-	if row.Phase.Until.After(m.now) {
-		m.frame.moves(time.Second)
-	}
-	phase := phrase.Phase(&row.Phase, m.now)
-	switch class := row.Class(); {
-	case row.Confirming():
-		return "waits for y or n"
-	case class == board.Held:
-		var traffic string
-		if row.Rollout != nil {
-			traffic = phrase.Traffic(row.Rollout)
-		}
-		return phrase.Facts(th.Paint(theme.Accent, when(!m.Board.ReadOnly, "c continues")), traffic, phase)
-	case class == board.Waiting && phase == "" && row.Plan != nil:
-		return th.Paint(theme.Muted, phrase.Intent(row.Plan))
-	case class == board.Waiting:
-		return th.Paint(theme.Muted, phase)
-	case row.Rollout != nil:
-		return m.rolloutDetail(row, width)
-	case len(row.States) > 0 && row.Phase.Phase == event.PhaseProvisioning:
-		return row.Resource + ": " + strings.Join(row.States, " → ")
-	case len(row.Logs) > 0:
-		return phrase.Facts(phase, th.Paint(theme.Muted, row.Logs[len(row.Logs)-1].Text))
-	}
-	return phase
-}
-
-func (m *model) resultDetail(row *board.Row) string {
-	th, result := &m.theme, row.Result
-	warnings := th.Paint(theme.Warn, when(len(result.Warnings) > 0, phrase.Count(len(result.Warnings), "warning")))
-	switch result.Verdict {
-	case event.Succeeded:
-		var revisions string
-		if !strings.Contains(result.Detail, result.Serving) {
-			revisions = phrase.Move(row.From, result.Serving)
-		}
-		return phrase.Facts(revisions, warnings, result.Detail, th.Paint(theme.Muted, strings.Join(row.States, " → ")))
-	case event.Unchanged, event.Skipped:
-		return phrase.Facts(warnings, th.Paint(theme.Muted, phrase.Facts(result.Serving, phrase.Outcome(result))))
-	}
-	gist, _ := phrase.Gist(row)
-	return phrase.Facts(phrase.Label("serving", th.Paint(theme.Strong, result.Serving)), gist)
-}
-
-// rolloutDetail gives up the gauges and then the revisions before it gives up a number.
-func (m *model) rolloutDetail(row *board.Row, width int) string {
-	const gaugeWidth, mostPips = 8, 10
-	th, r := &m.theme, row.Rollout
-	revisions, tone := phrase.Move(row.From, row.To), theme.Busy
-	if row.Rollback != nil {
-		revisions, tone = phrase.Move(row.To, row.Rollback.To), theme.Warn
-	}
-	tasks := fmt.Sprintf("%d/%d", r.Running, r.Desired)
-	gauge := th.Bar(tone, r.Running, r.Desired, gaugeWidth) + " " + tasks
-	failures := th.Paint(theme.Bad, phrase.Failures(r))
-	breaker := failures
-	if r.Failed > 0 && r.Threshold > 0 {
-		pips := min(r.Threshold, mostPips)
-		lit := theme.Share(r.Failed, r.Threshold, pips)
-		breaker = "breaker " + th.Paint(theme.Bad, strings.Repeat("■", lit)) + th.Paint(theme.Rule, strings.Repeat("□", pips-lit)) + " " + failures
-	}
-	left := phrase.Left(row.Phase.Until, m.now)
-	counts := func(parts ...string) string { return theme.Join("  ", append(parts, left, phrase.Traffic(r))...) }
-	line := firstFit(width, counts(revisions, gauge, breaker), counts(revisions, tasks, failures), counts(tasks, failures))
-
-	aside := phrase.Some(r.Pending, "pending")
-	if row.Cause != nil {
-		aside = row.Cause.Summary
-	} else if row.Phase.Phase == event.PhaseAborting {
-		aside = row.Phase.Detail
-	}
-	if room := width - theme.Width(line); room > 2+min(theme.Width(aside), 12) {
-		line = theme.Join("  ", line, th.Paint(theme.Muted, aside))
-	}
-	return line
 }
 
 // firstFit returns the first form that fits, or else the last.

@@ -37,9 +37,12 @@ func Of(row *board.Row) []Pane {
 	return []Pane{Cause, Timeline, Diff}
 }
 
-// Best returns the pane that says most about a step now.
+// Best returns the pane that says most about a step now. At a gate that is what would be approved.
 func Best(row *board.Row) Pane {
-	if row.Class() == board.Bad || row.NeedsAttention() && row.Class() != board.Held {
+	switch class := row.Class(); {
+	case class == board.Held && row.Phase.Phase == event.PhaseGate:
+		return Diff
+	case class == board.Bad || row.NeedsAttention() && class != board.Held:
 		return Cause
 	}
 	return Timeline
@@ -72,6 +75,8 @@ type Input struct {
 	Row           *board.Row
 	Now           time.Time
 	Width, Height int
+	// Brief marks a pane that shares the screen with the board, and is read without scrolling.
+	Brief bool
 	// Answer is the latest answer to the pane's query, and Problem why there is no newer one.
 	Answer  *event.Answer
 	Problem string
@@ -84,7 +89,7 @@ func (p Pane) Draw(in Input) []string {
 	var problem []string
 	if query, _ := p.Query(in.Row); query != nil {
 		if in.Problem != "" {
-			problem = theme.Hang("", in.Theme.Paint(theme.Warn, in.Problem), in.Width)
+			problem = in.say(theme.Warn, in.Problem)
 		}
 		if in.Answer == nil && problem == nil {
 			return in.aside("Loading…")
@@ -108,6 +113,8 @@ func (p Pane) Draw(in Input) []string {
 	}
 }
 
-func (in Input) aside(text string) []string {
-	return theme.Hang("", in.Theme.Paint(theme.Muted, text), in.Width)
+func (in Input) say(tone theme.Tone, text string) []string {
+	return theme.Hang("", in.Theme.Paint(tone, text), in.Width)
 }
+
+func (in Input) aside(text string) []string { return in.say(theme.Muted, text) }

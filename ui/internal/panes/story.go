@@ -20,26 +20,23 @@ func cause(in Input) []string {
 	th, row := in.Theme, in.Row
 	var lines []string
 	if row.Stale != nil {
-		lines = append(lines, th.Paint(theme.Warn, theme.Join(": ",
-			"Reads have failed since "+phrase.Clock(row.Stale.Time)+", so what is shown may be old", row.Stale.Detail)))
+		lines = in.say(theme.Warn, theme.Join(": ",
+			"Reads have failed since "+phrase.Clock(row.Stale.Time)+", so what is shown may be old", row.Stale.Detail))
 	}
 	if backoff, left := row.Backoff(in.Now); backoff != nil {
-		lines = append(lines, th.Paint(theme.Warn, phrase.Facts(phrase.Reason(backoff), phrase.NextAttempt(backoff, left))))
+		lines = append(lines, in.say(theme.Warn, phrase.Facts(phrase.Reason(backoff), phrase.NextAttempt(backoff, left)))...)
 	}
+	standing := standing(in)
 	if row.Cause != nil {
-		lines = append(lines, th.Paint(theme.Bad, row.Cause.Summary))
-		lines = append(lines, phrase.Evidence(th, row.Cause)...)
-	}
-	if standing := standing(th, row); len(standing) > 0 {
-		if row.Cause != nil {
-			lines = append(lines, "")
+		if len(standing) > 0 {
+			standing = append([]string{""}, standing...)
 		}
-		lines = append(lines, standing...)
+		lines = append(lines, in.say(theme.Bad, row.Cause.Summary)...)
+		lines = append(lines, evidence(in, in.Height-len(lines))...)
 	}
-	if len(lines) == 0 {
+	if lines = append(lines, standing...); len(lines) == 0 {
 		return in.aside("Nothing has gone wrong.")
 	}
-	lines = theme.Wrap(lines, in.Width)
 	if room := min(in.Height-len(lines)-2, latestEvents); room >= 3 {
 		lines = append(lines, "", th.Paint(theme.Muted, "Latest events"))
 		entries := story(row)
@@ -51,7 +48,24 @@ func cause(in Input) []string {
 	return lines
 }
 
-func standing(th *theme.Theme, row *board.Row) []string {
+// evidence gives up the earliest log lines if a brief pane is short of room, since a container says
+// last why it stops.
+func evidence(in Input, room int) []string {
+	cause := *in.Row.Cause
+	lines := phrase.Evidence(in.Theme, &cause, in.Width)
+	for in.Brief && len(lines) > room && len(cause.Logs) > 1 {
+		cause.Logs = cause.Logs[1:]
+		lines = phrase.Evidence(in.Theme, &cause, in.Width)
+		if room > len(lines)-len(cause.Logs)+1 { // there is room for more than the last line
+			left := phrase.Count(len(in.Row.Cause.Logs)-len(cause.Logs), "earlier line")
+			lines = slices.Insert(lines, 0, in.Theme.Paint(theme.Rule, "│ ")+in.Theme.Paint(theme.Muted, "… enter shows "+left))
+		}
+	}
+	return lines
+}
+
+func standing(in Input) []string {
+	th, row := in.Theme, in.Row
 	switch result := row.Result; {
 	case result != nil:
 		outcome, rest := phrase.Gist(row)
@@ -59,9 +73,9 @@ func standing(th *theme.Theme, row *board.Row) []string {
 			outcome = rest
 		}
 		verdict := th.Paint(phrase.VerdictTone(result.Verdict), phrase.Words(result.Verdict))
-		lines := []string{phrase.Facts(verdict, phrase.Label("serving", th.Paint(theme.Strong, result.Serving)), outcome)}
+		lines := theme.Flow("", []string{verdict, phrase.Label("serving", th.Paint(theme.Strong, result.Serving)), outcome}, phrase.Dot, in.Width)
 		for _, warning := range result.Warnings {
-			lines = append(lines, phrase.Warning(th, warning))
+			lines = append(lines, phrase.Warning(th, warning, in.Width)...)
 		}
 		return lines
 	case row.Rollback != nil:
@@ -69,13 +83,13 @@ func standing(th *theme.Theme, row *board.Row) []string {
 		if r := row.Rollout; r != nil && r.To == row.Rollback.To {
 			line += fmt.Sprintf(": %d of %d tasks running", r.Running, r.Desired)
 		}
-		return []string{th.Paint(theme.Warn, line+".")}
+		return in.say(theme.Warn, line+".")
 	case row.Rollout != nil && row.Rollout.Failed > 0:
 		breaker := "The circuit breaker is off."
 		if row.Rollout.Threshold > 0 {
 			breaker = fmt.Sprintf("The circuit breaker trips at %d.", row.Rollout.Threshold)
 		}
-		return []string{fmt.Sprintf("%s failed so far. %s", phrase.Count(row.Rollout.Failed, "task"), breaker)}
+		return in.say(theme.Normal, phrase.Count(row.Rollout.Failed, "task")+" failed so far. "+breaker)
 	}
 	return nil
 }
@@ -89,7 +103,11 @@ type entry struct {
 func story(row *board.Row) []entry {
 	var entries []entry
 	for _, e := range row.History {
-		if line := phrase.Event(e); line != (phrase.Line{}) {
+		line := phrase.Event(e)
+		if row.Watched {
+			line = watched(e, line)
+		}
+		if line != (phrase.Line{}) {
 			entries = append(entries, entry{e.Head().Time, line})
 		}
 		if result, ok := e.(*event.StepFinished); ok {
@@ -102,11 +120,24 @@ func story(row *board.Row) []entry {
 	return slices.CompactFunc(entries, func(a, b entry) bool { return a.Line == b.Line })
 }
 
+// watched rewords a line for a step that slipway neither plans nor starts.
+func watched(e event.Event, line phrase.Line) phrase.Line {
+	switch e := e.(type) {
+	case *event.StepStarted:
+		return phrase.Line{}
+	case *event.Planned:
+		if len(e.Changes) == 0 {
+			line.What = "found"
+		}
+	}
+	return line
+}
+
 // parts returns what stands in columns, and the text that wraps beside it.
 func (e entry) parts(in Input) (prefix, text string) {
 	clock, what := in.Theme.Paint(theme.Muted, phrase.Clock(e.at))+"  ", in.Theme.Paint(e.Tone, e.What)
 	if in.Width < roomy {
-		return clock, what + " " + e.Text
+		return clock, theme.Join("  ", what, e.Text)
 	}
 	return clock + theme.Pad(what, phrase.WhatWidth) + "  ", e.Text
 }
@@ -129,12 +160,12 @@ func diff(in Input) []string {
 		return in.aside("This step has no plan.")
 	}
 	sign, tone := phrase.Sign(plan.Action)
-	lines := []string{in.Theme.Paint(tone, sign) + " " + in.Theme.Paint(theme.Strong, phrase.Intent(plan))}
+	lines := theme.Hang(in.Theme.Paint(tone, sign)+" ", in.Theme.Paint(theme.Strong, phrase.Intent(plan)), in.Width)
 	lines = append(lines, phrase.PlanBody(in.Theme, plan, in.Revealed, in.Width)...)
 	if target := phrase.Target(plan.Target); target != "" {
-		lines = append(lines, in.Theme.Paint(theme.Muted, "in "+target))
+		lines = append(lines, in.aside("in "+target)...)
 	}
-	return theme.Wrap(lines, in.Width)
+	return lines
 }
 
 func logs(in Input) []string {

@@ -10,20 +10,26 @@ import (
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
+// tasks gives each task's whole id, which other tools need, if there is room for it.
 func tasks(in Input) []string {
 	if len(in.Answer.Tasks) == 0 {
 		return in.aside("No tasks are running, and none stopped lately.")
 	}
-	th := in.Theme
-	table := [][]string{{"TASK", "", "REVISION", "STATE", "HEALTH", "STARTED", "STOP REASON"}}
-	for _, isNew := range []bool{true, false} {
-		for _, task := range in.Answer.Tasks {
-			if task.New == isNew {
-				table = append(table, taskCells(th, task))
+	draw := func(id func(string) string, width int) []string {
+		table := [][]string{{"TASK", "", "REVISION", "STATE", "HEALTH", "STARTED", "STOP REASON"}}
+		for _, isNew := range []bool{true, false} {
+			for _, task := range in.Answer.Tasks {
+				if task.New == isNew {
+					table = append(table, append([]string{id(task.ID)}, taskCells(in.Theme, task)...))
+				}
 			}
 		}
+		return in.Theme.Table(table, width)
 	}
-	return fold(in, table, 6)
+	if lines := draw(phrase.TaskID, 0); in.fits(lines) {
+		return lines
+	}
+	return draw(phrase.ShortID, in.Width)
 }
 
 func taskCells(th *theme.Theme, task event.Task) []string {
@@ -38,49 +44,39 @@ func taskCells(th *theme.Theme, task event.Task) []string {
 		tones := map[string]theme.Tone{"running": theme.Good, "healthy": theme.Good, "unhealthy": theme.Bad, "stopped": theme.Muted, "unknown": theme.Muted}
 		return th.Paint(tones[phrase.Words(word)], phrase.Words(word))
 	}
-	return []string{phrase.TaskID(task.ID), generation, task.Revision, status(task.State), status(task.Health), started, task.StopReason}
+	return []string{generation, task.Revision, status(task.State), status(task.Health), started, task.StopReason}
 }
 
+// rules gives each part of a rule a column if there is room, and else makes one phrase of them.
 func rules(in Input) []string {
 	if len(in.Answer.Rules) == 0 {
 		return in.aside("The group has no rules of its own.")
 	}
 	th := in.Theme
-	table := [][]string{{"PENDING", "OWNER", "PRIO", "NAME", "DIR", "ACCESS", "PROTO", "PORTS", "SOURCE → DESTINATION"}}
+	wide := [][]string{{"PENDING", "OWNER", "PRIO", "NAME", "DIR", "ACCESS", "PROTO", "PORTS", "SOURCE → DESTINATION"}}
+	narrow := [][]string{{"PENDING", "OWNER", "PRIO", "NAME", "RULE"}}
 	for _, rule := range in.Answer.Rules {
-		owner, access := th.Paint(theme.Muted, theme.Join(": ", "other", rule.Owner)), strings.ToLower(rule.Access)
+		owner, service, access := th.Paint(theme.Muted, "other"), th.Paint(theme.Muted, rule.Owner), strings.ToLower(rule.Access)
 		if rule.Ours {
-			owner = th.Paint(theme.Accent, "ours")
+			owner, service = th.Paint(theme.Accent, "ours"), ""
 		}
 		if access == "deny" {
 			access = th.Paint(theme.Bad, access)
 		}
-		table = append(table, []string{
-			th.Paint(theme.Warn, rule.Pending), owner, strconv.Itoa(rule.Priority), rule.Name,
+		pending, priority := th.Paint(theme.Warn, rule.Pending), strconv.Itoa(rule.Priority)
+		parts := []string{
 			strings.TrimSuffix(strings.ToLower(rule.Direction), "bound"), access, strings.ToLower(rule.Protocol),
 			rule.Ports, rule.Source + " → " + rule.Destination,
-		})
+		}
+		wide = append(wide, append([]string{pending, theme.Join(": ", owner, service), priority, rule.Name}, parts...))
+		narrow = append(narrow, []string{pending, owner, priority, theme.Squeeze(rule.Name, in.Width/4), phrase.Facts(theme.Join(" ", parts...), service)})
 	}
-	return fold(in, table, 5)
-}
-
-// fold draws a table. If it is too wide, each row's cells from the given column on go beneath it, so
-// that nothing is cut off.
-func fold(in Input, table [][]string, column int) []string {
-	lines := in.Theme.Table(table, 0)
-	if !slices.ContainsFunc(lines, func(line string) bool { return theme.Width(line) > in.Width }) {
+	if lines := th.Table(wide, 0); in.fits(lines) {
 		return lines
 	}
-	heads := make([][]string, len(table))
-	for i, row := range table {
-		heads[i] = row[:column]
-	}
-	lines = nil
-	for i, head := range in.Theme.Table(heads, 0) {
-		lines = append(lines, theme.Hang("", head, in.Width)...)
-		if rest := theme.Join(" ", table[i][column:]...); i > 0 && rest != "" {
-			lines = append(lines, theme.Hang("    ", rest, in.Width)...)
-		}
-	}
-	return lines
+	return th.Table(narrow, in.Width)
+}
+
+func (in Input) fits(lines []string) bool {
+	return !slices.ContainsFunc(lines, func(line string) bool { return theme.Width(line) > in.Width })
 }

@@ -3,6 +3,7 @@ package phrase
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -20,6 +21,9 @@ type Line struct {
 
 // WhatWidth is the width of the longest heading of a [Line].
 const WhatWidth = len("tasks failing")
+
+// ownName starts each of ECS's messages, and the step says it already.
+var ownName = regexp.MustCompile(`^\(service [^ )]+\) `)
 
 // Event puts an event into words. The line is empty for one that is not worth a line of its own.
 func Event(e event.Event) Line {
@@ -44,8 +48,7 @@ func Event(e event.Event) Line {
 	case *event.Backoff:
 		return Line{theme.Warn, "backing off", Facts(Reason(e), NextAttempt(e, time.Duration(e.DelayMS)*time.Millisecond))}
 	case *event.Rollout:
-		tasks := theme.Join(", ", fmt.Sprintf("%d/%d running", e.Running, e.Desired), Some(e.Pending, "pending"), Failures(e))
-		return Line{theme.Busy, "tasks", Facts(Move(e.From, e.To), tasks, Traffic(e))}
+		return Line{theme.Busy, "tasks", Facts(Move(e.From, e.To), Tasks(e), Traffic(e))}
 	case *event.Provisioning:
 		return Line{theme.Busy, "state", e.Resource + " is " + e.State}
 	case *event.Cause:
@@ -58,19 +61,30 @@ func Event(e event.Event) Line {
 		}
 		return Line{theme.Busy, "live", "reads work again"}
 	case *event.ServiceMessage:
-		return Line{theme.Muted, "ecs", e.Message}
+		return Line{theme.Muted, "ecs", ShortIDs(ownName.ReplaceAllString(e.Message, ""))}
 	case *event.Log:
 		return Line{theme.Muted, "log", e.Text}
 	case *event.Note:
 		return Line{theme.Warn, "note", e.Text}
 	case *event.StepFinished:
-		return Line{VerdictTone(e.Verdict), Words(e.Verdict), Facts(Label("serving", e.Serving), Outcome(e))}
+		return Line{VerdictTone(e.Verdict), Words(e.Verdict), Facts(Label("serving", servingUnlessSaid(e)), Outcome(e))}
 	}
 	return Line{}
 }
 
+// servingUnlessSaid leaves the revision to a detail such as "shop:41 → shop:43".
+func servingUnlessSaid(e *event.StepFinished) string {
+	if e.Verdict.OK() && strings.HasSuffix(e.Detail, " "+e.Serving) {
+		return ""
+	}
+	return e.Serving
+}
+
 func phaseLine(e *event.Phase) Line {
 	line := Line{theme.Busy, phaseName(e.Phase), Phase(e, e.Time)}
+	if left := e.Until.Sub(e.Time); left > 0 && left < 12*time.Hour {
+		line.Text = Facts(Phase(e, e.Until), "until "+Clock(e.Until)) // a line is read later than it is written
+	}
 	switch e.Phase {
 	case event.PhasePlanning:
 		return Line{}
@@ -120,6 +134,11 @@ func NextAttempt(e *event.Backoff, left time.Duration) string {
 	return fmt.Sprintf("attempt %d in %s", e.Attempt+1, Delay(left))
 }
 
+// Tasks counts a rollout's tasks.
+func Tasks(e *event.Rollout) string {
+	return theme.Join(", ", fmt.Sprintf("%d/%d running", e.Running, e.Desired), Some(e.Pending, "pending"), Failures(e))
+}
+
 // Failures counts the failed tasks, against the breaker's threshold if it is on.
 func Failures(e *event.Rollout) string {
 	if e.Failed > 0 && e.Failed <= e.Threshold {
@@ -152,21 +171,20 @@ func Gist(row *board.Row) (gist, rest string) {
 
 // LogSource returns the time, task and container of a log line.
 func LogSource(line event.LogLine) string {
-	return theme.Join(" ", Clock(line.At), TaskID(line.Task), line.Container)
+	return theme.Join(" ", Clock(line.At), ShortID(line.Task), line.Container)
 }
 
 // Evidence returns what lies behind a cause's summary: the container's last lines, the change that
 // they mention, and the advice.
-func Evidence(th *theme.Theme, cause *event.Cause) []string {
+func Evidence(th *theme.Theme, cause *event.Cause, width int) []string {
 	var lines []string
 	for _, line := range cause.Logs {
-		lines = append(lines, th.Paint(theme.Rule, "│ ")+line)
+		lines = append(lines, theme.Indent(th.Paint(theme.Rule, "│ "), theme.Hang("", line, theme.Less(width, 2)))...)
 	}
-	if cause.Change != "" {
-		lines = append(lines, th.Paint(theme.Warn, cause.Change))
-	}
-	if cause.Advice != "" {
-		lines = append(lines, cause.Advice)
+	for _, sentence := range []string{th.Paint(theme.Warn, cause.Change), cause.Advice} {
+		if sentence != "" {
+			lines = append(lines, theme.Hang("", sentence, width)...)
+		}
 	}
 	return lines
 }

@@ -4,6 +4,7 @@ package phrase
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -89,32 +90,17 @@ func Move(from, to string) string {
 	return theme.Join(" → ", from, to)
 }
 
-// TaskID shortens a task's id or ARN to what tells it from its neighbours.
-func TaskID(id string) string {
-	id = id[strings.LastIndexByte(id, '/')+1:]
-	return fmt.Sprintf("%.8s", id)
-}
+// TaskID returns the id in a task's ARN, or the id itself.
+func TaskID(arn string) string { return arn[strings.LastIndexByte(arn, '/')+1:] }
 
-// Target names every part of a target.
-func Target(t event.Target) string {
-	return Facts(Label("account", t.Account), t.Region, Label("cluster", t.Cluster),
-		Label("subscription", t.Subscription), Label("resource group", t.ResourceGroup))
-}
+// ShortID returns enough of a task's or a subscription's id to tell it from its neighbours.
+func ShortID(id string) string { return fmt.Sprintf("%.8s", TaskID(id)) }
 
-// Where names the parts of a row's target that differ between the steps of the run.
-func Where(b *board.Board, row *board.Row) string {
-	if row.Plan == nil {
-		return ""
-	}
-	part := func(set board.Set, name string) string {
-		if set.Several() {
-			return name
-		}
-		return ""
-	}
-	p, t := &b.Places, row.Plan.Target
-	return theme.Join(" ", part(p.Accounts, t.Account), part(p.Regions, t.Region), part(p.Clusters, t.Cluster),
-		part(p.Subscriptions, t.Subscription), part(p.ResourceGroups, t.ResourceGroup))
+var taskMention = regexp.MustCompile(`\(task [0-9a-f]{32}\)|\b[0-9a-f]{32}\b`)
+
+// ShortIDs shortens the task ids in a text.
+func ShortIDs(s string) string {
+	return taskMention.ReplaceAllStringFunc(s, func(id string) string { return ShortID(strings.TrimPrefix(id, "(task ")) })
 }
 
 // State returns a word or two for what a step is doing, and their tone.

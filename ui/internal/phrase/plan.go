@@ -1,7 +1,9 @@
 package phrase
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/engine/event"
@@ -9,8 +11,12 @@ import (
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
-// PageWidth is the width that a plan is laid out for when it is not for a screen.
-const PageWidth = 120
+const (
+	// pageWidth is the width that a plan is laid out for when it is for a file, whose width is 0.
+	pageWidth = 120
+	// mostIdle is how many unchanged steps a plan lists one by one. More would bury the changes.
+	mostIdle = 10
+)
 
 // Intent returns a plan in a few words.
 func Intent(p *event.Planned) string {
@@ -21,25 +27,6 @@ func Intent(p *event.Planned) string {
 		return "no changes"
 	}
 	return Facts(string(p.Action), Count(len(p.Changes), "change"))
-}
-
-// Places returns one line for each cloud that the run acts in.
-func Places(th *theme.Theme, b *board.Board) []string {
-	list := func(noun string, set board.Set) string {
-		if set.Several() {
-			noun += "s"
-		}
-		return Label(noun, th.Paint(theme.Strong, strings.Join(set.Names, ", ")))
-	}
-	var lines []string
-	p := &b.Places
-	if aws := Facts(list("account", p.Accounts), list("region", p.Regions), list("cluster", p.Clusters)); aws != "" {
-		lines = append(lines, "AWS    "+aws)
-	}
-	if azure := Facts(list("subscription", p.Subscriptions), list("resource group", p.ResourceGroups)); azure != "" {
-		lines = append(lines, "Azure  "+azure)
-	}
-	return lines
 }
 
 // Totals sums up a run's plan.
@@ -59,26 +46,27 @@ func Totals(th *theme.Theme, t board.Totals) string {
 // stands in for its masked changes.
 func Plan(th *theme.Theme, b *board.Board, rows []*board.Row, revealed map[*event.Planned][]event.Change, width int) []string {
 	const indent = "    "
-	var work, idle []string
+	var work, idle, unlisted []string
 	for _, row := range rows {
 		p := row.Plan
 		if p == nil {
 			continue
 		}
 		sign, tone := Sign(p.Action)
-		head := th.Paint(tone, sign) + " " + th.Paint(theme.Strong, row.ID) + "  " + Intent(p)
-		if where := Where(b, row); where != "" {
-			head += th.Paint(theme.Muted, "  in "+where)
+		head := []string{th.Paint(theme.Strong, row.ID), Intent(p), th.Paint(theme.Muted, Label("in", Where(b, row)))}
+		body := theme.Indent(indent, PlanBody(th, p, revealed[p], theme.Less(width, len(indent))))
+		lines := append(theme.Flow(th.Paint(tone, sign)+" ", head, "  ", width), body...)
+		switch {
+		case p.Action != event.ActionNone:
+			work = append(append(work, lines...), "")
+		case b.Plan.None > mostIdle && len(rows) > 1 && len(body) == 0:
+			unlisted = append(unlisted, row.ID)
+		default:
+			idle = append(idle, lines...)
 		}
-		body := PlanBody(th, p, revealed[p], width-len(indent))
-		for i := range body {
-			body[i] = indent + body[i]
-		}
-		if p.Action == event.ActionNone {
-			idle = append(append(idle, head), body...)
-		} else {
-			work = append(append(append(work, head), body...), "")
-		}
+	}
+	if len(unlisted) > 0 {
+		idle = append(idle, theme.Hang(th.Paint(theme.Muted, "= "), "no changes in "+Names(unlisted), width)...)
 	}
 	if len(idle) > 0 {
 		idle = append(idle, "")
@@ -106,20 +94,22 @@ func PlanBody(th *theme.Theme, p *event.Planned, revealed []event.Change, width 
 	}
 	var lines []string
 	for _, warning := range p.Warnings {
-		lines = append(lines, Warning(th, warning))
+		lines = append(lines, Warning(th, warning, width)...)
 	}
 	lines = append(lines, changeLines(th, changes, width)...)
 	for _, note := range p.Notes {
-		lines = append(lines, th.Paint(theme.Muted, "note: "+note))
+		lines = append(lines, theme.Hang(th.Paint(theme.Muted, "note: "), th.Paint(theme.Muted, note), width)...)
 	}
 	if order := order(p); order != "" && p.Action != event.ActionNone {
-		lines = append(lines, th.Paint(theme.Muted, order))
+		lines = append(lines, theme.Hang("", th.Paint(theme.Muted, order), width)...)
 	}
 	return lines
 }
 
-// Warning returns a warning as a line.
-func Warning(th *theme.Theme, text string) string { return th.Paint(theme.Warn, "! warning: "+text) }
+// Warning returns a warning as lines.
+func Warning(th *theme.Theme, text string, width int) []string {
+	return theme.Hang(th.Paint(theme.Warn, "! "), th.Paint(theme.Warn, "warning: "+text), width)
+}
 
 func order(p *event.Planned) string {
 	var wave, gate string
@@ -142,26 +132,32 @@ func Names(names []string) string {
 }
 
 func changeLines(th *theme.Theme, changes []event.Change, width int) []string {
+	page := cmp.Or(width, pageWidth)
 	var column int
 	for _, c := range changes {
-		if w := theme.Width(c.Path); w <= width/2 {
+		if w := theme.Width(c.Path); w <= page*2/3 {
 			column = max(column, w)
 		}
 	}
 	var lines []string
 	for _, c := range changes {
-		path, from, to := theme.Pad(c.Path, column)+"  ", value(c.From), value(c.To)
-		switch {
-		case c.From == nil:
-			lines = append(lines, th.Paint(theme.Good, "+ ")+path+th.Paint(theme.Good, to))
-		case c.To == nil:
-			lines = append(lines, th.Paint(theme.Bad, "- ")+path+th.Paint(theme.Bad, from))
-		case theme.Width("~ "+path+from+" → "+to) > width:
+		from, to := th.Paint(theme.Bad, value(c.From)), th.Paint(theme.Good, value(c.To))
+		sign, values := th.Paint(theme.Warn, "~ "), th.Paint(theme.Muted, value(c.From))+" → "+value(c.To)
+		if c.From == nil {
+			sign, values = th.Paint(theme.Good, "+ "), to
+		} else if c.To == nil {
+			sign, values = th.Paint(theme.Bad, "- "), from
+		}
+		beside := sign + theme.Pad(c.Path, column) + "  "
+		switch fits := theme.Width(beside+values) <= page; {
+		case !fits && c.From != nil && c.To != nil:
 			// One above the other, long values show where they differ.
-			lines = append(lines, th.Paint(theme.Warn, "~ ")+c.Path,
-				"    "+th.Paint(theme.Bad, "- "+from), "    "+th.Paint(theme.Good, "+ "+to))
+			lines = slices.Concat(lines, theme.Hang(sign, c.Path, width),
+				theme.Hang(th.Paint(theme.Bad, "    - "), from, width), theme.Hang(th.Paint(theme.Good, "    + "), to, width))
+		case !fits && width > 0 && theme.Width(beside) > width/2:
+			lines = slices.Concat(lines, theme.Hang(sign, c.Path, width), theme.Hang("    ", values, width))
 		default:
-			lines = append(lines, th.Paint(theme.Warn, "~ ")+path+th.Paint(theme.Muted, from)+" → "+to)
+			lines = append(lines, theme.Hang(beside, values, width)...)
 		}
 	}
 	return lines

@@ -2,6 +2,7 @@ package printer
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/engine/event"
@@ -25,8 +26,8 @@ func Markdown(w *Writer, b *board.Board, simulated bool) {
 		doc.list("Problems", b.Finished.Problems)
 	case b.Verb == event.VerbPlan:
 		doc.verdict(phrase.Totals(bare, b.Plan) + " " + exit)
-		doc.list("", phrase.Places(bare, b))
-		doc.code("diff", phrase.Plan(bare, b, b.Rows, nil, phrase.PageWidth))
+		doc.places(b)
+		doc.code("diff", phrase.Plan(bare, b, b.Rows, nil, 0))
 	case b.Verb == event.VerbStatus:
 		doc.table(statusTable(bare, b))
 	case b.Verb == event.VerbLogs:
@@ -35,8 +36,9 @@ func Markdown(w *Writer, b *board.Board, simulated bool) {
 		doc.verdict(nothingWritten + " " + exit)
 	default:
 		doc.verdict(closing(bare, b, simulated))
-		doc.list("", phrase.Places(bare, b))
-		doc.table(verdictTable(bare, b))
+		doc.places(b)
+		well, badly := byOutcome(b)
+		doc.table(verdictTable(bare, b, slices.Concat(badly, well)))
 		doc.causes(b)
 		doc.list("Warnings", warnings(b))
 	}
@@ -78,6 +80,14 @@ func (d document) list(heading string, items []string) {
 	d.w.Lines("")
 }
 
+func (d document) places(b *board.Board) {
+	var items []string
+	for _, place := range phrase.Places(&theme.Theme{}, b) {
+		items = append(items, place.Cloud+" "+phrase.Facts(place.Facts...))
+	}
+	d.list("", items)
+}
+
 func (d document) causes(b *board.Board) {
 	for _, row := range diagnosed(b) {
 		d.heading(row.ID)
@@ -85,7 +95,7 @@ func (d document) causes(b *board.Board) {
 		d.code("text", row.Cause.Logs)
 		d.paragraph(row.Cause.Change)
 		d.paragraph(row.Cause.Advice)
-		d.paragraph(strings.Join(sequel(row), " "))
+		d.paragraph(sequel(row))
 	}
 }
 

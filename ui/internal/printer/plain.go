@@ -1,6 +1,7 @@
 package printer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -26,7 +27,8 @@ type Plain struct {
 	Width int
 
 	stepWidth int
-	told      map[string]told
+	// told holds what has been written of each step's cause.
+	told map[string]event.Cause
 }
 
 // Event writes the line for an event that the board has found to be news.
@@ -39,6 +41,10 @@ func (p *Plain) Event(e event.Event) {
 	case *event.RunStarted:
 		p.start(e)
 	case *event.Planned: // part of the plan, which is written whole
+	case *event.Phase:
+		if e.Phase != event.PhaseChecking { // a read changes nothing
+			p.line(e, phrase.Event(e))
+		}
 	case *event.Cause:
 		p.cause(e)
 	case *event.StepFinished:
@@ -66,28 +72,33 @@ func (p *Plain) start(e *event.RunStarted) {
 // cause writes what is new: the summary changes with each failed task, and the evidence grows as log
 // lines arrive.
 func (p *Plain) cause(e *event.Cause) {
-	if p.told == nil {
-		p.told = map[string]told{}
+	told := p.told[e.Step]
+	if told.Try != e.Try {
+		told = event.Cause{}
 	}
-	last, evidence := p.told[e.Step], phrase.Evidence(&p.Theme, e)
-	grown := e.Try != last.try || slices.ContainsFunc(evidence, func(line string) bool { return !slices.Contains(last.evidence, line) })
-	if grown || e.Summary != last.summary {
+	fresh, known := *e, *e
+	shared := min(len(told.Logs), len(e.Logs))
+	continues := slices.Equal(told.Logs[:shared], e.Logs[:shared])
+	if continues {
+		fresh.Logs = e.Logs[shared:]
+		known.Logs = slices.Concat(told.Logs, fresh.Logs)
+	}
+	if known.Change = cmp.Or(e.Change, told.Change); e.Change == told.Change {
+		fresh.Change = ""
+	}
+	if known.Advice = cmp.Or(e.Advice, told.Advice); e.Advice == told.Advice {
+		fresh.Advice = ""
+	}
+	if e.Summary != told.Summary || !continues {
 		p.line(e, phrase.Event(e))
 	}
-	if grown {
-		last.evidence = evidence
-		for _, text := range evidence {
-			p.line(e, phrase.Line{Text: text})
-		}
+	for _, text := range phrase.Evidence(&p.Theme, &fresh, 0) {
+		p.line(e, phrase.Line{Text: text})
 	}
-	p.told[e.Step] = told{e.Try, e.Summary, last.evidence}
-}
-
-// told is what has been written of a step's cause.
-type told struct {
-	try      int
-	summary  string
-	evidence []string
+	if p.told == nil {
+		p.told = map[string]event.Cause{}
+	}
+	p.told[e.Step] = known
 }
 
 // report keeps Out for what was asked for: the plan, the status or the log lines.
@@ -129,7 +140,14 @@ func (p *Plain) Heartbeat(now time.Time) {
 	for _, row := range p.Board.Rows {
 		if row.Result == nil && row.Class() != board.Waiting {
 			state, _ := phrase.State(row, now)
-			busy = append(busy, theme.Join(" ", row.ID, state, phrase.Label("for", phrase.Elapsed(row, now))))
+			var tasks string
+			if r := row.Rollout; r != nil {
+				tasks = phrase.Tasks(r)
+			}
+			if facts := phrase.Facts(tasks, phrase.Left(row.Phase.Until, now)); facts != "" {
+				state += " (" + facts + ")"
+			}
+			busy = append(busy, row.ID+" "+state)
 		}
 	}
 	still := fmt.Sprintf("still going after %s: %s", phrase.Duration(p.Board.Elapsed(now)), phrase.Tally(&p.Theme, p.Board))
@@ -142,15 +160,24 @@ func (p *Plain) Plan() {
 		p.Out.Lines("")
 		defer p.Out.Lines("")
 	}
-	if places := phrase.Places(&p.Theme, p.Board); len(places) > 0 {
-		p.Out.Lines(append(places, "")...)
+	places := phrase.Places(&p.Theme, p.Board)
+	for _, place := range places {
+		p.Out.Lines(place.Lines(p.Width)...)
 	}
-	p.Out.Lines(phrase.Plan(&p.Theme, p.Board, p.Board.Rows, p.Revealed, phrase.PageWidth)...)
-	p.Out.Lines(phrase.Totals(&p.Theme, p.Board.Plan))
+	if len(places) > 0 {
+		p.Out.Lines("")
+	}
+	p.Out.Lines(phrase.Plan(&p.Theme, p.Board, p.Board.Rows, p.Revealed, p.room())...)
+	p.paragraph("", phrase.Totals(&p.Theme, p.Board.Plan))
 }
 
 // StepPlan writes the plan of one step.
 func (p *Plain) StepPlan(row *board.Row) {
 	p.Out.Lines("")
-	p.Out.Lines(phrase.Plan(&p.Theme, p.Board, []*board.Row{row}, p.Revealed, phrase.PageWidth)...)
+	p.Out.Lines(phrase.Plan(&p.Theme, p.Board, []*board.Row{row}, p.Revealed, p.room())...)
 }
+
+// room is the width to wrap to. It spares a cell, since an arrow takes two when it is spelled in ASCII.
+func (p *Plain) room() int { return theme.Less(p.Width, 1) }
+
+func (p *Plain) paragraph(indent, text string) { p.Out.Lines(theme.Hang(indent, text, p.room())...) }

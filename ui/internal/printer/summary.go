@@ -3,6 +3,7 @@ package printer
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/ui/internal/board"
@@ -25,9 +26,9 @@ func (p *Plain) Summary() {
 	case b.Verb == event.VerbPlan:
 		p.Plan()
 	case b.Verb == event.VerbStatus:
-		p.Out.Lines(p.Theme.Table(statusTable(&p.Theme, b), p.Width)...)
+		p.Out.Lines(p.Theme.Table(statusTable(&p.Theme, b), p.room())...)
 	case neverBegan(b):
-		p.Out.Lines(nothingWritten + " " + phrase.Exit(b.ExitCode(), p.Simulated))
+		p.paragraph("", nothingWritten+" "+phrase.Exit(b.ExitCode(), p.Simulated))
 		p.next()
 	default:
 		p.verdicts()
@@ -38,33 +39,51 @@ func (p *Plain) Summary() {
 func neverBegan(b *board.Board) bool { return b.Verb.Writes() && !b.Confirmed && b.Finished != nil }
 
 func (p *Plain) verdicts() {
+	const indent = "  "
 	b, th := p.Board, &p.Theme
-	section := func(heading string, lines []string) {
-		if len(lines) > 0 {
+	section := func(heading string, items []string) {
+		if len(items) > 0 {
 			p.Out.Lines("", heading)
 		}
-		for _, line := range lines {
-			if p.Width > 0 {
-				p.Out.Lines(theme.Hang("  ", line, p.Width)...)
-			} else {
-				p.Out.Lines("  " + line)
-			}
+		for _, item := range items {
+			p.paragraph(indent, item)
 		}
 	}
 	if len(b.Rows) > 0 {
+		well, badly := byOutcome(b)
 		p.Out.Lines("")
-		p.Out.Lines(th.Table(verdictTable(th, b), p.Width)...)
+		p.Out.Lines(th.Table(verdictTable(th, b, slices.Concat(well, badly)), p.room())...)
 	}
 	for _, row := range diagnosed(b) {
-		section(th.Paint(theme.Strong, row.ID)+": "+row.Cause.Summary, append(phrase.Evidence(th, row.Cause), sequel(row)...))
+		p.Out.Lines("")
+		p.paragraph("", th.Paint(theme.Strong, row.ID)+": "+row.Cause.Summary)
+		p.Out.Lines(theme.Indent(indent, phrase.Evidence(th, row.Cause, theme.Less(p.room(), len(indent))))...)
+		if rest := sequel(row); rest != "" {
+			p.paragraph(indent, rest)
+		}
 	}
 	section(th.Paint(theme.Warn, "Warnings:"), warnings(b))
 	section(th.Paint(theme.Strong, "Notes:"), notes(b))
 	if b.Finished != nil {
 		section(th.Paint(theme.Warn, keptHeading+":"), b.Finished.Kept)
 	}
-	p.Out.Lines("", closing(th, b, p.Simulated))
+	p.Out.Lines("")
+	p.paragraph("", closing(th, b, p.Simulated))
 	p.next()
+}
+
+// byOutcome sets apart the steps that did not end well, if the table is too long to take in at a
+// glance. They go where the reader looks first: last in a log, and first on a page.
+func byOutcome(b *board.Board) (rest, badly []*board.Row) {
+	const glance = 20
+	for _, row := range b.Rows {
+		if len(b.Rows) > glance && row.Class() != board.Done {
+			badly = append(badly, row)
+		} else {
+			rest = append(rest, row)
+		}
+	}
+	return rest, badly
 }
 
 func (p *Plain) next() {
@@ -92,9 +111,9 @@ func closing(th *theme.Theme, b *board.Board, simulated bool) string {
 	return fmt.Sprintf("%s in %s. %s", tally, phrase.Duration(b.Elapsed(b.Now)), phrase.Exit(b.ExitCode(), simulated))
 }
 
-func verdictTable(th *theme.Theme, b *board.Board) [][]string {
+func verdictTable(th *theme.Theme, b *board.Board, rows []*board.Row) [][]string {
 	table := [][]string{{"STEP", "WHERE", "VERDICT", "SERVING", "TIME", "DETAIL"}}
-	for _, row := range b.Rows {
+	for _, row := range rows {
 		state, tone := phrase.State(row, b.Now)
 		verdict, serving, detail := "no verdict", "", "last seen "+state
 		if row.Result != nil {
@@ -141,13 +160,11 @@ func diagnosed(b *board.Board) []*board.Row {
 }
 
 // sequel returns what a verdict's cause says beyond the gist in the table, if anything.
-func sequel(row *board.Row) []string {
+func sequel(row *board.Row) (rest string) {
 	if row.Result != nil {
-		if _, rest := phrase.Gist(row); rest != "" {
-			return []string{rest}
-		}
+		_, rest = phrase.Gist(row)
 	}
-	return nil
+	return rest
 }
 
 func warnings(b *board.Board) []string {

@@ -49,10 +49,10 @@ func Between(left, right string, width int) string {
 }
 
 // Hang breaks text to fit after prefix in width cells, and indents what runs over to match. If the
-// prefix leaves little room, the text goes beneath it.
+// prefix leaves little room, the text goes beneath it. A width of 0 is that of a file, and breaks nothing.
 func Hang(prefix, text string, width int) []string {
 	indent := Width(prefix)
-	if indent+Width(text) <= width {
+	if width == 0 || indent+Width(text) <= width {
 		return []string{prefix + text}
 	}
 	if indent > max(0, width*2/3) {
@@ -80,14 +80,34 @@ func openTone(line string) string {
 	return line[start : start+strings.IndexByte(line[start:], 'm')+1]
 }
 
-// Wrap breaks lines to fit in width cells, keeping their indentation.
-func Wrap(lines []string, width int) []string {
-	var wrapped []string
-	for _, line := range lines {
-		text := strings.TrimLeft(line, " ")
-		wrapped = append(wrapped, Hang(line[:len(line)-len(text)], text, width)...)
+// Flow is [Hang] for a list of facts: it breaks between them if it can.
+func Flow(prefix string, facts []string, separator string, width int) []string {
+	var lines []string
+	var line string
+	for _, fact := range facts {
+		if longer := Join(separator, line, fact); line == "" || width == 0 || Width(prefix+longer) <= width {
+			line = longer
+			continue
+		}
+		lines, line, prefix = append(lines, Hang(prefix, line, width)...), fact, Spaces(Width(prefix))
 	}
-	return wrapped
+	return append(lines, Hang(prefix, line, width)...)
+}
+
+// Indent puts prefix before each of the lines, in place.
+func Indent(prefix string, lines []string) []string {
+	for i := range lines {
+		lines[i] = prefix + lines[i]
+	}
+	return lines
+}
+
+// Less returns what is left of a width that may be 0, as for [Hang], after n cells.
+func Less(width, n int) int {
+	if width == 0 {
+		return 0
+	}
+	return max(1, width-n)
 }
 
 // Bar returns a gauge of width cells that is filled to n of total. It is full only when n is total,
@@ -136,12 +156,9 @@ func (t *Theme) Table(rows [][]string, width int) []string {
 				line.WriteString(Pad(cell, widths[i]) + "  ")
 			}
 		}
-		switch {
-		case widths[last] == 0 || row[last] == "":
+		if widths[last] == 0 || row[last] == "" {
 			lines = append(lines, strings.TrimRight(line.String(), " "))
-		case width == 0:
-			lines = append(lines, line.String()+row[last])
-		default:
+		} else {
 			lines = append(lines, Hang(line.String(), row[last], width)...)
 		}
 	}

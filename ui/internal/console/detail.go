@@ -1,0 +1,110 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/ui/internal/board"
+	"github.com/slipway/slipway/ui/internal/phrase"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
+// rowDetail says the most useful thing about a step that fits.
+func (m *model) rowDetail(row *board.Row, width int) string {
+	th := &m.theme
+	if row.Stale != nil {
+		m.frame.moves(time.Second)
+		return th.Paint(theme.Warn, phrase.Facts("stale for "+phrase.Duration(m.now.Sub(row.Stale.Time)), row.Stale.Detail))
+	}
+	if row.Result != nil {
+		return phrase.ShortIDs(m.resultDetail(row))
+	}
+	if backoff, left := row.Backoff(m.now); backoff != nil {
+		if left < 11*time.Second {
+			m.frame.moves(100 * time.Millisecond)
+		}
+		reason, next := cmp.Or(backoff.Detail, phrase.Reason(backoff)), th.Paint(theme.Warn, phrase.NextAttempt(backoff, left))
+		return firstFit(width, phrase.Facts(phrase.Reason(backoff), next), phrase.Facts(reason, next),
+			phrase.Facts(th.Paint(theme.Warn, phrase.Delay(left)), reason))
+	}
+	if row.Phase.Until.After(m.now) {
+		m.frame.moves(time.Second)
+	}
+	phase := phrase.ShortIDs(phrase.Phase(&row.Phase, m.now))
+	switch class := row.Class(); {
+	case row.Confirming():
+		return "waits for y or n"
+	case class == board.Held:
+		if r := row.Rollout; r != nil && r.Stage != "" {
+			phase = phrase.Facts(phrase.Traffic(r), phrase.Left(row.Phase.Until, m.now))
+		}
+		return phrase.Facts(th.Paint(theme.Accent, when(!m.Board.ReadOnly, "c continues")), phase)
+	case class == board.Waiting && phase == "" && row.Plan != nil:
+		return th.Paint(theme.Muted, phrase.Intent(row.Plan))
+	case class == board.Waiting:
+		return th.Paint(theme.Muted, phase)
+	case row.Rollout != nil:
+		return m.rolloutDetail(row, width)
+	case len(row.States) > 0 && row.Phase.Phase == event.PhaseProvisioning:
+		return row.Resource + ": " + strings.Join(row.States, " → ")
+	case len(row.Logs) > 0:
+		return phrase.Facts(phase, th.Paint(theme.Muted, row.Logs[len(row.Logs)-1].Text))
+	}
+	return phase
+}
+
+func (m *model) resultDetail(row *board.Row) string {
+	th, result := &m.theme, row.Result
+	warnings := th.Paint(theme.Warn, when(len(result.Warnings) > 0, phrase.Count(len(result.Warnings), "warning")))
+	// A watch stands for days, so its rows say when.
+	ended := th.Paint(theme.Muted, when(row.Watched && !row.Found(), result.Time.Local().Format("Mon 15:04")))
+	switch result.Verdict {
+	case event.Succeeded:
+		var revisions string
+		if !strings.Contains(result.Detail, result.Serving) {
+			revisions = phrase.Move(row.From, result.Serving)
+		}
+		return phrase.Facts(revisions, warnings, result.Detail, th.Paint(theme.Muted, strings.Join(row.States, " → ")), ended)
+	case event.Unchanged, event.Skipped:
+		return phrase.Facts(warnings, th.Paint(theme.Muted, phrase.Facts(result.Serving, phrase.Outcome(result))))
+	}
+	gist, _ := phrase.Gist(row)
+	return phrase.Facts(phrase.Label("serving", th.Paint(theme.Strong, result.Serving)), ended, gist)
+}
+
+// rolloutDetail gives up the gauges and then the revisions before it gives up a number.
+func (m *model) rolloutDetail(row *board.Row, width int) string {
+	const gaugeWidth, mostPips = 8, 10
+	th, r := &m.theme, row.Rollout
+	revisions, tone := phrase.Move(row.From, row.To), theme.Busy
+	if row.Rollback != nil {
+		revisions, tone = phrase.Move(row.To, row.Rollback.To), theme.Warn
+	}
+	tasks := fmt.Sprintf("%d/%d", r.Running, r.Desired)
+	gauge := th.Bar(tone, r.Running, r.Desired, gaugeWidth) + " " + tasks
+	failures := th.Paint(theme.Bad, phrase.Failures(r))
+	breaker := failures
+	if r.Failed > 0 && r.Threshold > 0 {
+		pips := min(r.Threshold, mostPips)
+		lit := theme.Share(r.Failed, r.Threshold, pips)
+		breaker = "breaker " + th.Paint(theme.Bad, strings.Repeat("■", lit)) + th.Paint(theme.Rule, strings.Repeat("□", pips-lit)) + " " + failures
+	}
+	left := phrase.Left(row.Phase.Until, m.now)
+	counts := func(parts ...string) string { return theme.Join("  ", append(parts, left, phrase.Traffic(r))...) }
+	line := firstFit(width, counts(revisions, gauge, breaker), counts(revisions, gauge, failures), counts(revisions, tasks+" up", failures),
+		counts(tasks+" up", failures))
+
+	aside := phrase.Some(r.Pending, "pending")
+	if row.Cause != nil {
+		aside = row.Cause.Summary
+	} else if row.Phase.Phase == event.PhaseAborting {
+		aside = row.Phase.Detail
+	}
+	if room := width - theme.Width(line); room > 2+min(theme.Width(aside), 24) {
+		line = theme.Join("  ", line, th.Paint(theme.Muted, aside))
+	}
+	return line
+}
