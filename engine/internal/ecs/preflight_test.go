@@ -102,3 +102,12 @@ func TestWarnings(t *testing.T) {
 		r.wantWrites(0)
 	})
 }
+
+func TestAMaximumOf100IsDoubtedWhileZonesAreRebalanced(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.image("v2", "maximum_percent: 100", "minimum_healthy_percent: 0")
+		contains(t, warnings(r.Plan(), web), "availabilityZoneRebalancing")
+		r.image("v2", "maximum_percent: 100", "minimum_healthy_percent: 0", "service_definition: {availabilityZoneRebalancing: DISABLED}")
+		lacks(t, warnings(r.Plan(), web), "availabilityZoneRebalancing")
+	})
+}

@@ -98,3 +98,10 @@ func TestLookUpsAndTheEngineShareOneMFACode(t *testing.T) {
 	r.Deploy().WantExit(0)
 	equal(t, "prompts", prompts, 1)
 }
+
+func TestAWrongMFACodeIsNotBlamedOnTheTrustPolicy(t *testing.T) {
+	r := withStandardChain(t)
+	r.Manifest("aws: {cluster: prod, region: us-east-1, profile: admin}\nservices: {web: {}}")
+	r.Engine.MFA = func(string) (string, error) { return "654321", nil }
+	r.Deploy().WantRefusal(`refused the MFA code for profile "admin"`)
+}

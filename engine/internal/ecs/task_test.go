@@ -169,3 +169,27 @@ func TestAFailedReleaseIsPutBackInReverse(t *testing.T) {
 		contains(t, out.Finished().Kept[0], migrate)
 	})
 }
+
+func TestACleanExitThatMayMeanLessIsDoubted(t *testing.T) {
+	const manifest = `tasks: {migrate: {task_definition: job.json, container: job, network: {launchType: FARGATE, ` + network + `}}}`
+	scene(t, nil, func(t *testing.T, r rig) {
+		r.File("job.json", definitionOf(`{"name": "job", "image": "example/job:latest"}`))
+		r.Manifest(manifest)
+		equal(t, "warnings", len(r.Deploy().Want(migrate, event.Succeeded).Warnings), 0)
+		contains(t, strings.Join(r.Deploy().Want(migrate, event.Succeeded).Warnings, "\n"), "an earlier run started the task", "example/job:latest")
+	})
+	scene(t, nil, func(t *testing.T, r rig) {
+		r.File("job.json", definitionOf(`{"name": "job", "image": "example/job:1", "essential": false}, {"name": "proxy", "image": "example/proxy:1"}`))
+		r.Manifest(manifest)
+		contains(t, warnings(r.Plan(), migrate), "container job is not essential")
+	})
+}
+
+func TestForceSaysThatItRunsNoTask(t *testing.T) {
+	scene(t, one(awssim.Service{Image: "example/web:latest"}), func(t *testing.T, r rig) {
+		r.Manifest("services: {web: {needs: [migrate]}}\ntasks: {migrate: {service: web, command: [up]}}")
+		out := r.Run(engine.Request{Force: true}).WantExit(0)
+		contains(t, warnings(out, migrate), "--force", "example/web:latest")
+		equal(t, "tasks", len(r.AWS.OneOffs()), 0)
+	})
+}

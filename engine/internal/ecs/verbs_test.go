@@ -198,3 +198,17 @@ func TestScalingIsNotJudgedByEarlierTrouble(t *testing.T) {
 		contains(t, enginetest.All[*event.ServiceMessage](out, web)[0].Message, "has started 1 tasks")
 	})
 }
+
+func TestAShortPageIsNotTakenForTheLast(t *testing.T) {
+	services := []awssim.Service{{Name: "web", Desired: 3, Earlier: []string{"example/web:a", "example/web:crash", "example/web:crash-b"}}, {Name: "api"}}
+	sceneWith(t, awssim.Options{LongestPage: 1}, services, func(t *testing.T, r rig) {
+		r.image("crash-c")
+		r.want(r.Deploy(), event.RolledBack, "web:4", "3 of 3 tasks")
+		r.want(r.Deploy(), event.RolledBack, "web:4")
+		equal(t, "registrations", r.AWS.Counts().ByAction["RegisterTaskDefinition"], 1)
+		r.want(r.rollBack(""), event.Succeeded, "web:1")
+
+		r.Config.Services = nil
+		equal(t, "services", len(enginetest.All[*event.Status](r.Run(engine.Request{Verb: event.VerbStatus}), "")), 2)
+	})
+}

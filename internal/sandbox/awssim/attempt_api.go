@@ -43,7 +43,7 @@ func listServiceDeployments(r *request, in struct {
 			briefs = append(briefs, view.attemptBrief)
 		}
 	}
-	out.Deployments, out.NextToken, err = page(in.paging, 20, briefs, func(b attemptBrief) string { return b.ARN })
+	out.Deployments, out.NextToken, err = page(r, in.paging, 20, briefs, func(b attemptBrief) string { return b.ARN })
 	return out, err
 }
 

@@ -32,6 +32,8 @@ type Options struct {
 	Limits map[string]Limit
 	// Unthrottled turns every token bucket off.
 	Unthrottled bool
+	// LongestPage cuts every page of a listing to this many items, whatever was asked for.
+	LongestPage int
 	// CountersOnly keeps Counts but no Calls, and lets OneOffs forget what ECS forgets, so that
 	// memory stays flat.
 	CountersOnly bool

@@ -142,6 +142,6 @@ func listClusters(r *request, in paging) (out struct {
 			arns = append(arns, c.arn())
 		}
 	}
-	out.ARNs, out.NextToken, err = page(in, 100, arns, itself)
+	out.ARNs, out.NextToken, err = page(r, in, 100, arns, itself)
 	return out, err
 }

@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -137,7 +138,7 @@ type paging struct {
 
 // page cuts a page from items. Its token names the first item of the next page, so that an item
 // added meanwhile does not shift the pages; if that item has gone, its position is used.
-func page[T any](p paging, defaultSize int, items []T, key func(T) string) (list[T], string, error) {
+func page[T any](r *request, p paging, defaultSize int, items []T, key func(T) string) (list[T], string, error) {
 	size := valueOr(p.MaxResults, defaultSize)
 	if size < 1 || size > 100 {
 		return nil, "", invalid("maxResults must be between 1 and 100.")
@@ -154,7 +155,7 @@ func page[T any](p paging, defaultSize int, items []T, key func(T) string) (list
 		}
 		from = min(from, len(items))
 	}
-	to := from + size
+	to := from + min(size, cmp.Or(r.cloud.options.LongestPage, size))
 	if to >= len(items) {
 		return items[from:], "", nil
 	}

@@ -219,7 +219,7 @@ func listTaskDefinitions(r *request, in definitionFilter) (out struct {
 		slices.Reverse(entries)
 	}
 	name := func(e entry) string { return e.family.revisionName(e.number) }
-	entries, out.NextToken, err = page(in.paging, 100, entries, name)
+	entries, out.NextToken, err = page(r, in.paging, 100, entries, name)
 	for _, e := range entries {
 		out.ARNs = append(out.ARNs, r.arn("ecs", "task-definition/"+name(e)))
 	}
@@ -236,6 +236,6 @@ func listTaskDefinitionFamilies(r *request, in definitionFilter) (out struct {
 		return !strings.HasPrefix(name, in.FamilyPrefix) || f.status(1, r.asOf) == "" ||
 			in.Status == "ACTIVE" && !active || in.Status == "INACTIVE" && active
 	})
-	out.Families, out.NextToken, err = page(in.paging, 100, names, itself)
+	out.Families, out.NextToken, err = page(r, in.paging, 100, names, itself)
 	return out, err
 }

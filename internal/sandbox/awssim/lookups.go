@@ -105,7 +105,7 @@ func describeStacks(r *request) (any, error) {
 
 func listExports(r *request) (any, error) {
 	type export struct{ Name, Value string }
-	names, next, err := page(paging{NextToken: r.form.Get("NextToken")}, 100, sortedKeys(r.exports), itself)
+	names, next, err := page(r, paging{NextToken: r.form.Get("NextToken")}, 100, sortedKeys(r.exports), itself)
 	out := struct {
 		Exports   []export `xml:"Exports>member"`
 		NextToken string   `xml:",omitempty"`
@@ -161,6 +161,6 @@ func describeScalableTargets(r *request, in struct {
 			targets = append(targets, scalableTarget{"ecs", dimension, "service/" + s.path(), s.autoscaling.Min, s.autoscaling.Max, stamp(s.created)})
 		}
 	}
-	out.ScalableTargets, out.NextToken, err = page(in.paging, most, targets, func(t scalableTarget) string { return t.ResourceID })
+	out.ScalableTargets, out.NextToken, err = page(r, in.paging, most, targets, func(t scalableTarget) string { return t.ResourceID })
 	return out, err
 }

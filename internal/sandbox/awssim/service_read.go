@@ -223,7 +223,7 @@ func listServices(r *request, in struct {
 		return s.created.After(r.asOf) || reached(s.deleted, r.asOf) ||
 			in.LaunchType != "" && in.LaunchType != s.launchType || in.SchedulingStrategy != "" && in.SchedulingStrategy != s.scheduling()
 	})
-	services, out.NextToken, err = page(in.paging, 10, services, func(s *service) string { return s.name })
+	services, out.NextToken, err = page(r, in.paging, 10, services, func(s *service) string { return s.name })
 	for _, s := range services {
 		out.ARNs = append(out.ARNs, s.arn())
 	}

@@ -179,7 +179,7 @@ func listTasks(r *request, in taskFilter) (out struct {
 		}
 	}
 	slices.Sort(arns) // by id, which says nothing of age
-	out.ARNs, out.NextToken, err = page(in.paging, 100, arns, itself)
+	out.ARNs, out.NextToken, err = page(r, in.paging, 100, arns, itself)
 	return out, err
 }
 
