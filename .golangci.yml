@@ -72,6 +72,10 @@ linters:
   exclusions:
     presets: [std-error-handling]
 
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
 formatters:
   enable: [gofmt, goimports]
   settings:

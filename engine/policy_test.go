@@ -50,7 +50,7 @@ func TestANeedWithNothingToDoIsNoObstacle(t *testing.T) {
 }
 
 func TestOrderHoldsThroughAStepThatIsLeftOut(t *testing.T) {
-	withServices(t, strings.Replace(chain, "api:v2", "api:crash", 1), func(t *testing.T, rig *enginetest.Rig) {
+	withServices(t, strings.Replace(chain, "api:v2", "api:crash", 1), func(_ *testing.T, rig *enginetest.Rig) {
 		rig.Run(engine.Request{Steps: []string{"worker", "api"}, Needs: engine.SkipNeeds}).Want(worker, event.Skipped)
 	})
 }

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -114,7 +115,7 @@ func TestAGroupThatAnOutsiderHoldsIsWaitedFor(t *testing.T) {
 	sh := shop(t, "network")
 	hold := sync.OnceFunc(func() { sh.Azure.Hold(edge, 2*time.Second) })
 	sh.Azure.Before(func(call armsim.Call) {
-		if call.Method == "PUT" && strings.Contains(call.ID, "/subnets/") {
+		if call.Method == http.MethodPut && strings.Contains(call.ID, "/subnets/") {
 			hold()
 		}
 	})

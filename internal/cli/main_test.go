@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"flag"
+	"net/http"
 	"testing"
 
 	"github.com/slipway/slipway/internal/clitest"
@@ -28,7 +29,7 @@ func shop(t *testing.T, example string) *clitest.Shell {
 func writes(sh *clitest.Shell) int {
 	count := sh.AWS.Counts().Writes
 	for _, call := range sh.Azure.Record().Calls {
-		if call.Method != "GET" {
+		if call.Method != http.MethodGet {
 			count++
 		}
 	}

@@ -26,9 +26,9 @@ func populate(t *testing.T, v reflect.Value) {
 		if v.Type() == reflect.TypeFor[time.Time]() {
 			return
 		}
-		for i := range v.NumField() {
-			if v.Field(i).CanSet() {
-				populate(t, v.Field(i))
+		for _, field := range v.Fields() {
+			if field.CanSet() {
+				populate(t, field)
 			}
 		}
 	case reflect.Slice:

@@ -18,7 +18,7 @@ func RegisterRequest(d *types.TaskDefinition, tags []types.Tag) *ecs.RegisterTas
 		EphemeralStorage:              d.EphemeralStorage,
 		ExecutionRoleArn:              d.ExecutionRoleArn,
 		Family:                        d.Family,
-		InferenceAccelerators:         d.InferenceAccelerators,
+		InferenceAccelerators:         d.InferenceAccelerators, //nolint:staticcheck // old revisions have it, and a copy drops nothing
 		IpcMode:                       d.IpcMode,
 		Memory:                        d.Memory,
 		NetworkMode:                   d.NetworkMode,

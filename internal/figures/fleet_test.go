@@ -40,11 +40,12 @@ func floor(size int) time.Duration {
 // oneFamily seeds a family, and returns a manifest with ten new definitions of it.
 func oneFamily(aws *awssim.Cloud) string {
 	aws.AddService(awssim.Service{Name: "jobs", History: history})
-	manifest := "aws: {cluster: prod}\ntask_definitions:\n"
+	var manifest strings.Builder
+	manifest.WriteString("aws: {cluster: prod}\ntask_definitions:\n")
 	for i := range 10 {
-		manifest += fmt.Sprintf("  job%d: {family: jobs, image: example/jobs:job%[1]d}\n", i)
+		manifest.WriteString(fmt.Sprintf("  job%d: {family: jobs, image: example/jobs:job%[1]d}\n", i))
 	}
-	return manifest
+	return manifest.String()
 }
 
 func wantDeployed(t testing.TB, aws *awssim.Cloud, size int) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
+	"net/http"
 	"strings"
 	"time"
 
@@ -64,7 +65,7 @@ func (w *world) drawFaults() {
 			reads = 0
 		}
 		fault.Match = func(c armsim.Call) bool {
-			return w.strikes(map[bool]int{false: reads, true: writes}[c.Method == "PUT"], i, c.Method, c.ID, c.Time.UnixNano())
+			return w.strikes(map[bool]int{false: reads, true: writes}[c.Method == http.MethodPut], i, c.Method, c.ID, c.Time.UnixNano())
 		}
 		w.Azure.Inject(fault)
 	}

@@ -169,7 +169,7 @@ func (p *process) trueOfService(s *step, e *event.StepFinished) bool {
 			return true
 		}
 		return last.Outcome == awssim.Succeeded && restore.ID == "" && (overtaken || e.Serving == last.Revision && servingTrue) &&
-			!(relapsed && time.Since(state.Last().Ended) > lag+time.Second)
+			(!relapsed || time.Since(state.Last().Ended) <= lag+time.Second)
 	case event.Unchanged:
 		// A read may be a moment old, and an outsider may have come since.
 		justOvertaken := slices.ContainsFunc(outsiders, func(d awssim.Deployment) bool { return time.Since(d.Started) < lag+time.Second })

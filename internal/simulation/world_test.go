@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -239,7 +240,7 @@ func (w *world) record() string {
 		}
 	}
 	for _, call := range w.Azure.Record().Calls {
-		if call.Method != "GET" || call.Status != 200 {
+		if call.Method != http.MethodGet || call.Status != 200 {
 			fmt.Fprintf(&lines, "%s %s %s %d %s accepted=%v\n", call.Time.Format("04:05.000"), call.Method, call.ID[max(0, len(call.ID)-30):], call.Status, call.Code, call.Accepted)
 		}
 	}

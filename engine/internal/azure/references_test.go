@@ -2,6 +2,7 @@ package azure_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/slipway/slipway/engine/event"
@@ -79,14 +80,14 @@ func TestRulesWithApplicationSecurityGroups(t *testing.T) {
 			rule("narrowed", 110, `"sourceAddressPrefix":"*","destinationAddressPrefix":"*"`)+","+rule("theirs", 120, between)+`]}}`)
 		wantSides := func(want string) {
 			t.Helper()
-			var got string
+			var got strings.Builder
 			for _, r := range w.Azure.Get(edge).Docs("properties.securityRules") {
 				for _, side := range []string{"properties.source", "properties.destination"} {
-					got += fmt.Sprintf("%s:%d ", r.Text(side+"AddressPrefix"), len(r.Docs(side+"ApplicationSecurityGroups")))
+					got.WriteString(fmt.Sprintf("%s:%d ", r.Text(side+"AddressPrefix"), len(r.Docs(side+"ApplicationSecurityGroups"))))
 				}
 			}
-			if got != want {
-				t.Errorf("each side's address and count of groups: %q, want %q", got, want)
+			if got.String() != want {
+				t.Errorf("each side's address and count of groups: %q, want %q", got.String(), want)
 			}
 		}
 		w.Deploy().Want("nsg/edge", event.Succeeded)

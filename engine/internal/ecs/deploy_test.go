@@ -109,7 +109,7 @@ func TestCrashesThatTheBreakerMissesAreShownUntilTheTimeout(t *testing.T) {
 }
 
 func TestALongRolloutHasNoHiddenLimit(t *testing.T) {
-	scene(t, one(awssim.Service{Desired: 120, Timing: awssim.Timing{Rollout: 70 * time.Minute}}), func(t *testing.T, r rig) {
+	scene(t, one(awssim.Service{Desired: 120, Timing: awssim.Timing{Rollout: 70 * time.Minute}}), func(_ *testing.T, r rig) {
 		r.deny(append(recordCalls, "ListTasks")...)
 		r.image("v2")
 		r.want(r.Run(engine.Request{Timeout: 90 * time.Minute}), event.Succeeded, "web:2")
@@ -182,7 +182,7 @@ func TestTheOnlyContainerTakesAnImageOfAnotherRepository(t *testing.T) {
 }
 
 func TestDescribeOutputIsAValidDefinition(t *testing.T) {
-	scene(t, plain, func(t *testing.T, r rig) {
+	scene(t, plain, func(_ *testing.T, r rig) {
 		r.File("web.json", `{"tags": [], "taskDefinition": `+definitionOf(appAndProxy,
 			`"revision": 7, "status": "ACTIVE", "registeredAt": "2024-01-01T00:00:00Z", "registeredBy": "someone",`)+`}`)
 		r.Manifest(`services: {web: {task_definition: web.json}}`)
@@ -267,7 +267,7 @@ func TestADeploymentDuringABackoffIsLeftAlone(t *testing.T) {
 
 func TestTheSameRolloutIsJoined(t *testing.T) {
 	for tag, verdict := range map[string]event.Verdict{"v2": event.Succeeded, "crash": event.RolledBack} {
-		scene(t, plain, func(t *testing.T, r rig) {
+		scene(t, plain, func(_ *testing.T, r rig) {
 			r.AWS.DeployImage("prod", "web", "example/web:"+tag)
 			r.image(tag)
 			r.Deploy().Want(web, verdict)
@@ -277,7 +277,7 @@ func TestTheSameRolloutIsJoined(t *testing.T) {
 }
 
 func TestARolloutThatEndsBeforeItIsJoinedIsNotDeployedAgain(t *testing.T) {
-	scene(t, plain, func(t *testing.T, r rig) {
+	scene(t, plain, func(_ *testing.T, r rig) {
 		r.AWS.DeployImage("prod", "web", "example/web:crash")
 		r.image("crash")
 		out := r.Start(engine.Request{})
@@ -301,7 +301,7 @@ func TestDeployingWhatECSIsRollingBackToWaitsForIt(t *testing.T) {
 }
 
 func TestAStaleReadOfAnEarlierRollbackIsNotOurs(t *testing.T) {
-	scene(t, one(awssim.Service{Timing: awssim.Timing{Rollback: 15 * time.Second}}), func(t *testing.T, r rig) {
+	scene(t, one(awssim.Service{Timing: awssim.Timing{Rollback: 15 * time.Second}}), func(_ *testing.T, r rig) {
 		r.deny(recordCalls...)
 		r.AWS.Inject(awssim.Fault{Effect: awssim.Stale, Lag: 5 * time.Second})
 		r.AWS.DeployImage("prod", "web", "example/web:crash")

@@ -53,16 +53,16 @@ func TestACauseHasTheLogsAndTheChangeButNoValue(t *testing.T) {
 		contains(t, strings.Join(cause.Logs, "\n"), "token is (hidden), key is (hidden)", "FATAL")
 		lacks(t, out.Want(web, event.RolledBack).Cause, "FATAL")
 
-		var lines string
+		var lines strings.Builder
 		for _, line := range out.Ask(event.LogsQuery{Step: web}).Logs {
-			lines += line.Text
+			lines.WriteString(line.Text)
 		}
-		contains(t, lines, "FATAL")
+		contains(t, lines.String(), "FATAL")
 		tasks := out.Ask(event.TasksQuery{Step: web}).Tasks
 		if !tasks[0].New || tasks[len(tasks)-1].New || tasks[len(tasks)-1].Revision != "web:1" {
 			t.Errorf("%+v", tasks)
 		}
-		lacks(t, out.Detach().String()+lines, "old-secret", "kept-secret", "new-secret")
+		lacks(t, out.Detach().String()+lines.String(), "old-secret", "kept-secret", "new-secret")
 		contains(t, out.String(), "environment[KEY]")
 	})
 }
@@ -110,7 +110,7 @@ func TestRoutineStopsAndAPassingShortageAreNoFailures(t *testing.T) {
 }
 
 func TestALastingShortageIsTheCause(t *testing.T) {
-	scene(t, plain, func(t *testing.T, r rig) {
+	scene(t, plain, func(_ *testing.T, r rig) {
 		r.AWS.SetFate("v2", awssim.Fate{Kind: awssim.NoPlacement, Uncounted: true})
 		r.image("v2")
 		r.want(r.Run(engine.Request{Timeout: time.Minute}), event.Unknown, "web:1", "cannot place a task")

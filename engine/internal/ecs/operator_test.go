@@ -126,7 +126,7 @@ func paths(out *enginetest.Session) (changed []string) {
 }
 
 func TestAnUndoYieldsToSomebodyElsesDeployment(t *testing.T) {
-	scene(t, plain, func(t *testing.T, r rig) {
+	scene(t, plain, func(_ *testing.T, r rig) {
 		r.image("v2")
 		out := settled(r.console(engine.Request{}))
 		r.AWS.DeployImage("prod", "web", "example/web:theirs")
@@ -154,7 +154,7 @@ func TestABakeNeedsTheTasksToStayUp(t *testing.T) {
 			equal(t, "waited out the bake", time.Since(start) > 70*time.Second, c.verdict.OK())
 		})
 	}
-	scene(t, plain, func(t *testing.T, r rig) {
+	scene(t, plain, func(_ *testing.T, r rig) {
 		r.image("dies", "bake: 1m")
 		r.want(r.Run(engine.Request{OnFailure: engine.Rollback}), event.RolledBack, "web:1", "did not stay up", "exited with code 1")
 	})

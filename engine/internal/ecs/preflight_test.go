@@ -61,7 +61,7 @@ func TestWhatCanBeKnownIsRefusedBeforeAnyWrite(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			scene(t, one(c.service), func(t *testing.T, r rig) {
+			scene(t, one(c.service), func(_ *testing.T, r rig) {
 				r.Manifest(c.manifest + "\ntask_definitions: {sound: {task_definition: {containerDefinitions: [{name: a, image: 'a:1', memory: 64}]}}}")
 				r.Deploy().WantRefusal(c.want...)
 				r.wantWrites(0)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/slipway/slipway/engine/event"
@@ -60,13 +61,14 @@ func TestWhatWasRegisteredComparesAsUnchanged(t *testing.T) {
 	sceneWith(t, awssim.Options{Unthrottled: true}, nil, func(t *testing.T, r rig) {
 		definitions := map[string]object{}
 		write := func() {
-			manifest := "task_definitions:\n"
+			var manifest strings.Builder
+			manifest.WriteString("task_definitions:\n")
 			for name, definition := range definitions {
 				content, _ := json.Marshal(definition)
 				r.File(name+".json", string(content))
-				manifest += fmt.Sprintf("  %s: {task_definition: %[1]s.json}\n", name)
+				manifest.WriteString(fmt.Sprintf("  %s: {task_definition: %[1]s.json}\n", name))
 			}
-			r.Manifest(manifest)
+			r.Manifest(manifest.String())
 		}
 		for i := range 150 {
 			definitions[fmt.Sprint("d", i)] = randomDefinition(dice)

@@ -11,7 +11,7 @@ import (
 
 func TestADeploymentThatSucceededAndThenFailedAsARollbackTargetIsNoSuccess(t *testing.T) {
 	for _, denied := range [][]string{nil, recordCalls} {
-		scene(t, one(awssim.Service{RollbackFails: true}), func(t *testing.T, r rig) {
+		scene(t, one(awssim.Service{RollbackFails: true}), func(_ *testing.T, r rig) {
 			r.deny(denied...)
 			r.image("v2")
 			resume := r.interrupt(engine.Request{}, "UpdateService", true)
@@ -48,7 +48,7 @@ func TestAThrottleWhoseReplyBreaksOffIsRetried(t *testing.T) {
 }
 
 func TestARollbackThatLandedBeforeSomebodyDeployedIsRolledBack(t *testing.T) {
-	scene(t, plain, func(t *testing.T, r rig) {
+	scene(t, plain, func(_ *testing.T, r rig) {
 		r.deny(recordCalls...)
 		r.image("crash")
 		resume := r.interrupt(engine.Request{}, "ListTasks", true)

@@ -14,12 +14,13 @@ import (
 
 func TestAFamilyRegistersOneAtATimeAndOthersBesideIt(t *testing.T) {
 	scene(t, plain, func(t *testing.T, r rig) {
-		manifest := "services:\n  web: {image: 'example/web:v2'}\n"
+		var manifest strings.Builder
+		manifest.WriteString("services:\n  web: {image: 'example/web:v2'}\n")
 		for i := range 5 {
 			r.AWS.AddService(awssim.Service{Name: fmt.Sprint("s", i), Family: "shop"})
-			manifest += fmt.Sprintf("  s%d: {image: 'example/s%[1]d:v2'}\n", i)
+			manifest.WriteString(fmt.Sprintf("  s%d: {image: 'example/s%[1]d:v2'}\n", i))
 		}
-		r.Manifest(manifest)
+		r.Manifest(manifest.String())
 		out := r.Deploy().WantExit(0)
 		equal(t, "collisions", r.AWS.Counts().Collisions, 0)
 		for i := range 5 {
@@ -34,11 +35,12 @@ func TestAFamilyRegistersOneAtATimeAndOthersBesideIt(t *testing.T) {
 
 func TestDefinitionsOfOneFamilyAreRegisteredOnce(t *testing.T) {
 	scene(t, one(awssim.Service{Family: "jobs", History: 300}), func(t *testing.T, r rig) {
-		manifest := "task_definitions:\n  twin: {family: jobs, image: 'example/jobs:0'}\n"
+		var manifest strings.Builder
+		manifest.WriteString("task_definitions:\n  twin: {family: jobs, image: 'example/jobs:0'}\n")
 		for i := range 10 {
-			manifest += fmt.Sprintf("  d%d: {family: jobs, image: 'example/jobs:%[1]d'}\n", i)
+			manifest.WriteString(fmt.Sprintf("  d%d: {family: jobs, image: 'example/jobs:%[1]d'}\n", i))
 		}
-		r.Manifest(manifest)
+		r.Manifest(manifest.String())
 		r.Deploy().WantExit(0).Want("definition/twin", event.Succeeded)
 		r.wantWrites(10)
 		if reads := r.AWS.Counts().ByAction["DescribeTaskDefinition"]; reads > 11+16 {
@@ -101,7 +103,7 @@ func TestPollsAreBatchedAndAFailedOneOnlyMarksTheRowStale(t *testing.T) {
 }
 
 func TestARoleThatMayNotListStillReusesTheNewestRevision(t *testing.T) {
-	scene(t, plain, func(t *testing.T, r rig) {
+	scene(t, plain, func(_ *testing.T, r rig) {
 		r.deny("ListTaskDefinitions")
 		r.AWS.RegisterImage("web", "example/web:v2")
 		r.image("v2")

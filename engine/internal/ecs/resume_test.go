@@ -64,7 +64,7 @@ func TestAResumeEndsTrulyAndRepeatsNoWrite(t *testing.T) {
 func TestAResumeLeavesWhatSomebodyDeployedMeanwhile(t *testing.T) {
 	for _, applied := range []bool{false, true} {
 		for _, denied := range [][]string{nil, recordCalls} {
-			scene(t, plain, func(t *testing.T, r rig) {
+			scene(t, plain, func(_ *testing.T, r rig) {
 				r.deny(denied...)
 				r.image("v2")
 				resume := r.interrupt(engine.Request{}, "UpdateService", applied)
@@ -78,7 +78,7 @@ func TestAResumeLeavesWhatSomebodyDeployedMeanwhile(t *testing.T) {
 
 func TestAResumedRollbackOrRestartIsNotMadeTwice(t *testing.T) {
 	for verb, serving := range map[event.Verb]string{event.VerbRollback: "web:2", event.VerbRestart: "web:3"} {
-		scene(t, one(awssim.Service{Earlier: []string{"example/web:a", "example/web:b"}}), func(t *testing.T, r rig) {
+		scene(t, one(awssim.Service{Earlier: []string{"example/web:a", "example/web:b"}}), func(_ *testing.T, r rig) {
 			r.Manifest("services: {web: {}}")
 			resume := r.interrupt(engine.Request{Verb: verb, Steps: []string{"web"}}, "UpdateService", true)
 			time.Sleep(time.Minute)
@@ -103,7 +103,7 @@ func TestAResumedTaskIsNotRunAgain(t *testing.T) {
 }
 
 func TestATaskAfterItsServiceStaysDueOnAResume(t *testing.T) {
-	scene(t, plain, func(t *testing.T, r rig) {
+	scene(t, plain, func(_ *testing.T, r rig) {
 		r.Manifest("services: {web: {image: 'example/web:v2'}}\ntasks: {migrate: {service: web, command: [warm]}}")
 		resume := r.interrupt(engine.Request{}, "UpdateService", true)
 		time.Sleep(time.Minute)

@@ -135,11 +135,12 @@ func backoffs(out *enginetest.Session, reason event.Reason) (count int) {
 
 // fleet seeds services s0, s1, ... and asks for a new image on each.
 func (r rig) fleet(count int, like awssim.Service) {
-	manifest := "services:\n"
+	var manifest strings.Builder
+	manifest.WriteString("services:\n")
 	for i := range count {
 		like.Name = fmt.Sprint("s", i)
 		r.AWS.AddService(like)
-		manifest += fmt.Sprintf("  %s: {image: 'example/%[1]s:v2'}\n", like.Name)
+		manifest.WriteString(fmt.Sprintf("  %s: {image: 'example/%[1]s:v2'}\n", like.Name))
 	}
-	r.Manifest(manifest)
+	r.Manifest(manifest.String())
 }

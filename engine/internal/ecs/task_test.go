@@ -120,7 +120,7 @@ func TestATaskAfterItsServiceStaysDueOnARetry(t *testing.T) {
 }
 
 func TestATaskOfItsOwn(t *testing.T) {
-	scene(t, nil, func(t *testing.T, r rig) {
+	scene(t, nil, func(_ *testing.T, r rig) {
 		r.File("job.json", definitionOf(`{"name": "job", "image": "example/job:1"}`))
 		r.Manifest(`tasks: {migrate: {task_definition: job.json, network: {launchType: FARGATE, ` + network + `}}}`)
 		r.Deploy().Want(migrate, event.Succeeded)

@@ -39,7 +39,7 @@ func TestRollbackSkipsWhatFailedAndNeverGoesForward(t *testing.T) {
 
 func TestRollbackOfAFailingRolloutReturnsToWhatServed(t *testing.T) {
 	for _, denied := range [][]string{nil, recordCalls} {
-		scene(t, one(awssim.Service{Breaker: awssim.BreakerOff}), func(t *testing.T, r rig) {
+		scene(t, one(awssim.Service{Breaker: awssim.BreakerOff}), func(_ *testing.T, r rig) {
 			r.deny(denied...)
 			for range 2 {
 				r.AWS.DeployImage("prod", "web", "example/web:crash")
@@ -51,7 +51,7 @@ func TestRollbackOfAFailingRolloutReturnsToWhatServed(t *testing.T) {
 }
 
 func TestRollbackReachesPastTheStartOfTheHistory(t *testing.T) {
-	scene(t, one(awssim.Service{NoHistory: true, History: 3}), func(t *testing.T, r rig) {
+	scene(t, one(awssim.Service{NoHistory: true, History: 3}), func(_ *testing.T, r rig) {
 		r.rollBack("").WantRefusal("service web", "cluster prod", "candidates: web:3, web:2, web:1")
 		r.AWS.DeployImage("prod", "web", "example/web:v2")
 		time.Sleep(time.Minute)
@@ -60,7 +60,7 @@ func TestRollbackReachesPastTheStartOfTheHistory(t *testing.T) {
 }
 
 func TestARevisionThatFailedIsNoCandidate(t *testing.T) {
-	scene(t, one(awssim.Service{History: 1, Earlier: []string{"example/web:crash"}}), func(t *testing.T, r rig) {
+	scene(t, one(awssim.Service{History: 1, Earlier: []string{"example/web:crash"}}), func(_ *testing.T, r rig) {
 		r.rollBack("web:9").WantRefusal("(candidates: web:1)")
 	})
 	scene(t, plain, func(t *testing.T, r rig) {
@@ -75,7 +75,7 @@ func TestARevisionThatFailedIsNoCandidate(t *testing.T) {
 }
 
 func TestRollbackRefusesWhatIsNotTheServices(t *testing.T) {
-	scene(t, []awssim.Service{{Name: "worker", Family: "shop"}, {Name: "web", Family: "shop"}}, func(t *testing.T, r rig) {
+	scene(t, []awssim.Service{{Name: "worker", Family: "shop"}, {Name: "web", Family: "shop"}}, func(_ *testing.T, r rig) {
 		r.rollBack("shop:1").WantRefusal("shop:1 has the containers worker", "runs web")
 		r.rollBack("shop:9").WantRefusal("no task definition shop:9")
 		r.deny(recordCalls...)

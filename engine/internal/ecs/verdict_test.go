@@ -64,7 +64,7 @@ func TestVerdictsAgreeWithWhatHappened(t *testing.T) {
 					}
 					if fate.outsider != "" {
 						var remove func()
-						remove = r.AWS.After("UpdateService", func(call awssim.Call) {
+						remove = r.AWS.After("UpdateService", func(_ awssim.Call) {
 							if len(r.truth().StartedBy(awssim.ByClient)) > 0 {
 								remove()
 								time.AfterFunc(2*time.Second, func() { r.AWS.DeployImage("prod", "web", fate.outsider) })

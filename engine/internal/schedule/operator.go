@@ -8,7 +8,7 @@ import (
 	"github.com/slipway/slipway/engine/event"
 )
 
-// All, in place of a step's index, means every step that the command fits.
+// All stands in place of a step's index, for every step that the command fits.
 const All = nobody
 
 const abortedUnstarted = "aborted by the operator before it started"

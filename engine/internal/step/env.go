@@ -112,7 +112,7 @@ func (r *Retry) Unwrap() error { return r.Err }
 var (
 	// ErrAborted is the cause with which Env.Abortable ends.
 	ErrAborted = errors.New("aborted by the operator")
-	// ErrLostSight, wrapped, says that slipway can no longer see the cloud, so that the verdict
+	// ErrLostSight is wrapped to say that slipway can no longer see the cloud, so that the verdict
 	// is Unknown.
 	ErrLostSight = errors.New("lost sight of the cloud")
 )

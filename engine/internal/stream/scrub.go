@@ -87,8 +87,8 @@ func scrub(v reflect.Value, mask text.Mask) {
 		if v.Type() == reflect.TypeFor[event.Header]() {
 			return
 		}
-		for i := range v.NumField() {
-			if field := v.Field(i); field.CanSet() {
+		for _, field := range v.Fields() {
+			if field.CanSet() {
 				scrub(field, mask)
 			}
 		}
