@@ -43,7 +43,7 @@ func oneFamily(aws *awssim.Cloud) string {
 	var manifest strings.Builder
 	manifest.WriteString("aws: {cluster: prod}\ntask_definitions:\n")
 	for i := range 10 {
-		manifest.WriteString(fmt.Sprintf("  job%d: {family: jobs, image: example/jobs:job%[1]d}\n", i))
+		fmt.Fprintf(&manifest, "  job%d: {family: jobs, image: example/jobs:job%[1]d}\n", i)
 	}
 	return manifest.String()
 }

@@ -83,7 +83,7 @@ func TestRulesWithApplicationSecurityGroups(t *testing.T) {
 			var got strings.Builder
 			for _, r := range w.Azure.Get(edge).Docs("properties.securityRules") {
 				for _, side := range []string{"properties.source", "properties.destination"} {
-					got.WriteString(fmt.Sprintf("%s:%d ", r.Text(side+"AddressPrefix"), len(r.Docs(side+"ApplicationSecurityGroups"))))
+					fmt.Fprintf(&got, "%s:%d ", r.Text(side+"AddressPrefix"), len(r.Docs(side+"ApplicationSecurityGroups")))
 				}
 			}
 			if got.String() != want {

@@ -66,7 +66,7 @@ func TestWhatWasRegisteredComparesAsUnchanged(t *testing.T) {
 			for name, definition := range definitions {
 				content, _ := json.Marshal(definition)
 				r.File(name+".json", string(content))
-				manifest.WriteString(fmt.Sprintf("  %s: {task_definition: %[1]s.json}\n", name))
+				fmt.Fprintf(&manifest, "  %s: {task_definition: %[1]s.json}\n", name)
 			}
 			r.Manifest(manifest.String())
 		}

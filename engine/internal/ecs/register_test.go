@@ -18,7 +18,7 @@ func TestAFamilyRegistersOneAtATimeAndOthersBesideIt(t *testing.T) {
 		manifest.WriteString("services:\n  web: {image: 'example/web:v2'}\n")
 		for i := range 5 {
 			r.AWS.AddService(awssim.Service{Name: fmt.Sprint("s", i), Family: "shop"})
-			manifest.WriteString(fmt.Sprintf("  s%d: {image: 'example/s%[1]d:v2'}\n", i))
+			fmt.Fprintf(&manifest, "  s%d: {image: 'example/s%[1]d:v2'}\n", i)
 		}
 		r.Manifest(manifest.String())
 		out := r.Deploy().WantExit(0)
@@ -38,7 +38,7 @@ func TestDefinitionsOfOneFamilyAreRegisteredOnce(t *testing.T) {
 		var manifest strings.Builder
 		manifest.WriteString("task_definitions:\n  twin: {family: jobs, image: 'example/jobs:0'}\n")
 		for i := range 10 {
-			manifest.WriteString(fmt.Sprintf("  d%d: {family: jobs, image: 'example/jobs:%[1]d'}\n", i))
+			fmt.Fprintf(&manifest, "  d%d: {family: jobs, image: 'example/jobs:%[1]d'}\n", i)
 		}
 		r.Manifest(manifest.String())
 		r.Deploy().WantExit(0).Want("definition/twin", event.Succeeded)

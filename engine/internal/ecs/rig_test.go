@@ -140,7 +140,7 @@ func (r rig) fleet(count int, like awssim.Service) {
 	for i := range count {
 		like.Name = fmt.Sprint("s", i)
 		r.AWS.AddService(like)
-		manifest.WriteString(fmt.Sprintf("  %s: {image: 'example/%[1]s:v2'}\n", like.Name))
+		fmt.Fprintf(&manifest, "  %s: {image: 'example/%[1]s:v2'}\n", like.Name)
 	}
 	r.Manifest(manifest.String())
 }
