@@ -31,9 +31,9 @@ func (p *process) judge(e event.Event) {
 	p.mu.Unlock()
 	switch e := e.(type) {
 	case *event.Planned:
-		p.planned[e.Step] = e.Try
+		p.planned[e.Step] = *e
 	case *event.StepStarted:
-		if p.planned[e.Step] == e.Try && !p.resumed {
+		if p.planned[e.Step].Try == e.Try && !p.resumed {
 			p.judgeStart(&s)
 		}
 		delete(p.verdicts, e.Step)
@@ -103,12 +103,23 @@ func (p *process) isTrue(s *step, e *event.StepFinished) bool {
 			return !passed && (len(ran) > 0 || p.refused || p.blinded)
 		}
 		return true
+	case e.Verdict == event.Failed:
+		// A plan can see a write in flight that then comes to nothing. What it did not show is not written.
+		unshown := p.planned[e.Step].Action == event.ActionNone && !p.isAsAsked(s)
+		return p.refused || p.blinded || unshown
 	case !e.Verdict.OK():
-		return e.Verdict == event.Skipped || e.Verdict == event.Aborted || e.Verdict == event.Failed && (p.refused || p.blinded)
-	case s.kind == "definition":
-		return slices.ContainsFunc(p.AWS.Revisions(s.family), func(r awssim.Revision) bool { return r.Containers[0].Image == s.image })
-	case s.kind == "nsg":
-		rules := p.Azure.Rules(s.resource)
+		return e.Verdict == event.Skipped || e.Verdict == event.Aborted
+	}
+	return p.isAsAsked(s)
+}
+
+// isAsAsked reports whether the cloud holds what the manifest says of a definition or an Azure step.
+func (w *world) isAsAsked(s *step) bool {
+	switch s.kind {
+	case "definition":
+		return slices.ContainsFunc(w.AWS.Revisions(s.family), func(r awssim.Revision) bool { return r.Containers[0].Image == s.image })
+	case "nsg":
+		rules := w.Azure.Rules(s.resource)
 		for name, priority := range s.rules {
 			if !slices.ContainsFunc(rules, func(r armsim.Rule) bool { return r.Name == name && r.Priority == priority }) {
 				return false
@@ -116,7 +127,7 @@ func (p *process) isTrue(s *step, e *event.StepFinished) bool {
 		}
 		return true
 	}
-	return strings.EqualFold(p.Azure.Get(s.resource).Text("properties.networkSecurityGroup.id"), s.group)
+	return strings.EqualFold(w.Azure.Get(s.resource).Text("properties.networkSecurityGroup.id"), s.group)
 }
 
 func (w *world) imageOf(revision string) string {
@@ -188,7 +199,14 @@ func (p *process) trueOfService(s *step, e *event.StepFinished) bool {
 		return last.Outcome == awssim.Failed || keepsTrying || restoreFailed || relapsed || p.refused || p.blinded && last.Outcome != awssim.Succeeded ||
 			last.Outcome == awssim.Superseded && !last.FailedAt.IsZero()
 	case event.Aborted:
-		return last.ID == "" || wentBack || last.Outcome == awssim.Failed || last.Started.Before(p.started) || e.Try > 1 || overtaken
+		var lastGood string
+		for _, d := range state.Deployments {
+			if d.Outcome == awssim.Succeeded && d.Started.Before(last.Started) {
+				lastGood = d.Revision
+			}
+		}
+		noWayBack := lastGood == last.Revision && strings.Contains(e.Cause, "ECS keeps rolling it out")
+		return last.ID == "" || wentBack || noWayBack || last.Outcome == awssim.Failed || last.Started.Before(p.started) || e.Try > 1 || overtaken
 	case event.Superseded:
 		return len(outsiders) > 0
 	case event.Skipped:

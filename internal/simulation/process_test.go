@@ -61,14 +61,14 @@ type process struct {
 	die       func()
 	// These belong to the goroutine that reads the events.
 	verdicts map[string]event.Verdict
-	planned  map[string]int
+	planned  map[string]event.Planned
 }
 
 func (w *world) runProcess(req engine.Request, doomed bool) *process {
 	w.note("process: %+v", req)
 	p := &process{
 		world: w, resumed: req.Resume != "", id: req.Resume, started: time.Now(), next: wire.Transport(w.Sandbox),
-		shown: make(chan event.Event), verdicts: map[string]event.Verdict{}, planned: map[string]int{},
+		shown: make(chan event.Event), verdicts: map[string]event.Verdict{}, planned: map[string]event.Planned{},
 	}
 	ctx, kill := context.WithCancel(w.t.Context())
 	defer kill()
