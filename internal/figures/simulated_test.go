@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"io"
@@ -84,7 +85,7 @@ func TestCostOfManySteps(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if code, err := ui.Show(t.Context(), run, discarded); code != 0 || err != nil {
+			if code, err := ui.Show(t.Context(), run, ui.Options{Format: ui.Plain, Out: io.Discard, Err: io.Discard}); code != 0 || err != nil {
 				t.Fatalf("exit code %d, %v", code, err)
 			}
 			wantDeployed(t, rig.AWS, size)
@@ -105,10 +106,13 @@ func TestMemoryOverADayOfWatch(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		shown := make(chan struct{})
+		shown, rollbacks := make(chan struct{}), counter{of: []byte(`"verdict":"rolled_back"`)}
 		go func() {
 			defer close(shown)
-			_, _ = ui.Show(t.Context(), run, discarded)
+			_, _ = ui.Show(t.Context(), run, ui.Options{
+				Format: ui.Console, Out: io.Discard, Err: io.Discard, Events: &rollbacks,
+				Environ: []string{"TERM=xterm-256color", "LANG=C.UTF-8", "COLUMNS=120", "LINES=40"},
+			})
 		}()
 		const perHour = 12
 		for i := 1; i <= 24*perHour; i++ {
@@ -125,7 +129,19 @@ func TestMemoryOverADayOfWatch(t *testing.T) {
 			t.Error(err)
 		}
 		<-shown
+		if want := 24 * perHour / 3; rollbacks.count != want {
+			t.Errorf("the watch saw %d rollbacks of %d", rollbacks.count, want)
+		}
 	})
 }
 
-var discarded = ui.Options{Format: ui.Plain, Out: io.Discard, Err: io.Discard}
+// A counter counts a text in what is written to it, and keeps nothing.
+type counter struct {
+	of    []byte
+	count int
+}
+
+func (c *counter) Write(p []byte) (int, error) {
+	c.count += bytes.Count(p, c.of)
+	return len(p), nil
+}

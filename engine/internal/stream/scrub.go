@@ -67,7 +67,8 @@ func scrub(v reflect.Value, mask text.Mask) {
 	switch v.Kind() {
 	case reflect.String:
 		if v.Type() == reflect.TypeFor[string]() {
-			v.SetString(text.Clean(mask.Hide(v.String())))
+			// A string from the AWS SDK pins 4 KiB of its reply, and a reader may keep events for days.
+			v.SetString(strings.Clone(text.Clean(mask.Hide(v.String()))))
 		}
 	case reflect.Pointer:
 		if !v.IsNil() {
