@@ -47,7 +47,7 @@ func (l *loader) clusterSteps(m *spec.Manifest, images []imageFlag) {
 	}
 	for _, name := range names {
 		switch {
-		case !keys.ECSName.Pattern.MatchString(name):
+		case !keys.ECSName.Matches(name):
 			l.faults.Add(spec.Position{}, "%s cannot name a service; use %s", tree.Quote(name), keys.ECSName.Want)
 			l.partial = true
 		case l.byID["service/"+name] != nil:

@@ -109,9 +109,9 @@ func (l *loader) readStep(section keys.Section, p tree.Pair, t top) *draft {
 	n := l.conform(scope.Substitute(p.Value.Without("vars")), section.Step, d.ID())
 	d.node = n
 	d.Name = cmp.Or(n.Get("name").Str(), p.Key)
-	if name := section.Step.Member("name").Shape; !keys.StepKey.Pattern.MatchString(p.Key) {
+	if name := section.Step.Member("name").Shape; !keys.StepKey.Matches(p.Key) {
 		l.faults.Add(p.At, "%s cannot be a step's key; use %s, and give the cloud's name with name:", tree.Quote(p.Key), keys.StepKey.Want)
-	} else if d.Kind != spec.KindTask && n.Get("name") == nil && !name.Pattern.MatchString(d.Name) {
+	} else if d.Kind != spec.KindTask && n.Get("name") == nil && !name.Matches(d.Name) {
 		l.faults.Add(p.At, "the cloud refuses the name %q; use %s, here or with name:", d.Name, name.Want)
 	}
 	d.Wave = n.Get("wave").Int()

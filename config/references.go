@@ -151,7 +151,7 @@ func (a azureLinker) existing(d *draft, n *tree.Node, key string, kind spec.Kind
 		return nil
 	}
 	ref := spec.Reference{Subscription: d.Azure.Subscription, ResourceGroup: d.Azure.ResourceGroup, Name: n.Text}
-	valid, want := keys.AzureName.Pattern.MatchString, "a resource's name"
+	valid, want := keys.AzureName.Matches, "a resource's name"
 	if kind == spec.KindSubnet {
 		want = "VNET/SUBNET"
 		ref.VNet, ref.Name, _ = strings.Cut(n.Text, "/")

@@ -45,8 +45,8 @@ func (defs definitions) inline(s *shape.Shape) object {
 	switch s.Kind {
 	case shape.String:
 		out := object{"type": []string{"string", "number", "boolean", "null"}}
-		if s.Pattern != nil {
-			out["pattern"] = s.Pattern.String() + "|" + variable
+		if s.Matches != nil {
+			out["pattern"] = s.Pattern + "|" + variable
 		}
 		return out
 	case shape.Int:

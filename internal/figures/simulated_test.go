@@ -5,8 +5,10 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"net/http"
 	"runtime"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/slipway/slipway/internal/enginetest"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/sandbox/wire"
 	"github.com/slipway/slipway/ui"
 )
 
@@ -34,6 +37,23 @@ func TestAFleetIsDeployedNearItsFloor(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestCallsThatBunchUpOnTheWayAreNotThrottled(t *testing.T) {
+	enginetest.Run(t, sandbox.Options{}, func(t *testing.T, rig *enginetest.Rig) {
+		// The first calls of each kind are slow to arrive, as on new connections.
+		var firstSeen sync.Map
+		rig.Engine.Transport = wire.Transport(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			first, _ := firstSeen.LoadOrStore(req.Header.Get("X-Amz-Target"), time.Now())
+			time.Sleep(time.Until(first.(time.Time).Add(250 * time.Millisecond)))
+			rig.ServeHTTP(w, req)
+		}))
+		rig.Manifest(fleet(rig.AWS, 100))
+		rig.Deploy().WantExit(0)
+		if counts := rig.AWS.Counts(); counts.Throttles > 0 {
+			t.Errorf("%d of %d calls were throttled", counts.Throttles, counts.Calls)
+		}
+	})
 }
 
 func TestOneFamilyCostsLittleMoreThanItsRegistrations(t *testing.T) {

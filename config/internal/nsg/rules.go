@@ -80,7 +80,7 @@ var required = []struct{ key, advice string }{
 
 func (r reader) rule(p tree.Pair) spec.Rule {
 	rule := spec.Rule{Name: p.Key, At: p.At}
-	if !keys.AzureName.Pattern.MatchString(p.Key) {
+	if !keys.AzureName.Matches(p.Key) {
 		r.fail(p.At, "Azure refuses this name; use %s", keys.AzureName.Want)
 	}
 	n := shape.Checker{Faults: r.faults, Subject: r.subject}.Conform(p.Value, keys.Rule, "the rule")

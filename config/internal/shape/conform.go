@@ -56,7 +56,7 @@ func (c Checker) Conform(n *tree.Node, s *Shape, name string) *tree.Node {
 // isBlank reports whether n is a "" that stands for no value. An empty variable does not, except
 // for an enum: it is more likely a slip in a pipeline than a wish to leave the key out.
 func isBlank(n *tree.Node, s *Shape) bool {
-	if n.Kind != tree.String || n.Text != "" || s.Kind == String && s.Pattern == nil {
+	if n.Kind != tree.String || n.Text != "" || s.Kind == String && s.Matches == nil {
 		return false
 	}
 	return n.Source == "" || s.Kind == Enum && s.Name != ""

@@ -55,8 +55,8 @@ func (s *Shape) read(written string) (kind tree.Kind, text string, ok bool) {
 		}
 		return tree.String, text, false
 	}
-	if s.Pattern != nil {
-		return tree.String, text, s.Pattern.MatchString(text)
+	if s.Matches != nil {
+		return tree.String, text, s.Matches(text)
 	}
 	return tree.String, written, true
 }

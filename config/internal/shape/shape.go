@@ -5,6 +5,7 @@ package shape
 import (
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/slipway/slipway/config/internal/tree"
 )
@@ -38,8 +39,9 @@ type Shape struct {
 	Name string
 	// Want completes "must be …", where the Kind alone does not say enough.
 	Want string
-	// Pattern, if set, is what a String must match once space around it is trimmed.
-	Pattern *regexp.Regexp
+	// Pattern, if set, is what a String must match once space around it is trimmed. Matches tries it.
+	Pattern string
+	Matches func(string) bool
 	// NullIsEmpty reads a null String in a Map as "", where it would otherwise be dropped.
 	NullIsEmpty bool
 	// NotBlank is Member.NotBlank for every value of a Map.
@@ -86,7 +88,9 @@ func Between(lowest, highest int64) *Shape { return &Shape{Kind: Int, Min: lowes
 
 // Matching is text that matches the pattern, which want describes.
 func Matching(pattern, want string) *Shape {
-	return &Shape{Kind: String, Pattern: regexp.MustCompile(pattern), Want: want}
+	// Counted repeats take milliseconds to compile, which every start of the program would pay.
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	return &Shape{Kind: String, Pattern: pattern, Matches: func(text string) bool { return compiled().MatchString(text) }, Want: want}
 }
 
 // OneOf is one of the words.

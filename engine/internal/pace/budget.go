@@ -12,9 +12,14 @@ import (
 	"github.com/slipway/slipway/engine/event"
 )
 
-// margin keeps our refill slightly under the cloud's, so that jitter on the way there does not
-// turn a paced call into a throttled one.
-const margin = 0.99
+const (
+	// margin keeps our refill slightly under the cloud's, whose clock is not ours.
+	margin = 0.998
+	// jitter is how much longer one call may take to arrive than another, as the first on a new
+	// connection does. What refills in that time is never spent, so that calls which bunch up on
+	// the way are not throttled.
+	jitter = 300 * time.Millisecond
+)
 
 // A Limit is a token bucket as the cloud documents it.
 type Limit struct {
@@ -31,6 +36,7 @@ type Limit struct {
 type Budget struct {
 	limit   Limit
 	limiter *rate.Limiter
+	reserve float64
 	// turn makes callers queue here and not inside the limiter, whose reservations would outlive
 	// a Throttled.
 	turn      Lane
@@ -49,7 +55,7 @@ type Waiter struct {
 
 // Wait blocks until the caller may make one call.
 func (b *Budget) Wait(ctx context.Context, w Waiter) error {
-	if short := float64(b.turn.occupancy()+1) - b.limiter.Tokens(); short > 0 && w.Queued != nil {
+	if short := float64(b.turn.occupancy()+1) - b.spendable(); short > 0 && w.Queued != nil {
 		w.Queued(b.refillTime(short))
 	}
 	for {
@@ -75,10 +81,10 @@ func (b *Budget) take(ctx context.Context, rank int) (bool, error) {
 	}
 	defer b.turn.Leave()
 	for b.holdLeft() <= 0 {
-		if b.limiter.Allow() {
+		if b.spendable() >= 1 && b.limiter.Allow() {
 			return true, nil
 		}
-		if err := Sleep(ctx, b.refillTime(1-b.limiter.Tokens())+time.Microsecond); err != nil {
+		if err := Sleep(ctx, b.refillTime(1-b.spendable())+time.Microsecond); err != nil {
 			return false, err
 		}
 	}
@@ -98,6 +104,8 @@ func (b *Budget) Throttled(retryAfter time.Duration) {
 		}
 	}
 }
+
+func (b *Budget) spendable() float64 { return b.limiter.Tokens() - b.reserve }
 
 func (b *Budget) holdLeft() time.Duration { return time.Until(*b.heldUntil.Load()) }
 
@@ -131,6 +139,7 @@ func (s *Budgets) Get(limit Limit) *Budget {
 	b := &Budget{
 		limit:     limit,
 		limiter:   rate.NewLimiter(rate.Limit(limit.PerSecond*margin), limit.Burst),
+		reserve:   min(limit.PerSecond*jitter.Seconds(), float64(limit.Burst-1)/2),
 		heldUntil: s.holds[group],
 	}
 	s.byName[limit.Name] = b
@@ -146,8 +155,8 @@ func (s *Budgets) Levels() []event.Budget {
 	for i, b := range s.all {
 		levels[i] = event.Budget{
 			Name:      b.limit.Name,
-			Available: max(0, int(b.limiter.Tokens())),
-			Capacity:  b.limit.Burst,
+			Available: max(0, int(b.spendable())),
+			Capacity:  int(float64(b.limit.Burst) - b.reserve),
 			Waiting:   b.turn.occupancy(),
 		}
 		if b.holdLeft() > 0 {
