@@ -155,8 +155,8 @@ func (s *Budgets) Levels() []event.Budget {
 	for i, b := range s.all {
 		levels[i] = event.Budget{
 			Name:      b.limit.Name,
-			Available: max(0, int(b.spendable())),
-			Capacity:  int(float64(b.limit.Burst) - b.reserve),
+			Available: max(0, int(b.limiter.Tokens())),
+			Capacity:  b.limit.Burst,
 			Waiting:   b.turn.occupancy(),
 		}
 		if b.holdLeft() > 0 {
