@@ -94,12 +94,13 @@ services:
 func TestFaultyDefinitions(t *testing.T) {
 	container := func(more string) string { return `[{"name": "a", "image": "a", ` + more + "}]" }
 	for content, want := range map[string]string{
-		"":                  "the task definition is empty",
-		"{}":                "has no containerDefinitions",
-		"[]":                "there is no container",
-		"An error occurred": "the task definition is text",
-		`[{"image": "a"}]`:  "has no name",
-		`[{"name": "a"}]`:   "has no image",
+		"":                                   "the task definition is empty",
+		"{}":                                 "has no containerDefinitions",
+		"[]":                                 "there is no container",
+		"An error occurred":                  "the task definition is text",
+		`[{"image": "a"}]`:                   "has no name",
+		`[{"name": "a"}]`:                    "has no image",
+		`[{"name": "my app", "image": "a"}]`: `"my app" cannot name a container`,
 		`[{"name": "a", "image": "a"}, {"name": "a", "image": "b"}]`:       "two containers are named",
 		`{"family": "a b", "containerDefinitions": ` + container("") + "}": "family cannot be",
 		`[{"name": "a", "image": "<IMAGE>"}]`:                              "1:25: <IMAGE> is a placeholder of another tool",

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/config/internal/fault"
+	"github.com/slipway/slipway/config/internal/keys"
 	"github.com/slipway/slipway/config/internal/shape"
 	"github.com/slipway/slipway/config/internal/tree"
 )
@@ -84,6 +85,8 @@ func (r Reader) checkContainers(list, whole *tree.Node, sound bool) {
 		case c.Is(tree.Invalid) || name.Is(tree.Invalid):
 		case name.Str() == "":
 			r.Faults.Add(c.At, "this container has no name; add one")
+		case !keys.ECSName.Matches(name.Text):
+			r.Faults.Add(name.At, "%s cannot name a container; use %s", name.Quote(), keys.ECSName.Want)
 		case names[name.Text]:
 			r.Faults.Add(name.At, "two containers are named %s; rename one", name.Quote())
 		default:

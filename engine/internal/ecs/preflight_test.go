@@ -46,7 +46,11 @@ func TestWhatCanBeKnownIsRefusedBeforeAnyWrite(t *testing.T) {
 		},
 		"Fargate's needs": {
 			manifest: `services: {web: {task_definition: {containerDefinitions: [{name: web, image: 'a:2', logConfiguration: {logDriver: awslogs}}]}}}`,
-			want:     []string{"networkMode awsvpc", "cpu and memory", "executionRoleArn"},
+			want:     []string{"networkMode awsvpc", "cpu and memory", "executionRoleArn", "awslogs-stream-prefix"},
+		},
+		"no memory": {manifest: `tasks: {job: {network: {launchType: EC2}, task_definition: {containerDefinitions: [{name: job, image: 'a:1'}]}}}`, want: []string{"job has no memory"}},
+		"another host port": {
+			manifest: `services: {web: {task_definition: [{name: web, image: 'a:2', portMappings: [{containerPort: 8080, hostPort: 80}]}]}}`, want: []string{"hostPort 80"},
 		},
 		"a fixed setting":      {manifest: `services: {web: {service_definition: {launchType: EC2}}}`, want: []string{"launchType", "cannot change"}},
 		"nothing to create on": {manifest: `services: {new: {image: 'a:1', service_definition: {launchType: EC2}}}`, want: []string{"no revision to start from"}},

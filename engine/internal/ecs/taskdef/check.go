@@ -25,9 +25,7 @@ func (d *Definition) Check(fargate bool) (warnings []string, err error) {
 		case aws.ToString(c.Image) == "":
 			faults = append(faults, fmt.Errorf("container %s has no image: set it in the task definition or under image", name))
 		}
-		if len(c.Secrets) > 0 && aws.ToString(d.Request.ExecutionRoleArn) == "" {
-			faults = append(faults, fmt.Errorf("container %s has secrets, which ECS can fetch only with a role: set executionRoleArn", name))
-		}
+		faults = append(faults, d.containerFaults(&c)...)
 		essential, seen[name] = essential || Essential(&c), true
 	}
 	if !essential {
@@ -40,6 +38,23 @@ func (d *Definition) Check(fargate bool) (warnings []string, err error) {
 	return warnings, errors.Join(faults...)
 }
 
+// containerFaults returns what a container needs of the definition around it, and does not get.
+func (d *Definition) containerFaults(c *types.ContainerDefinition) (faults []error) {
+	r, name := d.Request, aws.ToString(c.Name)
+	if len(c.Secrets) > 0 && aws.ToString(r.ExecutionRoleArn) == "" {
+		faults = append(faults, fmt.Errorf("container %s has secrets, which ECS can fetch only with a role: set executionRoleArn", name))
+	}
+	if aws.ToString(r.Memory) == "" && aws.ToInt32(c.Memory) == 0 && aws.ToInt32(c.MemoryReservation) == 0 {
+		faults = append(faults, fmt.Errorf("container %s has no memory: set its memory or memoryReservation, or memory at the top of the task definition", name))
+	}
+	for _, m := range c.PortMappings {
+		if host := aws.ToInt32(m.HostPort); r.NetworkMode == types.NetworkModeAwsvpc && host != 0 && host != aws.ToInt32(m.ContainerPort) {
+			faults = append(faults, fmt.Errorf("container %s has hostPort %d, which under networkMode awsvpc must be its containerPort: remove it", name, host))
+		}
+	}
+	return faults
+}
+
 func (d *Definition) fargateFaults() (faults []error) {
 	r := d.Request
 	if r.NetworkMode != types.NetworkModeAwsvpc {
@@ -48,11 +63,15 @@ func (d *Definition) fargateFaults() (faults []error) {
 	if aws.ToString(r.Cpu) == "" || aws.ToString(r.Memory) == "" {
 		faults = append(faults, errors.New("a Fargate task needs cpu and memory at the top of its task definition: set both"))
 	}
-	if aws.ToString(r.ExecutionRoleArn) != "" {
-		return faults
-	}
 	for _, c := range r.ContainerDefinitions {
-		if c.LogConfiguration != nil && c.LogConfiguration.LogDriver == types.LogDriverAwslogs {
+		awslogs := c.LogConfiguration != nil && c.LogConfiguration.LogDriver == types.LogDriverAwslogs
+		if awslogs && c.LogConfiguration.Options["awslogs-stream-prefix"] == "" {
+			faults = append(faults, fmt.Errorf("container %s logs to awslogs, which on Fargate needs a prefix: set the option awslogs-stream-prefix", aws.ToString(c.Name)))
+		}
+		if aws.ToString(r.ExecutionRoleArn) != "" {
+			continue
+		}
+		if awslogs {
 			faults = append(faults, fmt.Errorf("container %s logs to awslogs, which on Fargate needs a role: set executionRoleArn", aws.ToString(c.Name)))
 		} else if strings.Contains(aws.ToString(c.Image), ".dkr.ecr.") {
 			faults = append(faults, fmt.Errorf("container %s pulls from ECR, which on Fargate needs a role: set executionRoleArn", aws.ToString(c.Name)))
