@@ -82,9 +82,10 @@ func (c *change) recheck(ctx context.Context, r step.Reader) (live *types.Servic
 }
 
 func supersededBeforeWrite(live *types.Service) step.Result {
+	theirs := cmp.Or(rollout.Latest(live, nil).Revision, aws.ToString(live.TaskDefinition))
 	return step.Result{
 		Verdict: event.Superseded, Serving: serving(live),
-		Cause: fmt.Sprintf("somebody else deployed %s meanwhile, so slipway left the service alone", taskdef.Name(aws.ToString(live.TaskDefinition))),
+		Cause: fmt.Sprintf("somebody else deployed %s meanwhile, so slipway left the service alone", taskdef.Name(theirs)),
 	}
 }
 

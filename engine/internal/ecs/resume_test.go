@@ -110,3 +110,28 @@ func TestATaskAfterItsServiceStaysDueOnAResume(t *testing.T) {
 		r.Run(resume).Want(migrate, event.Succeeded)
 	})
 }
+
+// Our deployment is replaced before it has a task, and leaves no trace; then theirs fails.
+func TestAWriteThatMayHaveLandedIsNotRepeatedOverAFailedOutsider(t *testing.T) {
+	services := one(awssim.Service{Timing: awssim.Timing{Failure: 100 * time.Millisecond, Relaunch: 50 * time.Millisecond, Rollback: time.Minute}})
+	overtake := func(r rig) {
+		r.deny(recordCalls...)
+		r.image("v2")
+		r.onceAfter("UpdateService", func() { r.AWS.DeployImage("prod", "web", "example/web:crash") })
+	}
+	judge := func(t *testing.T, r rig, req engine.Request) {
+		r.want(r.Run(req), event.Superseded, "web:1", "somebody else deployed web:3")
+		equal(t, "deployments", len(r.truth().StartedBy(awssim.ByClient)), 1)
+	}
+	scene(t, services, func(t *testing.T, r rig) {
+		overtake(r)
+		resume := r.interrupt(engine.Request{}, "UpdateService", true)
+		time.Sleep(10 * time.Second)
+		judge(t, r, resume)
+	})
+	scene(t, services, func(t *testing.T, r rig) {
+		overtake(r)
+		r.AWS.Inject(awssim.Fault{Action: "UpdateService", Effect: awssim.HangAfter, Times: 1})
+		judge(t, r, engine.Request{})
+	})
+}

@@ -197,7 +197,7 @@ func (w *write) look(ctx context.Context, r step.Reader, lost bool) (done bool, 
 	} else {
 		live, err = w.read(ctx, r)
 	}
-	if err == nil && !w.creating() && rollout.DriftSince(w.live, live) == rollout.Replaced {
+	if err == nil && !w.creating() && (rollout.DriftSince(w.live, live) == rollout.Replaced || lost && w.before.Overtaken(live)) {
 		w.overtakenBy = live
 	}
 	return w.overtakenBy != nil, err

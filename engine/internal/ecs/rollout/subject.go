@@ -129,11 +129,12 @@ func FailedSince(s *types.Service, before Mark) bool {
 	})
 }
 
-// Overtaken reports whether the primary deployment is one that began after the mark, and is no
-// rollback.
+// Overtaken reports whether s lists a deployment that began after the mark, and is no rollback. It
+// need not be primary: one that has failed may still have replaced another without a trace.
 func (m Mark) Overtaken(s *types.Service) bool {
-	p := Primary(s)
-	return Active(s) && p != nil && m.Precedes(aws.ToString(p.Id), created(p)) && !restores(p, milestones(s, m.At), "")
+	return Active(s) && find(s, func(d *types.Deployment) bool {
+		return m.Precedes(aws.ToString(d.Id), created(d)) && !restores(d, milestones(s, m.At), "")
+	}) != nil
 }
 
 // Latest returns the last deployment that anybody started on a service. After a rollback that is
