@@ -25,6 +25,7 @@ type Pool struct {
 	life    context.Context
 	end     context.CancelFunc
 	workers sync.WaitGroup
+	closing sync.Mutex
 }
 
 // NewPool returns an empty pool, which must be closed.
@@ -36,8 +37,22 @@ func NewPool(setup step.Setup) *Pool {
 
 // Close ends the pool's goroutines and waits for them.
 func (p *Pool) Close() {
+	p.closing.Lock()
 	p.end()
+	p.closing.Unlock()
 	p.workers.Wait()
+}
+
+// spawn runs f in a goroutine that Close waits for. It reports false, and does not, once Close has
+// begun: a plan or a query can outlast its run.
+func (p *Pool) spawn(f func(context.Context)) bool {
+	p.closing.Lock()
+	defer p.closing.Unlock()
+	if p.life.Err() != nil {
+		return false
+	}
+	p.workers.Go(func() { f(p.life) })
+	return true
 }
 
 // Prompt asks for the MFA code of where's profile now, if it needs one.

@@ -126,14 +126,19 @@ func (b *batcher) join(cluster, name string) *batch {
 	joined := b.open[cluster]
 	if joined == nil {
 		joined = &batch{cluster: cluster, names: map[string]bool{}, full: make(chan struct{}), done: make(chan struct{})}
+		sending := b.session.pool.spawn(func(ctx context.Context) {
+			joined.err = b.send(ctx, joined)
+			close(joined.done)
+		})
+		if !sending {
+			joined.err = context.Canceled
+			close(joined.done)
+			return joined
+		}
 		if b.open == nil {
 			b.open = map[string]*batch{}
 		}
 		b.open[cluster] = joined
-		b.session.pool.workers.Go(func() {
-			joined.err = b.send(b.session.pool.life, joined)
-			close(joined.done)
-		})
 	}
 	if joined.names[name] = true; len(joined.names) == servicesPerCall {
 		delete(b.open, cluster)
