@@ -57,7 +57,7 @@ var Options = sandbox.Options{
 		Timing:          awssim.Timing{Rollout: 7 * time.Second, Failure: 3 * time.Second, Relaunch: 2 * time.Second, Rollback: 5 * time.Second, Job: 4 * time.Second},
 		CountersOnly:    true,
 	},
-	Azure: armsim.Options{OperationTime: 3 * time.Second},
+	Azure: armsim.Options{OperationTime: 3 * time.Second, Unrecorded: true},
 }
 
 // Stage fills an empty sandbox with the shop, and arms the scenario's trouble. The zero Scenario
