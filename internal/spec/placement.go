@@ -65,8 +65,9 @@ func (image Image) choose(containers []Container, obvious int) int {
 		return named(containers, image.Container)
 	}
 	var same []int
+	wanted, _, _ := SplitImage(image.Image)
 	for i, c := range containers {
-		if repository(c.Image) == repository(image.Image) {
+		if repository, _, _ := SplitImage(c.Image); repository == wanted {
 			same = append(same, i)
 		}
 	}
@@ -91,11 +92,11 @@ func sole(indexes []int) int {
 	return indexes[0]
 }
 
-// repository returns an image without its tag and digest.
-func repository(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	if colon := strings.LastIndexByte(image, ':'); colon > strings.LastIndexByte(image, '/') {
-		return image[:colon]
+// SplitImage takes an image reference apart. What it does not give is empty.
+func SplitImage(reference string) (repository, tag, digest string) {
+	repository, digest, _ = strings.Cut(reference, "@")
+	if colon := strings.LastIndexByte(repository, ':'); colon > strings.LastIndexByte(repository, '/') {
+		repository, tag = repository[:colon], repository[colon+1:]
 	}
-	return image
+	return repository, tag, digest
 }

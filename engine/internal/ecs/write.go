@@ -163,18 +163,21 @@ func (w *write) accept(reply *types.Service) {
 	w.reply = reply
 	primary := rollout.MarkOf(reply).Primary
 	w.started = w.certain() || w.sent.Rolls() && primary != w.before.Primary
-	switch p := rollout.Primary(reply); {
+	p := rollout.Primary(reply)
+	changed := p != nil && primary != w.before.Primary
+	ofOurs := changed && aws.ToString(p.TaskDefinition) == w.revision
+	switch {
 	case !w.started:
 		w.subject = rollout.Joining(reply)
 		if w.want != nil && aws.ToString(reply.TaskDefinition) != w.revision {
 			w.overtakenBy = reply
 		}
-	case p != nil && aws.ToString(p.TaskDefinition) == w.revision && primary != w.before.Primary && rollout.Joining(reply).Restoration:
+	case ofOurs && rollout.Joining(reply).Restoration:
 		// ECS had just begun to roll back to that revision, so the write started nothing.
 		w.subject = rollout.Joining(reply)
-	case p != nil && primary != w.before.Primary && aws.ToString(p.TaskDefinition) == w.revision:
+	case ofOurs:
 		w.subject = rollout.Subject{ID: primary, Revision: w.revision, Began: aws.ToTime(p.CreatedAt), Before: w.before}
-	case p != nil && primary != w.before.Primary && !w.moves:
+	case changed && !w.moves:
 		// Somebody changed the revision an instant before, and this deployment is of theirs.
 		w.overtakenBy = reply
 	default:

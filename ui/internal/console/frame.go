@@ -8,6 +8,7 @@ import (
 
 	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/panes"
+	"github.com/slipway/slipway/ui/internal/phrase"
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
@@ -144,7 +145,7 @@ func (m *model) paneLines(height int) []string {
 	}
 	aside := m.pane.place()
 	if m.width < roomy {
-		aside = cmp.Or(m.where(row, true), aside) // the rows have no room for it
+		aside = cmp.Or(phrase.RowApart(m.Board, row, true), aside) // the rows have no room for it
 	}
 	return append([]string{m.rule(name+tabs.String(), aside)}, lines...)
 }

@@ -61,13 +61,6 @@ func (m *model) whereWidth(brief bool) (widest int) {
 	return widest
 }
 
-func (m *model) where(row *board.Row, brief bool) string {
-	if row.Plan == nil {
-		return ""
-	}
-	return phrase.Apart(&m.Board.Places, row.Plan.Target, brief)
-}
-
 // stepName fits a step's id in width cells. Its kind gives way before its own name does.
 func stepName(row *board.Row, width int) string {
 	kind, name, _ := strings.Cut(row.ID, "/")
@@ -115,7 +108,7 @@ func (m *model) rowLine(row *board.Row, c columns, middle cell) string {
 		m.frame.moves(time.Second)
 	}
 	line := pointer + th.Paint(tone, m.mark(row)) + " " + theme.Pad(name, c.step) +
-		theme.Pad(th.Paint(theme.Muted, theme.Squeeze(m.where(row, c.brief), c.where-c.gap)), c.where) +
+		theme.Pad(th.Paint(theme.Muted, theme.Squeeze(phrase.RowApart(m.Board, row, c.brief), c.where-c.gap)), c.where) +
 		theme.Pad(th.Paint(tone, theme.Cut(state, c.state-c.gap)), c.state) +
 		theme.Fit(middle(row, c.detail), c.detail) +
 		th.Paint(theme.Muted, fmt.Sprintf("%*s ", timeWidth, phrase.Elapsed(row, m.now)))

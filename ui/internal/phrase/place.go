@@ -17,11 +17,14 @@ func Target(t event.Target) string {
 }
 
 // Where names the parts of a row's target that differ between the steps of the run.
-func Where(b *board.Board, row *board.Row) string {
+func Where(b *board.Board, row *board.Row) string { return RowApart(b, row, false) }
+
+// RowApart is [Apart] for a row, which has no target until it is planned.
+func RowApart(b *board.Board, row *board.Row, brief bool) string {
 	if row.Plan == nil {
 		return ""
 	}
-	return Apart(&b.Places, row.Plan.Target, false)
+	return Apart(&b.Places, row.Plan.Target, brief)
 }
 
 // Apart names the parts of a target that differ between the run's. If brief is set and one part is

@@ -132,8 +132,12 @@ func FailedSince(s *types.Service, before Mark) bool {
 // Overtaken reports whether s lists a deployment that began after the mark, and is no rollback. It
 // need not be primary: one that has failed may still have replaced another without a trace.
 func (m Mark) Overtaken(s *types.Service) bool {
-	return Active(s) && find(s, func(d *types.Deployment) bool {
-		return m.Precedes(aws.ToString(d.Id), created(d)) && !restores(d, milestones(s, m.At), "")
+	if !Active(s) {
+		return false
+	}
+	story := milestones(s, m.At)
+	return find(s, func(d *types.Deployment) bool {
+		return m.Precedes(aws.ToString(d.Id), created(d)) && !restores(d, story, "")
 	}) != nil
 }
 

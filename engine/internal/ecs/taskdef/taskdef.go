@@ -16,6 +16,7 @@ import (
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/fields"
 	"github.com/slipway/slipway/internal/ecsdoc"
+	"github.com/slipway/slipway/internal/spec"
 )
 
 // A Definition is the content of a task definition. It is never changed once made.
@@ -133,10 +134,7 @@ type Image struct{ Repository, Tag, Digest string }
 // ParseImage splits an image reference. With neither tag nor digest, the tag is "latest".
 func ParseImage(reference string) Image {
 	var image Image
-	image.Repository, image.Digest, _ = strings.Cut(reference, "@")
-	if colon := strings.LastIndexByte(image.Repository, ':'); colon > strings.LastIndexByte(image.Repository, '/') {
-		image.Repository, image.Tag = image.Repository[:colon], image.Repository[colon+1:]
-	}
+	image.Repository, image.Tag, image.Digest = spec.SplitImage(reference)
 	if image.Tag == "" && image.Digest == "" {
 		image.Tag = "latest"
 	}
