@@ -13,7 +13,7 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/clitest"
+	"github.com/slipway/slipway/internal/test/clitest"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
 )
 

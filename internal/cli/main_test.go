@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/slipway/slipway/internal/clitest"
+	"github.com/slipway/slipway/internal/test/clitest"
 	"github.com/slipway/slipway/internal/demo"
 )
 

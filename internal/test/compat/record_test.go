@@ -1,4 +1,4 @@
-package promise
+package compat
 
 import (
 	"flag"
@@ -38,7 +38,7 @@ func keep(t *testing.T, record string, now []string) {
 			t.Fatal(err)
 		}
 	default:
-		t.Errorf("these are new; to promise them for good, run `go test ./internal/promise -update`:\n%s", strings.Join(added, "\n"))
+		t.Errorf("these are new; to promise them for good, run `go test ./internal/test/compat -update`:\n%s", strings.Join(added, "\n"))
 	}
 }
 

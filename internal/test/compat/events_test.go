@@ -1,4 +1,4 @@
-package promise
+package compat
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package outside
+package interop
 
 import (
 	"strings"
@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/clitest"
+	"github.com/slipway/slipway/internal/test/clitest"
 )
 
 // moto stores what it is sent but models no rollout: no task ever runs, and a deployment has no

@@ -1,4 +1,4 @@
-package promise
+package compat
 
 import (
 	"os"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/enginetest"
+	"github.com/slipway/slipway/internal/test/enginetest"
 	"github.com/slipway/slipway/internal/journal"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/sandbox/armsim"

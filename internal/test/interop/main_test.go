@@ -1,4 +1,4 @@
-package outside
+package interop
 
 import (
 	"os"
@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/slipway/slipway/internal/clitest"
+	"github.com/slipway/slipway/internal/test/clitest"
 	"github.com/slipway/slipway/internal/sandbox"
 )
 

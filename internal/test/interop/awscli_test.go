@@ -1,4 +1,4 @@
-package outside
+package interop
 
 import (
 	"bytes"
@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/clitest"
+	"github.com/slipway/slipway/internal/test/clitest"
 )
 
 // An awsCLI is the real `aws ecs`, in a shell that points at `slipway sandbox`.

@@ -1,4 +1,4 @@
-package doctest
+package docs
 
 import (
 	"os"
@@ -10,7 +10,7 @@ import (
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/demo"
-	"github.com/slipway/slipway/internal/enginetest"
+	"github.com/slipway/slipway/internal/test/enginetest"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
 )

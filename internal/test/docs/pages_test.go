@@ -1,4 +1,4 @@
-package doctest
+package docs
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ import (
 
 	"github.com/russross/blackfriday/v2"
 
-	"github.com/slipway/slipway/internal/clitest"
+	"github.com/slipway/slipway/internal/test/clitest"
 )
 
 // A page is what can be checked in a Markdown file.

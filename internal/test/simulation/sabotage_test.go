@@ -78,7 +78,7 @@ func overlay(t *testing.T, edits []edit) string {
 	}
 	replace := map[string]string{}
 	for _, e := range edits {
-		path := filepath.Join("..", "..", "engine", "internal", e.file)
+		path := filepath.Join("..", "..", "..", "engine", "internal", e.file)
 		source, err := os.ReadFile(path)
 		if err != nil || strings.Count(string(source), e.old) != 1 {
 			t.Fatalf("%s does not hold %q exactly once: %v", path, e.old, err)

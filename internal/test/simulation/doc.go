@@ -3,9 +3,9 @@
 // Each seed draws a manifest over both clouds, faults on the wire, outsiders, an operator and a
 // crash, plays them in simulated time, and holds every verdict against the sandbox's own record.
 //
-//	go test ./internal/simulation -seeds 10000   # seeds 1 to 10000
-//	go test ./internal/simulation -seed 4711 -v  # one seed, with its manifest and events
-//	go test ./internal/simulation -sabotage -run Bite -v  # break the engine, and see it noticed
+//	go test ./internal/test/simulation -seeds 10000   # seeds 1 to 10000
+//	go test ./internal/test/simulation -seed 4711 -v  # one seed, with its manifest and events
+//	go test ./internal/test/simulation -sabotage -run Bite -v  # break the engine, and see it noticed
 //
 // A seed fixes everything that is drawn, and which calls the faults strike. It does not fix the
 // order of goroutines that wake in the same instant, so replay a rare failure with -count.
