@@ -34,7 +34,7 @@ linters:
             - "**/internal/spec/**"
             - "**/internal/journal/**"
             - "**/engine/internal/step/**"
-            - "**/engine/internal/pace/**"
+            - "**/internal/cloud/pace/**"
             - "**/engine/internal/schedule/**"
             - "!$test"
           deny:

@@ -28,17 +28,17 @@ func (c clouds) of(s *spec.Step) step.Cloud {
 
 // shares yields each cloud that has steps in run, with those steps.
 func (c clouds) shares(run []*spec.Step, visit func(step.Cloud, []*spec.Step)) {
-	for _, cloud := range []step.Cloud{c.aws, c.azure} {
-		share := slices.DeleteFunc(slices.Clone(run), func(s *spec.Step) bool { return c.of(s) != cloud })
+	for _, provider := range []step.Cloud{c.aws, c.azure} {
+		share := slices.DeleteFunc(slices.Clone(run), func(s *spec.Step) bool { return c.of(s) != provider })
 		if len(share) > 0 {
-			visit(cloud, share)
+			visit(provider, share)
 		}
 	}
 }
 
 func (c clouds) prepare(ctx context.Context, run []*spec.Step) (err error) {
-	c.shares(run, func(cloud step.Cloud, share []*spec.Step) {
-		err = errors.Join(err, cloud.Prepare(ctx, share))
+	c.shares(run, func(provider step.Cloud, share []*spec.Step) {
+		err = errors.Join(err, provider.Prepare(ctx, share))
 	})
 	return err
 }
@@ -46,8 +46,8 @@ func (c clouds) prepare(ctx context.Context, run []*spec.Step) (err error) {
 // steps returns one step for each of run, in its order.
 func (c clouds) steps(job step.Job, m *spec.Manifest, run []*spec.Step) []step.Step {
 	made := make(map[*spec.Step]step.Step, len(run))
-	c.shares(run, func(cloud step.Cloud, share []*spec.Step) {
-		for i, s := range cloud.Steps(job, m, share) {
+	c.shares(run, func(provider step.Cloud, share []*spec.Step) {
+		for i, s := range provider.Steps(job, m, share) {
 			made[share[i]] = s
 		}
 	})

@@ -13,7 +13,7 @@ import (
 	"net/http"
 
 	"github.com/slipway/slipway/engine/internal/stream"
-	"github.com/slipway/slipway/internal/access"
+	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/journal"
 	"github.com/slipway/slipway/internal/spec"
 )

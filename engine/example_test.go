@@ -8,9 +8,9 @@ import (
 	"github.com/slipway/slipway/config"
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/test/clitest"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/clitest"
 )
 
 // A program deploys one image and acts on the verdict. To show the run as slipway does, pass it to

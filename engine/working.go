@@ -12,6 +12,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/schedule"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/engine/internal/worker"
+	"github.com/slipway/slipway/internal/cloud"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -86,7 +87,7 @@ func (r *Run) worked(s *slot, result step.Result, err error) {
 	result.Lasting = cmp.Or(result.Lasting, s.result.Lasting)
 	s.result = result
 	r.conclude(s, verdict)
-	r.apply(r.schedule.Finished(s.index, r.outcome(s, errors.Is(err, step.ErrLostSight))))
+	r.apply(r.schedule.Finished(s.index, r.outcome(s, errors.Is(err, cloud.ErrNoAccess))))
 	r.awaitNews(s)
 	r.detachOnceAbortsAreSent()
 }
@@ -121,7 +122,7 @@ func verdictOf(err error) event.Verdict {
 	switch {
 	case errors.Is(err, step.ErrAborted):
 		return event.Aborted
-	case timedOut || errors.Is(err, errDetached) || errors.Is(err, step.ErrLostSight) || errors.Is(err, errBug):
+	case timedOut || errors.Is(err, errDetached) || errors.Is(err, cloud.ErrNoAccess) || errors.Is(err, errBug):
 		return event.Unknown
 	}
 	return event.Failed

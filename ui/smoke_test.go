@@ -13,8 +13,8 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/test/clitest"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/clitest"
 )
 
 func TestMain(m *testing.M) { clitest.Main(m) }

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/slipway/slipway/internal/access"
+	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/text"
 )

@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/slipway/slipway/config"
-	"github.com/slipway/slipway/internal/access"
+	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/sandbox/armsim"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
 	"github.com/slipway/slipway/internal/sandbox/wire"

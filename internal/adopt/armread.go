@@ -16,7 +16,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
-	"github.com/slipway/slipway/internal/access/azureaccess"
+	"github.com/slipway/slipway/internal/cloud/access/azureaccess"
 )
 
 // networkVersion is an api-version that every Azure cloud serves, and that has all the fields below.

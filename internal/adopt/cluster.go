@@ -15,9 +15,9 @@ import (
 	"github.com/aws/smithy-go"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/slipway/slipway/internal/access"
-	"github.com/slipway/slipway/internal/access/awsaccess"
-	"github.com/slipway/slipway/internal/access/awsretry"
+	"github.com/slipway/slipway/internal/cloud/access"
+	"github.com/slipway/slipway/internal/cloud/access/awsaccess"
+	"github.com/slipway/slipway/internal/cloud/access/awsretry"
 	"github.com/slipway/slipway/internal/ecsdoc"
 	"github.com/slipway/slipway/internal/spec"
 )

@@ -13,13 +13,13 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/access"
 	"github.com/slipway/slipway/internal/adopt"
-	"github.com/slipway/slipway/internal/test/enginetest"
+	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/sandbox/armsim"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
 var seeds = flag.Uint64("seeds", 40, "how many estates to adopt")

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/slipway/slipway/internal/access"
-	"github.com/slipway/slipway/internal/access/azureaccess"
+	"github.com/slipway/slipway/internal/cloud/access"
+	"github.com/slipway/slipway/internal/cloud/access/azureaccess"
 	"github.com/slipway/slipway/internal/ruleowner"
 	"github.com/slipway/slipway/internal/spec"
 )

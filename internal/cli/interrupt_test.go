@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/test/clitest"
 	"github.com/slipway/slipway/internal/sandbox/armsim"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/clitest"
 )
 
 const twoServices = `

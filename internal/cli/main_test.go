@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/slipway/slipway/internal/test/clitest"
 	"github.com/slipway/slipway/internal/demo"
+	"github.com/slipway/slipway/internal/test/clitest"
 )
 
 func TestMain(m *testing.M) {

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/test/clitest"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/clitest"
 )
 
 func TestBadInputIsRefusedBeforeAnyWrite(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/cli"
-	"github.com/slipway/slipway/internal/test/clitest"
 	"github.com/slipway/slipway/internal/demo"
+	"github.com/slipway/slipway/internal/test/clitest"
 )
 
 func TestTheDemoShowsAllThreeFailuresAndLeavesNothing(t *testing.T) {

@@ -20,9 +20,9 @@ import (
 	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
 	"github.com/slipway/slipway/config"
-	"github.com/slipway/slipway/internal/access"
-	"github.com/slipway/slipway/internal/access/awsaccess"
-	"github.com/slipway/slipway/internal/access/awsretry"
+	"github.com/slipway/slipway/internal/cloud/access"
+	"github.com/slipway/slipway/internal/cloud/access/awsaccess"
+	"github.com/slipway/slipway/internal/cloud/access/awsretry"
 	"github.com/slipway/slipway/internal/spec"
 )
 

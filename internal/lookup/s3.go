@@ -18,7 +18,7 @@ import (
 	"github.com/aws/smithy-go/encoding/httpbinding"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"github.com/slipway/slipway/internal/access/awsretry"
+	"github.com/slipway/slipway/internal/cloud/access/awsretry"
 )
 
 const (

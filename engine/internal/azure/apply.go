@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
 	"github.com/slipway/slipway/engine/internal/azure/merge"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/armapi"
 )
 
 // mostSetbacks is how often a write may go wrong in a way that more writes are unlikely to mend.
@@ -59,8 +60,8 @@ func (r *resource) apply(ctx context.Context, env step.Env, agreed agreement) (s
 	if final != nil && c.undoes != "" && len(final.Left) > 0 && !c.memo.sent.possibly() {
 		final, err = nil, nothingLeft(c.undoes, final)
 	}
-	if armapi.MeaningOf(err) == armapi.SignedOut && !errors.Is(err, step.ErrLostSight) {
-		err = fmt.Errorf("%w: %w", step.ErrLostSight, err)
+	if armapi.MeaningOf(err) == armapi.SignedOut && !errors.Is(err, cloud.ErrNoAccess) {
+		err = fmt.Errorf("%w: %w", cloud.ErrNoAccess, err)
 	}
 	return c.result(final), err
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
-	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/armapi"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -73,15 +73,15 @@ func (c *convergence) recoverFrom(err error) error {
 	}
 	fault, _ := errors.AsType[*armapi.Error](err)
 	meaning := armapi.MeaningOf(err)
-	retry, passes := errors.AsType[*step.Retry](err)
+	retry, passes := errors.AsType[*cloud.Retry](err)
 	switch {
 	case meaning == armapi.DependencyFailed:
 		id, _ := armapi.ParseID(fault.Blocker)
 		if c.batch.byID[id.Key()] == nil || id.Is(c.id) || c.setback() {
 			return brokenBlocker(blockerOf(fault))
 		}
-		retry = &step.Retry{Reason: event.ReasonDependencyBusy, Detail: blockerOf(fault)}
-	case !passes || errors.Is(err, step.ErrLostSight):
+		retry = &cloud.Retry{Reason: event.ReasonDependencyBusy, Detail: blockerOf(fault)}
+	case !passes || errors.Is(err, cloud.ErrNoAccess):
 		return err
 	case meaning == armapi.MissingReference && c.setback():
 		return fmt.Errorf("the write to %s was refused: %w", c.id.Label(), fault)
@@ -102,7 +102,7 @@ func (c *convergence) recoverFrom(err error) error {
 	return c.await(ctx, &blocked{id, doc.State()})
 }
 
-func (c *convergence) backoff(ctx context.Context, why *step.Retry) error {
+func (c *convergence) backoff(ctx context.Context, why *cloud.Retry) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -143,7 +143,7 @@ func (c *convergence) await(ctx context.Context, b *blocked) error {
 			return fmt.Errorf("%s does not exist in resource group %s; create it, then retry", b.id.Label(), b.id.Group)
 		}
 		delay := min(time.Second<<min(attempt, 5), 30*time.Second)
-		if err := c.lookDuring(ctx, attempt, &step.Retry{Reason: reason, Detail: b.Error(), Poll: delay}, b, since); err != nil {
+		if err := c.lookDuring(ctx, attempt, &cloud.Retry{Reason: reason, Detail: b.Error(), Poll: delay}, b, since); err != nil {
 			return err
 		}
 	}
@@ -151,7 +151,7 @@ func (c *convergence) await(ctx context.Context, b *blocked) error {
 
 // lookDuring sits out one backoff, and cuts it short when the blocker's state changes. Looking
 // often within a long backoff keeps both the delay and the log short.
-func (c *convergence) lookDuring(ctx context.Context, attempt int, why *step.Retry, b *blocked, since time.Time) error {
+func (c *convergence) lookDuring(ctx context.Context, attempt int, why *cloud.Retry, b *blocked, since time.Time) error {
 	waiting, stop := context.WithCancel(ctx)
 	var backoff sync.WaitGroup
 	defer backoff.Wait()

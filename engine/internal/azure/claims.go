@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/internal/cloud/armapi"
 )
 
 // claims keeps the run from causing its own refusals where needs do not: a NIC refers to the

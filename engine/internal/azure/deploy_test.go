@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/test/enginetest"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/sandbox/armsim"
+	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
 const attachEverywhere = `subnets:

@@ -8,9 +8,9 @@ import (
 
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/test/enginetest"
 	"github.com/slipway/slipway/internal/sandbox/armsim"
 	"github.com/slipway/slipway/internal/sandbox/wire"
+	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
 func refusal(status int, code string) *armsim.Error {

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
 	"github.com/slipway/slipway/engine/internal/azure/merge"
-	"github.com/slipway/slipway/engine/internal/pace"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/armapi"
+	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
 // errAgain starts the next round at once.
@@ -63,7 +64,7 @@ func (c *convergence) startWatch() func(ctx context.Context, hurry bool) (armapi
 		}
 		live, err := c.get(ctx, c.env, c.id)
 		if err != nil && ctx.Err() == nil {
-			return nil, fmt.Errorf("%w, and Azure carries on with the write: %w", step.ErrLostSight, err)
+			return nil, fmt.Errorf("%w, and Azure carries on with the write: %w", cloud.ErrNoAccess, err)
 		}
 		c.states.report(c.id, live.State())
 		return live, err
@@ -77,7 +78,7 @@ func (c *convergence) ask(ctx context.Context, op *armapi.Operation) (over bool,
 	if c.sub.polls.Wait(ctx, pace.Waiter{}) != nil {
 		return false, nil
 	}
-	err := c.env.Read(ctx, step.Op{Name: name, Budget: c.sub.reads, Attempts: 3}, func(ctx context.Context) (err error) {
+	err := c.env.Read(ctx, cloud.Op{Name: name, Budget: c.sub.reads, Attempts: 3}, func(ctx context.Context) (err error) {
 		over, failure, err = c.sub.client.Poll(ctx, op)
 		return asRetry(name, err)
 	})
@@ -93,7 +94,7 @@ func (c *convergence) operationFailed(failure *armapi.Error) error {
 		c.sub.writes.Throttled(failure.After)
 	}
 	switch {
-	case failure.Meaning == armapi.DependencyFailed, errors.As(err, new(*step.Retry)) && (failure.Meaning != armapi.Transient || !c.repairing && !c.setback()):
+	case failure.Meaning == armapi.DependencyFailed, errors.As(err, new(*cloud.Retry)) && (failure.Meaning != armapi.Transient || !c.repairing && !c.setback()):
 		return err
 	case c.repairing:
 		return fmt.Errorf("%s was Failed, and writing it again did not repair it: %w", c.id.Label(), failure)
@@ -117,13 +118,13 @@ func (c *convergence) didNotHold(live armapi.Doc) error {
 			return fmt.Errorf("%s is %s after slipway's write, and Azure gave no reason; see its activity log", c.id.Label(), state)
 		}
 		c.repairing = true
-		return &step.Retry{Reason: event.ReasonTransient, Detail: fmt.Sprintf("%s is %s; writing it once more", c.id.Label(), state)}
+		return &cloud.Retry{Reason: event.ReasonTransient, Detail: fmt.Sprintf("%s is %s; writing it once more", c.id.Label(), state)}
 	}
 	if merged, err := c.goal(live); err == nil && c.setback() {
 		return fmt.Errorf("%s did not keep %s, and %s still differs; something else keeps changing it, see its activity log",
 			c.id.Label(), merge.Count(c.writes, "write"), merged.Changes[0].Path)
 	}
-	return &step.Retry{Reason: event.ReasonConflict, Detail: c.id.Label() + " was overwritten by somebody else; merging again"}
+	return &cloud.Retry{Reason: event.ReasonConflict, Detail: c.id.Label() + " was overwritten by somebody else; merging again"}
 }
 
 // settle watches a write of which there is no operation to ask, until the resource is at rest.
@@ -144,7 +145,7 @@ func (c *convergence) settle(ctx context.Context) (armapi.Doc, error) {
 // lookAfterDoubt finds out what became of a write that got no clear answer. An abort does not cut
 // that short, or the verdict would be a guess.
 func (c *convergence) lookAfterDoubt(ctx context.Context, doubt error) (*merge.Result, error) {
-	retry, _ := errors.AsType[*step.Retry](doubt)
+	retry, _ := errors.AsType[*cloud.Retry](doubt)
 	if err := c.backoff(ctx, retry); err != nil {
 		return nil, err
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/test/enginetest"
 	"github.com/slipway/slipway/internal/sandbox/armsim"
+	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
 var (

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
 	"github.com/slipway/slipway/engine/internal/azure/merge"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/armapi"
 	"github.com/slipway/slipway/internal/spec"
 )
 

@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
-	"github.com/slipway/slipway/engine/internal/pace"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/armapi"
+	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
 func (r *resource) subscriptionOf(id armapi.ID) (*subscription, error) {
@@ -19,11 +20,11 @@ func (r *resource) subscriptionOf(id armapi.ID) (*subscription, error) {
 
 // get reads a resource, and returns nil if it does not exist.
 func (r *resource) get(ctx context.Context, reader step.Reader, id armapi.ID) (armapi.Doc, error) {
-	return r.getAs(ctx, reader, id, step.Op{})
+	return r.getAs(ctx, reader, id, cloud.Op{})
 }
 
 // getAs is get with op's bounds.
-func (r *resource) getAs(ctx context.Context, reader step.Reader, id armapi.ID, op step.Op) (doc armapi.Doc, err error) {
+func (r *resource) getAs(ctx context.Context, reader step.Reader, id armapi.ID, op cloud.Op) (doc armapi.Doc, err error) {
 	sub, err := r.subscriptionOf(id)
 	if err != nil {
 		return nil, err
@@ -43,13 +44,13 @@ func (r *resource) getAs(ctx context.Context, reader step.Reader, id armapi.ID, 
 	return doc, err
 }
 
-// asRetry turns a fault that will pass into a *step.Retry, and returns any other as it is.
+// asRetry turns a fault that will pass into a *cloud.Retry, and returns any other as it is.
 func asRetry(call string, err error) error {
 	fault, ok := errors.AsType[*armapi.Error](err)
 	if !ok {
 		return err
 	}
-	retry := &step.Retry{Reason: event.ReasonConflict, After: fault.After, Err: err}
+	retry := &cloud.Retry{Reason: event.ReasonConflict, After: fault.After, Err: err}
 	switch fault.Meaning {
 	case armapi.Throttled:
 		retry.Reason, retry.Detail = event.ReasonThrottled, "throttled on "+call

@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
 	"github.com/slipway/slipway/engine/internal/azure/merge"
 	"github.com/slipway/slipway/engine/internal/step"
-	"github.com/slipway/slipway/internal/access/azureaccess"
+	"github.com/slipway/slipway/internal/cloud/access/azureaccess"
+	"github.com/slipway/slipway/internal/cloud/armapi"
 	"github.com/slipway/slipway/internal/spec"
 )
 

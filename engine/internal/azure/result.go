@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
 	"github.com/slipway/slipway/engine/internal/azure/merge"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/armapi"
 )
 
 // unplanned explains why a step whose plan had nothing to do leaves a resource that now differs.

@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
 	"github.com/slipway/slipway/engine/internal/azure/merge"
-	"github.com/slipway/slipway/engine/internal/pace"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/armapi"
+	"github.com/slipway/slipway/internal/cloud/pace"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -64,7 +65,7 @@ func (r *resource) watch(_ context.Context, env step.Env) (step.Result, error) {
 	for first := true; ; first = false {
 		now, err := r.get(ctx, env, r.id)
 		if armapi.MeaningOf(err) != armapi.None {
-			err = fmt.Errorf("%w: %w", step.ErrLostSight, err)
+			err = fmt.Errorf("%w: %w", cloud.ErrNoAccess, err)
 		}
 		if err != nil {
 			return step.Result{Next: next}, err
@@ -105,7 +106,7 @@ func (r *resource) awaitChange(ctx context.Context, reader step.Reader, sub *sub
 		if err := errors.Join(pace.Sleep(ctx, idleLook), sub.polls.Wait(ctx, pace.Waiter{})); err != nil {
 			return context.Cause(ctx)
 		}
-		live, err := r.getAs(ctx, reader, r.id, step.Op{Attempts: 1, Quiet: true})
+		live, err := r.getAs(ctx, reader, r.id, cloud.Op{Attempts: 1, Quiet: true})
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)

@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
 	"github.com/slipway/slipway/engine/internal/azure/merge"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/armapi"
 )
 
 // send makes one attempt at the write, with its intent on disk first. live was read at readAt.
@@ -21,7 +22,7 @@ func (c *convergence) send(live armapi.Doc, readAt time.Time, merged *merge.Resu
 		what = c.summarizeNew(merged)
 	}
 	c.env.Emit(&event.Phase{Phase: event.PhaseWriting, Detail: what})
-	if err := c.env.Read(abortable, step.Op{Name: name, Budget: c.sub.networkWrites}, func(context.Context) error { return nil }); err != nil {
+	if err := c.env.Read(abortable, cloud.Op{Name: name, Budget: c.sub.networkWrites}, func(context.Context) error { return nil }); err != nil {
 		return nil, err
 	}
 	if err := c.checkFresh(abortable, live, readAt); err != nil {
@@ -29,7 +30,7 @@ func (c *convergence) send(live armapi.Doc, readAt time.Time, merged *merge.Resu
 	}
 	intent, sent := c.memo.intending(merged.Delta), false
 	err = c.env.Write(abortable, step.Write{
-		Op:     step.Op{Name: name, Budget: c.sub.writes, Attempts: 1},
+		Op:     cloud.Op{Name: name, Budget: c.sub.writes, Attempts: 1},
 		Intent: intent.encode(),
 		Send: func(ctx context.Context) (err error) {
 			sent = true
@@ -77,14 +78,14 @@ func (c *convergence) remember(m memo) {
 
 // leavesDoubt reports whether a write that failed this way may have landed.
 func leavesDoubt(err error) bool {
-	retry, ok := errors.AsType[*step.Retry](err)
+	retry, ok := errors.AsType[*cloud.Retry](err)
 	return ok && retry.Reason == event.ReasonTransient
 }
 
 // explain adds to a refusal what the operator cannot see in it.
 func (c *convergence) explain(err error, merged *merge.Result) error {
 	fault, ok := errors.AsType[*armapi.Error](err)
-	if !ok || errors.As(err, new(*step.Retry)) {
+	if !ok || errors.As(err, new(*cloud.Retry)) {
 		return err
 	}
 	if objection := merged.Objection(fault.Message); objection != "" && fault.Meaning == armapi.Refused {

@@ -11,8 +11,8 @@ import (
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
-	"github.com/slipway/slipway/engine/internal/pace"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
 // apply carries a change out: check, register, check again, write, follow.
@@ -95,7 +95,7 @@ func (c *change) adopt(ctx context.Context, r step.Reader, live *types.Service) 
 	if c.reverts || c.creating() || c.settings.Rolls() || rollout.Broken(live) != "" {
 		return false, nil
 	}
-	theirs, err := c.session.Revision(ctx, r, aws.ToString(live.TaskDefinition))
+	theirs, err := c.store.Get(ctx, r, aws.ToString(live.TaskDefinition))
 	if err != nil || !c.want.MetBy(theirs.Definition) {
 		return false, err
 	}

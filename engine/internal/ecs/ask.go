@@ -11,10 +11,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/diagnose"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 // standing is what a running step tells Ask. It is replaced, never changed.
@@ -30,16 +30,16 @@ func (s *service) Ask(ctx context.Context, r step.Reader, q event.Query) (event.
 	now := cmp.Or(s.standing.Load(), &standing{
 		consequence: "The service has not been touched, and stays as it is. If the update is on its way already, it is rolled back.",
 	})
-	return s.answer(ctx, r, q, now, func() ([]types.Task, error) { return s.tasks(ctx, r, api.Check) })
+	return s.answer(ctx, r, q, now, func() ([]types.Task, error) { return s.tasks(ctx, r, awsapi.Check) })
 }
 
 // tasks returns the service's running and recently stopped tasks, oldest first.
-func (s *service) tasks(ctx context.Context, r step.Reader, effort api.Effort) ([]types.Task, error) {
+func (s *service) tasks(ctx context.Context, r step.Reader, effort awsapi.Effort) ([]types.Task, error) {
 	return s.listTasks(ctx, r, effort, ecs.ListTasksInput{ServiceName: &s.spec.Name})
 }
 
 // listTasks describes the tasks that a filter matches, whether they run or have stopped.
-func (b *base) listTasks(ctx context.Context, r step.Reader, effort api.Effort, filter ecs.ListTasksInput) ([]types.Task, error) {
+func (b *base) listTasks(ctx context.Context, r step.Reader, effort awsapi.Effort, filter ecs.ListTasksInput) ([]types.Task, error) {
 	var arns []string
 	filter.Cluster = aws.String(b.cluster())
 	// In this order, a task that stops in between is listed twice and not never.
@@ -99,7 +99,7 @@ func (b *base) taskRows(ctx context.Context, r step.Reader, tasks []types.Task, 
 
 // revisionOf returns a task's own definition, after which its values are hidden.
 func (b *base) revisionOf(ctx context.Context, r step.Reader, task *types.Task) (*taskdef.Revision, error) {
-	revision, err := b.session.Revision(ctx, r, aws.ToString(task.TaskDefinitionArn))
+	revision, err := b.store.Get(ctx, r, aws.ToString(task.TaskDefinitionArn))
 	if err == nil {
 		b.secrets.learn(revision.Definition)
 	}

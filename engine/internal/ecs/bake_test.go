@@ -6,8 +6,8 @@ import (
 
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/test/enginetest"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
 var canaryAndFleet = []awssim.Service{{Name: "web"}, {Name: "fleet"}}

@@ -11,15 +11,18 @@ import (
 	"sync"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
+	"github.com/slipway/slipway/engine/internal/ecs/revision"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 	"github.com/slipway/slipway/internal/spec"
 )
 
 // A Cloud implements step.Cloud for AWS.
 type Cloud struct {
-	pool *api.Pool
-	note func(string)
+	pool   *awsapi.Pool
+	note   func(string)
+	stores cloud.Cache[*awsapi.Session, *revision.Store]
 
 	mu       sync.Mutex
 	families map[string]*family
@@ -30,7 +33,7 @@ type Cloud struct {
 
 // New returns a cloud that has not signed in yet.
 func New(setup step.Setup) *Cloud {
-	return &Cloud{pool: api.NewPool(setup), note: setup.Note, families: map[string]*family{}, due: map[string]bool{}}
+	return &Cloud{pool: awsapi.NewPool(awsapi.Options{Access: setup.Access, Budgets: setup.Budgets, Note: setup.Note}), note: setup.Note, families: map[string]*family{}, due: map[string]bool{}}
 }
 
 // Prepare implements step.Cloud.
@@ -88,12 +91,16 @@ type base struct {
 	spec    *spec.Step
 	company *company
 	// session is set by signIn, which every Plan starts with.
-	session *api.Session
+	session *awsapi.Session
+	store   *revision.Store
 	secrets secrets
 }
 
 func (b *base) signIn(ctx context.Context, r step.Reader) (err error) {
 	b.session, err = b.cloud.pool.Session(ctx, r, b.spec.AWS)
+	if err == nil {
+		b.store, err = b.cloud.stores.Get(ctx, b.session, func() (*revision.Store, error) { return revision.NewStore(b.session), nil })
+	}
 	return err
 }
 

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -74,7 +74,7 @@ func (d *definition) newest(ctx context.Context, r step.Reader, want *taskdef.De
 	if err != nil || len(arns) == 0 {
 		return nil, err
 	}
-	revisions, err := d.session.Revisions(ctx, r, arns[:1])
+	revisions, err := d.store.GetAll(ctx, r, arns[:1])
 	return revisions[0], err
 }
 
@@ -92,8 +92,8 @@ func (b *base) standalone(ctx context.Context, r step.Reader, want spec.Definiti
 	if want.Request != nil {
 		return b.build(want, nil, b.spec.Name)
 	}
-	newest, err := b.session.LookUpRevision(ctx, r, cmp.Or(want.Family, b.spec.Name))
-	if errors.Is(err, api.ErrNoRevision) {
+	newest, err := b.store.LookUp(ctx, r, cmp.Or(want.Family, b.spec.Name))
+	if errors.Is(err, awsapi.ErrNoRevision) {
 		return nil, fmt.Errorf("%w to start from: check the family, or give a whole task definition under task_definition", err)
 	}
 	if err != nil {

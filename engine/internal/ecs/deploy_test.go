@@ -11,8 +11,8 @@ import (
 
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/test/enginetest"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
 // definitionOf is a Fargate definition of family shop with these containers, given as JSON.

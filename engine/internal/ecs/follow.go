@@ -13,10 +13,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 // A follower watches one deployment to its end. One goroutine owns it. Three scouts report to
@@ -185,7 +185,7 @@ func (f *follower) lastLook(ctx context.Context) {
 	defer cancel()
 	var reports [2]report
 	var looks sync.WaitGroup
-	looks.Go(func() { reports[0] = f.records.look(ctx, api.Glance) })
+	looks.Go(func() { reports[0] = f.records.look(ctx, awsapi.Glance) })
 	looks.Go(func() { f.inspector.look(ctx, func(found finding) { reports[1] = f.seeFinding(found) }) })
 	looks.Wait()
 	for _, apply := range reports {

@@ -11,9 +11,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/diagnose"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 const (
@@ -41,7 +41,7 @@ type inspector struct {
 
 // lastWords are the end of a failed container's log.
 type lastWords struct {
-	stream    *api.Stream
+	stream    *awsapi.Stream
 	looksLeft int
 	lines     []string
 	// inherited says that the lines are an earlier task's. They stay until all of this one's are in.
@@ -96,14 +96,14 @@ func (i *inspector) look(ctx context.Context, tell func(finding)) bool {
 func (i *inspector) judgeStopped(ctx context.Context) error {
 	s := i.service
 	// ListTasks takes startedBy only on its own, so the filter is ours.
-	arns, err := s.session.TaskARNs(ctx, i.r, api.Glance, ecs.ListTasksInput{
+	arns, err := s.session.TaskARNs(ctx, i.r, awsapi.Glance, ecs.ListTasksInput{
 		Cluster: aws.String(s.cluster()), ServiceName: &s.spec.Name, DesiredStatus: types.DesiredStatusStopped,
 	})
 	if err != nil {
 		return err
 	}
 	i.forgetOld(arns)
-	tasks, err := s.session.Tasks(ctx, i.r, api.Glance, s.cluster(), slices.DeleteFunc(arns, func(arn string) bool { return i.judged[arn] }))
+	tasks, err := s.session.Tasks(ctx, i.r, awsapi.Glance, s.cluster(), slices.DeleteFunc(arns, func(arn string) bool { return i.judged[arn] }))
 	for _, task := range tasks {
 		if aws.ToString(task.StartedBy) == i.deployment {
 			if !diagnose.Ready(&task) {
@@ -162,7 +162,7 @@ func (i *inspector) readLogs(ctx context.Context) (changed bool) {
 	if i.log.looksLeft--; i.log.inherited && i.log.looksLeft > 0 {
 		return false
 	}
-	tail, _ := i.service.session.Tail(ctx, i.r, api.Glance, i.log.stream, causeLines)
+	tail, _ := i.service.session.Tail(ctx, i.r, awsapi.Glance, i.log.stream, causeLines)
 	lines := i.service.texts(tail)
 	if len(lines) == 0 || slices.Equal(lines, i.log.lines) {
 		return false

@@ -17,11 +17,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/diagnose"
 	"github.com/slipway/slipway/engine/internal/ecs/fields"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 // A launched task is the one that a step follows.
@@ -56,8 +56,8 @@ func (t *task) launch(ctx context.Context, env step.Env) (task launched, err err
 		task, _, err = t.runTask(ctx, env, in, token)
 		return launched{arn: task.arn}, err
 	}
-	matches, err := t.listTasks(ctx, env, api.Insist, ecs.ListTasksInput{Family: t.want.Request.Family})
-	if err != nil && !errors.Is(err, api.ErrUnavailable) {
+	matches, err := t.listTasks(ctx, env, awsapi.Insist, ecs.ListTasksInput{Family: t.want.Request.Family})
+	if err != nil && !errors.Is(err, awsapi.ErrUnavailable) {
 		return task, err
 	}
 	var failed string
@@ -88,7 +88,7 @@ func (t *task) runAfter(ctx context.Context, env step.Env, in ecs.RunTaskInput, 
 			return task, err
 		}
 		// A token outlives ECS's memory of its task, and so a listing.
-		known, err := t.session.Tasks(ctx, env, api.Required, t.cluster(), []string{task.arn})
+		known, err := t.session.Tasks(ctx, env, awsapi.Required, t.cluster(), []string{task.arn})
 		if err != nil || len(known) > 0 && t.worthAdopting(&known[0]) {
 			return task, err
 		}

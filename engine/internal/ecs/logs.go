@@ -13,17 +13,17 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/diagnose"
-	"github.com/slipway/slipway/engine/internal/pace"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
 // tailLines is how much of each container's log is shown when no time to start from is given.
 const tailLines = 100
 
 // streamOf returns a container's log in CloudWatch or, failing that, says where it goes.
-func streamOf(task *types.Task, container *types.ContainerDefinition) (stream *api.Stream, elsewhere string) {
+func streamOf(task *types.Task, container *types.ContainerDefinition) (stream *awsapi.Stream, elsewhere string) {
 	if container == nil {
 		return nil, ""
 	}
@@ -34,7 +34,7 @@ func streamOf(task *types.Task, container *types.ContainerDefinition) (stream *a
 	case config.LogDriver != types.LogDriverAwslogs:
 		return nil, fmt.Sprintf("Container %s logs to %s, which slipway does not read", name, config.LogDriver)
 	}
-	stream = &api.Stream{Task: diagnose.TaskID(task), Container: name, Region: config.Options["awslogs-region"], Group: config.Options["awslogs-group"]}
+	stream = &awsapi.Stream{Task: diagnose.TaskID(task), Container: name, Region: config.Options["awslogs-region"], Group: config.Options["awslogs-group"]}
 	if prefix := config.Options["awslogs-stream-prefix"]; prefix != "" {
 		stream.Name = prefix + "/" + name + "/" + stream.Task
 		return stream, ""
@@ -50,7 +50,7 @@ func streamOf(task *types.Task, container *types.ContainerDefinition) (stream *a
 
 // streamsOf returns the logs of all containers of some tasks. If there is none because they go
 // elsewhere, the error says so.
-func (b *base) streamsOf(ctx context.Context, r step.Reader, tasks []types.Task) (streams []*api.Stream, err error) {
+func (b *base) streamsOf(ctx context.Context, r step.Reader, tasks []types.Task) (streams []*awsapi.Stream, err error) {
 	var why string
 	for _, task := range tasks {
 		revision, err := b.revisionOf(ctx, r, &task)
@@ -93,7 +93,7 @@ func (b *base) latestLines(ctx context.Context, r step.Reader, tasks []types.Tas
 	const newest = 3
 	streams, err := b.streamsOf(ctx, r, tasks[max(0, len(tasks)-newest):])
 	for _, stream := range streams {
-		tail, err := b.session.Tail(ctx, r, api.Check, stream, tailLines)
+		tail, err := b.session.Tail(ctx, r, awsapi.Check, stream, tailLines)
 		if err != nil {
 			return nil, err
 		}
@@ -108,7 +108,7 @@ type logReader struct {
 	env   step.Env
 	since time.Time
 	// streams are by name. One that has ended is nil, so that it is not opened again.
-	streams map[string]*api.Stream
+	streams map[string]*awsapi.Stream
 	printed int
 }
 
@@ -144,11 +144,11 @@ func (s *service) printLogs(_ context.Context, env step.Env) (step.Result, error
 func (l *logReader) discover(ctx context.Context, first bool) (tails []event.LogLine, err error) {
 	// afterlife is how long after its task has stopped a stream may still gain lines.
 	const afterlife, stoppedAtFirst = time.Minute, 5
-	tasks, err := l.tasks(ctx, l.env, api.Required)
+	tasks, err := l.tasks(ctx, l.env, awsapi.Required)
 	if err != nil {
 		return nil, err
 	}
-	streams, stopped := map[string]*api.Stream{}, 0
+	streams, stopped := map[string]*awsapi.Stream{}, 0
 	for _, task := range slices.Backward(tasks) {
 		found, err := l.streamsOf(ctx, l.env, []types.Task{task})
 		if err != nil && len(streams) == 0 && first || ctx.Err() != nil {
@@ -170,7 +170,7 @@ func (l *logReader) discover(ctx context.Context, first bool) (tails []event.Log
 			case task.StoppedAt != nil && stopped > stoppedAtFirst:
 				streams[key] = nil
 			default:
-				tail, err := l.session.Tail(ctx, l.env, api.Required, stream, tailLines)
+				tail, err := l.session.Tail(ctx, l.env, awsapi.Required, stream, tailLines)
 				if err != nil {
 					return nil, err
 				}
@@ -199,7 +199,7 @@ func (l *logReader) catchUp(ctx context.Context, pending []event.LogLine) error 
 	}
 	for len(reached) > 0 {
 		key := behind()
-		lines, more, err := l.session.ReadOn(ctx, l.env, api.Required, l.streams[key])
+		lines, more, err := l.session.ReadOn(ctx, l.env, awsapi.Required, l.streams[key])
 		if err != nil {
 			return err
 		}

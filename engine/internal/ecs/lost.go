@@ -8,13 +8,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
-var errWhoseRollback = api.LostSight(errors.New(
+var errWhoseRollback = awsapi.NoAccess(errors.New(
 	"a deployment has failed and been rolled back since, and with neither service deployments nor tasks to read, slipway cannot tell if it was its own"))
 
 // findStarted looks for the deployment of a write whose reply never came: one of that revision
@@ -22,12 +23,12 @@ var errWhoseRollback = api.LostSight(errors.New(
 // which is when a second write would be a second deployment.
 func (s *service) findStarted(ctx context.Context, r step.Reader, before rollout.Mark, revision string, patient bool,
 ) (live *types.Service, subject rollout.Subject, found bool, err error) {
-	patience := api.Lag
+	patience := awsapi.Lag
 	if patient {
 		patience = 15 * time.Second
 	}
 	var doubt error
-	found, err = api.LookFor(ctx, patience, func() (found bool, err error) {
+	found, err = awsapi.LookFor(ctx, patience, func() (found bool, err error) {
 		if live, err = s.read(ctx, r); err != nil {
 			return false, err
 		}
@@ -54,9 +55,9 @@ func (s *service) findEnded(ctx context.Context, r step.Reader, live *types.Serv
 		return subject, false, nil
 	}
 	// The search matters most, and is worth any wait, when something is known to have happened.
-	effort, happened := api.Check, rollout.FailedSince(live, before)
+	effort, happened := awsapi.Check, rollout.FailedSince(live, before)
 	if happened {
-		effort = api.Insist
+		effort = awsapi.Insist
 	}
 	records, err := s.session.Records(ctx, r, effort, s.cluster(), s.spec.Name, historyDepth)
 	records = rollout.Recorded(records, before)
@@ -70,12 +71,12 @@ func (s *service) findEnded(ctx context.Context, r step.Reader, live *types.Serv
 		}
 	}
 	switch {
-	case errors.Is(err, step.ErrLostSight) || ctx.Err() != nil:
+	case errors.Is(err, cloud.ErrNoAccess) || ctx.Err() != nil:
 		return subject, false, err
 	case err == nil && len(records) > 0, !happened:
 		return subject, false, nil
 	}
-	tasks, _ := s.tasks(ctx, r, api.Insist)
+	tasks, _ := s.tasks(ctx, r, awsapi.Insist)
 	for _, task := range tasks {
 		id, began := aws.ToString(task.StartedBy), aws.ToTime(task.CreatedAt)
 		if aws.ToString(task.TaskDefinitionArn) == revision && before.Precedes(id, began) {

@@ -127,7 +127,7 @@ func (s *service) planResume(ctx context.Context, r step.Reader, live *types.Ser
 	c := &change{service: s, planned: withoutEvents(live), revision: subject.Revision, ends: event.Verdict(memo[memoEnds])}
 	c.reverts = c.ends != ""
 	back := reversalOf(memo)
-	if revisions, _ := s.session.Revisions(ctx, r, []string{subject.Revision}); revisions[0] != nil {
+	if revisions, _ := s.store.GetAll(ctx, r, []string{subject.Revision}); revisions[0] != nil {
 		s.secrets.learn(revisions[0].Definition)
 	}
 	plan = step.Plan{Action: event.ActionUpdate, Summary: "follow the deployment of " + taskdef.Name(subject.Revision) + " that was started earlier"}

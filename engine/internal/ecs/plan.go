@@ -10,11 +10,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 // A change is what is to be done to one service. Every verb that writes, and every undo, is one.
@@ -92,9 +92,9 @@ func (c *change) aimCount(ctx context.Context, r step.Reader, yields bool) error
 		c.settings = c.settings.Without(settings.Count)
 		return nil
 	}
-	effort := api.Check
+	effort := awsapi.Check
 	if yields {
-		effort = api.Insist
+		effort = awsapi.Insist
 	}
 	scaled, err := c.session.Autoscaling(ctx, r, effort, c.cluster(), c.spec.Name)
 	switch {

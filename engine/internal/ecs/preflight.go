@@ -13,11 +13,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 var errDaemonCount = errors.New("a DAEMON service runs one task on each instance and takes no count: leave the count out")
@@ -143,11 +143,11 @@ func (c *change) rolledBackBefore(ctx context.Context, r step.Reader) []string {
 	if c.creating() {
 		return nil
 	}
-	records, _ := c.session.Records(ctx, r, api.Check, c.cluster(), c.spec.Name, attempts)
+	records, _ := c.session.Records(ctx, r, awsapi.Check, c.cluster(), c.spec.Name, attempts)
 	records = slices.DeleteFunc(records, func(record *types.ServiceDeployment) bool {
 		return record.Status != types.ServiceDeploymentStatusRollbackSuccessful || rollout.RecordOf(record) == ""
 	})
-	revisions, _ := c.revisionsOf(ctx, r, api.Check, records)
+	revisions, _ := c.revisionsOf(ctx, r, awsapi.Check, records)
 	for i, revision := range revisions {
 		if revision != nil && revision.Content() == c.want.Content() {
 			return []string{fmt.Sprintf("%s, which is identical, was rolled back before: %s",

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/test/enginetest"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
 const registry = "123456789012.dkr.ecr.us-east-1.amazonaws.com"

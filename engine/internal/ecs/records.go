@@ -8,8 +8,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 // A recordScout finds and reads the service deployment that is the record of one deployment.
@@ -27,14 +27,14 @@ func (s *recordScout) run(ctx context.Context, send func(report)) {
 		if s.arn != nil && !s.urgent.Load() && polls%calmPolls != 0 {
 			continue
 		}
-		if found := s.look(ctx, api.Routine); found != nil {
+		if found := s.look(ctx, awsapi.Routine); found != nil {
 			send(found)
 		}
 	}
 }
 
 // look returns nil if it found nothing.
-func (s *recordScout) look(ctx context.Context, effort api.Effort) report {
+func (s *recordScout) look(ctx context.Context, effort awsapi.Effort) report {
 	const recent = 10
 	f := s.follower
 	var records []*types.ServiceDeployment

@@ -11,10 +11,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
-	"github.com/slipway/slipway/engine/internal/pace"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
 const (
@@ -86,7 +87,7 @@ func (b *base) recent(ctx context.Context, r step.Reader, f *family, since time.
 	}
 	defer f.listing.Leave()
 	if f.listedAt.Before(since) || f.depth < depth {
-		if arns, err = b.session.NewestRevisions(ctx, r, f.name, depth); err != nil {
+		if arns, err = b.store.Newest(ctx, r, f.name, depth); err != nil {
 			return nil, err
 		}
 		f.newest, f.depth, f.listedAt = arns, depth, time.Now()
@@ -110,11 +111,11 @@ func (b *base) identical(ctx context.Context, r step.Reader, want *taskdef.Defin
 		arns = arns[:end]
 	}
 	if own := r.Earlier()[memoRegistered]; own != "" && !slices.Contains(arns, own) {
-		if revision, err := b.session.LookUpRevision(ctx, r, own); err == nil && revision.Active && want.MetBy(revision.Definition) {
+		if revision, err := b.store.LookUp(ctx, r, own); err == nil && revision.Active && want.MetBy(revision.Definition) {
 			return own, nil
 		}
 	}
-	revisions, err := b.session.Revisions(ctx, r, arns)
+	revisions, err := b.store.GetAll(ctx, r, arns)
 	for _, revision := range revisions {
 		if revision != nil && want.MetBy(revision.Definition) {
 			return revision.ARN, nil
@@ -140,7 +141,7 @@ func (b *base) register(ctx context.Context, env step.Env, want *taskdef.Definit
 		if made {
 			revision := &taskdef.Revision{Definition: want, ARN: arn, Active: true}
 			f.remember(revision)
-			b.session.Registered(ctx, revision)
+			b.store.Add(ctx, revision)
 			env.Remember(step.Memo{memoRegistered: arn})
 			env.Emit(&event.RevisionCreated{Revision: taskdef.Name(arn)})
 		}
@@ -154,9 +155,9 @@ func (b *base) registerAnew(ctx context.Context, env step.Env, want *taskdef.Def
 	look := func(ctx context.Context, lost bool) (bool, error) {
 		var patience time.Duration
 		if lost {
-			patience = api.Lag
+			patience = awsapi.Lag
 		}
-		return api.LookFor(ctx, patience, func() (found bool, err error) {
+		return awsapi.LookFor(ctx, patience, func() (found bool, err error) {
 			arn, err = b.identical(ctx, env, want, running, time.Now())
 			made = arn != "" && lost
 			return arn != "", err
@@ -172,13 +173,13 @@ func (b *base) registerAnew(ctx context.Context, env step.Env, want *taskdef.Def
 		Op: action.Op(), Intent: step.Memo{memoFamily: want.Family()},
 		Send: func(ctx context.Context) error {
 			out, err := action.Send(ctx, want.Request)
-			retry, _ := errors.AsType[*step.Retry](err)
+			retry, _ := errors.AsType[*cloud.Retry](err)
 			throttled = retry != nil && retry.Reason == event.ReasonThrottled
 			switch {
 			case retry != nil && retry.Reason == event.ReasonFamilyBusy:
 				retry.Detail = "somebody else is registering in family " + want.Family()
 			case err == nil && out.TaskDefinition == nil:
-				return &step.Retry{Reason: event.ReasonTransient, Detail: "an empty reply to RegisterTaskDefinition"}
+				return &cloud.Retry{Reason: event.ReasonTransient, Detail: "an empty reply to RegisterTaskDefinition"}
 			case err == nil:
 				arn, made = aws.ToString(out.TaskDefinition.TaskDefinitionArn), true
 			}

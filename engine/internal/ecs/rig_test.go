@@ -7,9 +7,9 @@ import (
 
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/test/enginetest"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
 const web = "service/web"

@@ -11,10 +11,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 // historyDepth is how many of a service's latest deployments are looked at.
@@ -36,8 +36,8 @@ func (c *change) aimBack(ctx context.Context, r step.Reader) error {
 	if _, number := taskdef.Split(name); number <= 0 {
 		return fmt.Errorf("--to %s names no revision: give a family and a number, as in %s", name, taskdef.Name(c.running.ARN))
 	}
-	target, err := c.session.LookUpRevision(ctx, r, name)
-	if errors.Is(err, api.ErrNoRevision) {
+	target, err := c.store.LookUp(ctx, r, name)
+	if errors.Is(err, awsapi.ErrNoRevision) {
 		return fmt.Errorf("%w%s", err, c.candidates(ctx, r))
 	}
 	if err != nil {
@@ -84,7 +84,7 @@ func (c *change) lastGood(ctx context.Context, r step.Reader) (string, error) {
 		return listed, nil
 	}
 	successes, err := c.successes(ctx, r)
-	if err != nil && !errors.Is(err, api.ErrUnavailable) {
+	if err != nil && !errors.Is(err, awsapi.ErrUnavailable) {
 		return "", err
 	}
 	if settled {
@@ -108,13 +108,13 @@ func (c *change) lastGood(ctx context.Context, r step.Reader) (string, error) {
 
 // successes returns the revisions that the service has deployed successfully, oldest first.
 func (s *service) successes(ctx context.Context, r step.Reader) ([]*taskdef.Revision, error) {
-	records, err := s.session.Records(ctx, r, api.Insist, s.cluster(), s.spec.Name, historyDepth)
+	records, err := s.session.Records(ctx, r, awsapi.Insist, s.cluster(), s.spec.Name, historyDepth)
 	if err != nil || len(records) == 0 {
 		return nil, err
 	}
 	slices.Reverse(records)
 	// History is kept for 90 days. What the oldest record replaced is one step further back.
-	if oldest, err := s.session.Record(ctx, r, api.Check, records[0].ServiceDeploymentArn); err == nil && len(oldest.SourceServiceRevisions) == 1 {
+	if oldest, err := s.session.Record(ctx, r, awsapi.Check, records[0].ServiceDeploymentArn); err == nil && len(oldest.SourceServiceRevisions) == 1 {
 		records = slices.Insert(records, 0, &types.ServiceDeployment{
 			Status: types.ServiceDeploymentStatusSuccessful, TargetServiceRevision: &oldest.SourceServiceRevisions[0],
 		})
@@ -122,7 +122,7 @@ func (s *service) successes(ctx context.Context, r step.Reader) ([]*taskdef.Revi
 	records = slices.DeleteFunc(records, func(record *types.ServiceDeployment) bool {
 		return record.Status != types.ServiceDeploymentStatusSuccessful
 	})
-	revisions, err := s.revisionsOf(ctx, r, api.Insist, records)
+	revisions, err := s.revisionsOf(ctx, r, awsapi.Insist, records)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +130,7 @@ func (s *service) successes(ctx context.Context, r step.Reader) ([]*taskdef.Revi
 }
 
 // revisionsOf returns the task definition that each record deployed, or nil where it is gone.
-func (s *service) revisionsOf(ctx context.Context, r step.Reader, effort api.Effort, records []*types.ServiceDeployment) ([]*taskdef.Revision, error) {
+func (s *service) revisionsOf(ctx context.Context, r step.Reader, effort awsapi.Effort, records []*types.ServiceDeployment) ([]*taskdef.Revision, error) {
 	arns := make([]string, len(records))
 	for i, record := range records {
 		arns[i] = aws.ToString(record.TargetServiceRevision.Arn)
@@ -142,7 +142,7 @@ func (s *service) revisionsOf(ctx context.Context, r step.Reader, effort api.Eff
 	for i, arn := range arns {
 		arns[i] = definitions[arn]
 	}
-	return s.session.PastRevisions(ctx, r, arns)
+	return s.store.GetOld(ctx, r, arns)
 }
 
 // candidates ends a refusal with what could be named instead: the family's earlier revisions that
@@ -150,10 +150,10 @@ func (s *service) revisionsOf(ctx context.Context, r step.Reader, effort api.Eff
 // the whole command.
 func (c *change) candidates(ctx context.Context, r step.Reader) string {
 	const looked, listed = 30, 5
-	arns, _ := c.session.NewestRevisions(ctx, r, c.running.Family(), looked)
+	arns, _ := c.store.Newest(ctx, r, c.running.Family(), looked)
 	_, current := taskdef.Split(c.running.ARN)
 	failed := c.failures(ctx, r)
-	revisions, _ := c.session.Revisions(ctx, r, slices.DeleteFunc(arns, func(arn string) bool {
+	revisions, _ := c.store.GetAll(ctx, r, slices.DeleteFunc(arns, func(arn string) bool {
 		_, number := taskdef.Split(arn)
 		return number >= current || failed[arn]
 	}))
@@ -173,8 +173,8 @@ func (c *change) candidates(ctx context.Context, r step.Reader) string {
 // failures returns the ARNs of the revisions whose deployment to the service did not succeed, as
 // far as its history can be read.
 func (s *service) failures(ctx context.Context, r step.Reader) map[string]bool {
-	records, _ := s.session.Records(ctx, r, api.Check, s.cluster(), s.spec.Name, historyDepth)
-	revisions, _ := s.revisionsOf(ctx, r, api.Check, records)
+	records, _ := s.session.Records(ctx, r, awsapi.Check, s.cluster(), s.spec.Name, historyDepth)
+	revisions, _ := s.revisionsOf(ctx, r, awsapi.Check, records)
 	failed := map[string]bool{}
 	for i, revision := range slices.Backward(revisions) {
 		if revision != nil {

@@ -15,11 +15,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/diagnose"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
-	"github.com/slipway/slipway/engine/internal/pace"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
 // taskLag is how long a task may be unknown to DescribeTasks before ECS has forgotten it.
@@ -79,13 +80,13 @@ func (t *task) await(ctx context.Context, env step.Env, arn string, output *task
 			}
 		}
 		tasks, err := polled(ctx, env, func(int) ([]types.Task, error) {
-			return t.session.Tasks(ctx, env, api.Poll, t.cluster(), []string{arn})
+			return t.session.Tasks(ctx, env, awsapi.Poll, t.cluster(), []string{arn})
 		})
 		switch {
 		case err != nil:
 			return nil, aborted, err
 		case len(tasks) == 0 && time.Since(seen) > taskLag:
-			return nil, aborted, api.LostSight(errors.New("ECS no longer knows the task, so how it ended cannot be told; a new deploy would run it again"))
+			return nil, aborted, awsapi.NoAccess(errors.New("ECS no longer knows the task, so how it ended cannot be told; a new deploy would run it again"))
 		case len(tasks) > 0:
 			current, status := &tasks[0], aws.ToString(tasks[0].LastStatus)
 			if seen = time.Now(); status == "STOPPED" || status == "DELETED" {
@@ -112,10 +113,10 @@ func (t *task) await(ctx context.Context, env step.Env, arn string, output *task
 // stopTask reports false if ECS refuses, in which case the task is followed to its own end.
 func (t *task) stopTask(ctx context.Context, env step.Env, arn string) (bool, error) {
 	env.Emit(&event.Phase{Phase: event.PhaseAborting, Detail: "stopping task " + path.Base(arn)})
-	_, err := t.session.StopTask.Write(ctx, env, step.Memo{memoStopped: string(event.Aborted)}, &ecs.StopTaskInput{
+	_, err := writeAction(ctx, env, &t.session.StopTask, step.Memo{memoStopped: string(event.Aborted)}, &ecs.StopTaskInput{
 		Cluster: aws.String(t.cluster()), Task: &arn, Reason: aws.String("Aborted by the operator of slipway"),
 	})
-	if err == nil || ctx.Err() != nil || errors.Is(err, step.ErrLostSight) {
+	if err == nil || ctx.Err() != nil || errors.Is(err, cloud.ErrNoAccess) {
 		return err == nil, err
 	}
 	env.Emit(&event.Note{Text: fmt.Sprintf("the task could not be stopped, and runs on: %v", err)})

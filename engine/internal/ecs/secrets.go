@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
-	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
 	"github.com/slipway/slipway/internal/text"
 )
 
@@ -46,7 +46,7 @@ func (s *secrets) hide(said string) string {
 
 // hideIn masks the text of an error that a write was answered with.
 func (s *secrets) hideIn(err error) error {
-	if retry, ok := errors.AsType[*step.Retry](err); ok {
+	if retry, ok := errors.AsType[*cloud.Retry](err); ok {
 		retry.Err = s.hideIn(retry.Err)
 		return err
 	}

@@ -11,10 +11,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 // A service is the step for one ECS service, under any verb.
@@ -66,7 +67,7 @@ func (s *service) planWrite(ctx context.Context, r step.Reader, live *types.Serv
 		return step.Plan{}, fmt.Errorf("service %s is deployed by %s, which slipway does not drive: deploy it there, or move it to the ECS controller",
 			s.spec.Name, controller)
 	}
-	running, err := s.session.Revision(ctx, r, aws.ToString(live.TaskDefinition))
+	running, err := s.store.Get(ctx, r, aws.ToString(live.TaskDefinition))
 	if err != nil {
 		return step.Plan{}, err
 	}
@@ -155,7 +156,7 @@ func (s *service) poll(ctx context.Context, r step.Reader, period time.Duration)
 func polled[T any](ctx context.Context, r step.Reader, read func(failures int) (T, error)) (T, error) {
 	for failures := 0; ; failures++ {
 		value, err := read(failures)
-		retry, passes := errors.AsType[*step.Retry](err)
+		retry, passes := errors.AsType[*cloud.Retry](err)
 		switch {
 		case err == nil && failures > 0:
 			r.Emit(&event.Staleness{})
@@ -165,7 +166,7 @@ func polled[T any](ctx context.Context, r step.Reader, read func(failures int) (
 		case ctx.Err() != nil:
 			return value, context.Cause(ctx)
 		case !passes:
-			return value, api.LostSight(err)
+			return value, awsapi.NoAccess(err)
 		case failures == 0:
 			r.Emit(&event.Staleness{Stale: true, Detail: retry.Detail})
 		}

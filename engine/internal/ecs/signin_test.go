@@ -10,12 +10,12 @@ import (
 	"github.com/slipway/slipway/config"
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/access"
-	"github.com/slipway/slipway/internal/test/enginetest"
+	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/lookup"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
 	"github.com/slipway/slipway/internal/sandbox/wire"
+	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
 const mfaRole = "arn:aws:iam::123456789012:role/admin"

@@ -11,10 +11,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 // stopState is slipway's wish to end a deployment early, and how far that has got.
@@ -71,9 +72,9 @@ func (f *follower) requestStop(ctx context.Context) (unaided bool, err error) {
 	f.stop.triedAt = time.Now()
 	f.show()
 	if t.Record() == nil {
-		records, err := f.session.Records(ctx, f.env, api.Check, f.cluster(), f.spec.Name, historyDepth)
+		records, err := f.session.Records(ctx, f.env, awsapi.Check, f.cluster(), f.spec.Name, historyDepth)
 		if t.SeeRecord(recordOf(records, t.ID), time.Now()); t.Record() == nil {
-			return errors.Is(err, api.ErrUnavailable) || time.Since(f.stop.askedAt) >= recordLag, nil
+			return errors.Is(err, awsapi.ErrUnavailable) || time.Since(f.stop.askedAt) >= recordLag, nil
 		}
 	}
 	lost, err := f.sendStop(ctx)
@@ -81,13 +82,13 @@ func (f *follower) requestStop(ctx context.Context) (unaided bool, err error) {
 	switch {
 	case err == nil:
 		t.Stopping()
-	case api.Code(err) == "ConflictException":
+	case awsapi.Code(err) == "ConflictException":
 		// It had ended or was stopping already: perhaps by an attempt whose reply was lost.
 		if !lost {
 			f.stop.verdict = ""
 			f.env.Remember(step.Memo{memoStopped: ""})
 		}
-	case ctx.Err() != nil || errors.Is(err, step.ErrLostSight):
+	case ctx.Err() != nil || errors.Is(err, cloud.ErrNoAccess):
 		return false, err
 	default:
 		f.cloud.note(fmt.Sprintf("%v. Deployments are stopped by deploying the last good revision instead.", err))
@@ -100,7 +101,7 @@ func (f *follower) sendStop(ctx context.Context) (lost bool, err error) {
 	arn, hook := f.tracker.Record().ServiceDeploymentArn, f.tracker.Hook()
 	intent := step.Memo{memoStopped: string(f.stop.verdict)}
 	if hook != nil {
-		_, err := f.session.ContinueServiceDeployment.Write(ctx, f.env, intent, &ecs.ContinueServiceDeploymentInput{
+		_, err := writeAction(ctx, f.env, &f.session.ContinueServiceDeployment, intent, &ecs.ContinueServiceDeploymentInput{
 			ServiceDeploymentArn: arn, HookId: hook.HookId, Action: types.DeploymentLifecycleHookActionRollback,
 		})
 		if err == nil {
@@ -113,7 +114,7 @@ func (f *follower) sendStop(ctx context.Context) (lost bool, err error) {
 	op.Attempts = 6 // after which there is another way
 	err = f.env.Write(ctx, step.Write{Op: op, Intent: intent, Send: func(ctx context.Context) error {
 		_, err := action.Send(ctx, &ecs.StopServiceDeploymentInput{ServiceDeploymentArn: arn, StopType: types.StopServiceDeploymentStopTypeRollback})
-		lost = lost || api.Transient(err)
+		lost = lost || awsapi.Transient(err)
 		return err
 	}})
 	return lost, err
@@ -197,13 +198,13 @@ func (f *follower) awaitHook() {
 
 func (f *follower) passHook(ctx context.Context) error {
 	f.hook.approval = nil
-	_, err := f.session.ContinueServiceDeployment.Write(ctx, f.env, nil, &ecs.ContinueServiceDeploymentInput{
+	_, err := writeAction(ctx, f.env, &f.session.ContinueServiceDeployment, nil, &ecs.ContinueServiceDeploymentInput{
 		ServiceDeploymentArn: f.tracker.Record().ServiceDeploymentArn, HookId: &f.hook.id, Action: types.DeploymentLifecycleHookActionContinue,
 	})
 	switch {
-	case ctx.Err() != nil || errors.Is(err, step.ErrLostSight):
+	case ctx.Err() != nil || errors.Is(err, cloud.ErrNoAccess):
 		return err
-	case err == nil || api.Code(err) == "ConflictException":
+	case err == nil || awsapi.Code(err) == "ConflictException":
 		if f.hook.answered == nil {
 			f.hook.answered = map[string]bool{}
 		}

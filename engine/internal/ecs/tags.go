@@ -64,7 +64,7 @@ func (c *change) writeTags(ctx context.Context, env step.Env) error {
 		set.Tags = append(set.Tags, types.Tag{Key: &key, Value: aws.String(c.tags.to[key])})
 	}
 	if len(set.Tags) > 0 {
-		if _, err := c.session.TagResource.Write(ctx, env, nil, set); err != nil {
+		if _, err := writeAction(ctx, env, &c.session.TagResource, nil, set); err != nil {
 			return err
 		}
 	}
@@ -75,6 +75,6 @@ func (c *change) writeTags(ctx context.Context, env step.Env) error {
 	if len(removed) == 0 {
 		return nil
 	}
-	_, err := c.session.UntagResource.Write(ctx, env, nil, &ecs.UntagResourceInput{ResourceArn: c.planned.ServiceArn, TagKeys: removed})
+	_, err := writeAction(ctx, env, &c.session.UntagResource, nil, &ecs.UntagResourceInput{ResourceArn: c.planned.ServiceArn, TagKeys: removed})
 	return err
 }

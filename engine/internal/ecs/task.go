@@ -14,12 +14,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/fields"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 	"github.com/slipway/slipway/internal/ecsdoc"
 )
 
@@ -84,7 +84,7 @@ func (t *task) aim(ctx context.Context, r step.Reader) (network settings.Setting
 	if t.spec.Task.Definition != nil {
 		if t.want, err = t.standalone(ctx, r, *t.spec.Task.Definition); err == nil {
 			// Nothing else in the plan would find that the cluster is not there.
-			if _, err = t.session.TaskARNs(ctx, r, api.Check, ecs.ListTasksInput{Cluster: aws.String(t.cluster()), Family: t.want.Request.Family}); !errors.Is(err, api.ErrNoCluster) {
+			if _, err = t.session.TaskARNs(ctx, r, awsapi.Check, ecs.ListTasksInput{Cluster: aws.String(t.cluster()), Family: t.want.Request.Family}); !errors.Is(err, awsapi.ErrNoCluster) {
 				err = nil
 			}
 		}
@@ -105,7 +105,7 @@ func (t *task) aim(ctx context.Context, r step.Reader) (network settings.Setting
 		live = nil
 	} else if err := lender.mustExist(live); err != nil {
 		return nil, nil, err
-	} else if t.running, err = t.session.Revision(ctx, r, aws.ToString(live.TaskDefinition)); err != nil {
+	} else if t.running, err = t.store.Get(ctx, r, aws.ToString(live.TaskDefinition)); err != nil {
 		return nil, nil, err
 	}
 	if t.want, err = t.build(lender.spec.Service.Definition, t.running, lender.spec.Name); err != nil {
@@ -195,6 +195,6 @@ func (t *task) Ask(ctx context.Context, r step.Reader, q event.Query) (event.Ans
 		if now.task == "" {
 			return nil, nil
 		}
-		return t.session.Tasks(ctx, r, api.Check, t.cluster(), []string{now.task})
+		return t.session.Tasks(ctx, r, awsapi.Check, t.cluster(), []string{now.task})
 	})
 }

@@ -9,16 +9,16 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
-	"github.com/slipway/slipway/engine/internal/pace"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
 // taskOutput passes on what a one-off task's container writes.
 type taskOutput struct {
 	task      *task
 	r         step.Reader
-	stream    *api.Stream
+	stream    *awsapi.Stream
 	elsewhere string
 	last      []string
 }
@@ -40,7 +40,7 @@ func (o *taskOutput) read(ctx context.Context) (count int, err error) {
 	const pages = 10
 	for page, more := 0, true; more && page < pages; page++ {
 		var lines []event.LogLine
-		lines, more, err = o.task.session.ReadOn(ctx, o.r, api.Check, o.stream)
+		lines, more, err = o.task.session.ReadOn(ctx, o.r, awsapi.Check, o.stream)
 		for _, line := range o.task.merged(lines) {
 			o.last = append(o.last[max(0, len(o.last)-causeLines+1):], line.Text)
 			o.r.Emit(&event.Log{LogLine: line})

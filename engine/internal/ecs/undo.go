@@ -10,11 +10,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 // A reversal is what puts a change back.
@@ -78,12 +79,12 @@ func (s *service) revert(ctx context.Context, env step.Env, back reversal, live 
 		return c.apply(ctx, env)
 	}
 	var err error
-	if c.running, err = s.session.Revision(ctx, env, aws.ToString(live.TaskDefinition)); err != nil {
+	if c.running, err = s.store.Get(ctx, env, aws.ToString(live.TaskDefinition)); err != nil {
 		return step.Result{Serving: serving(live)}, err
 	}
 	target := c.running
 	if back.revision != "" {
-		if target, err = s.session.LookUpRevision(ctx, env, back.revision); err != nil {
+		if target, err = s.store.LookUp(ctx, env, back.revision); err != nil {
 			return step.Result{Serving: serving(live)}, err
 		}
 	}
@@ -135,10 +136,10 @@ func (u unabortable) Abortable() context.Context { return u.ctx }
 
 // lostSight marks an error that came after a write, when no verdict but Unknown is safe.
 func lostSight(ctx context.Context, err error) error {
-	if err == nil || ctx.Err() != nil || errors.Is(err, step.ErrLostSight) {
+	if err == nil || ctx.Err() != nil || errors.Is(err, cloud.ErrNoAccess) {
 		return err
 	}
-	return api.LostSight(err)
+	return awsapi.NoAccess(err)
 }
 
 // sentences joins the parts that are not empty, each with a full stop.

@@ -9,10 +9,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 // idlePeriod is how often a standing watch reads a service on which nothing is happening.
@@ -72,13 +72,13 @@ func (s *service) watch(ctx context.Context, env step.Env, live *types.Service) 
 
 // latest returns the last deployment that anybody started, and the service's newest record or nil.
 func (s *service) latest(ctx context.Context, r step.Reader, live *types.Service) (rollout.Subject, *types.ServiceDeployment) {
-	records, _ := s.session.Records(ctx, r, api.Check, s.cluster(), s.spec.Name, 1)
+	records, _ := s.session.Records(ctx, r, awsapi.Check, s.cluster(), s.spec.Name, 1)
 	if len(records) == 0 {
 		return rollout.Latest(live, nil), nil
 	}
 	subject := rollout.Latest(live, records[0])
 	if subject.Revision == "" && subject.ID == rollout.RecordOf(records[0]) {
-		if revisions, _ := s.revisionsOf(ctx, r, api.Check, records[:1]); len(revisions) > 0 && revisions[0] != nil {
+		if revisions, _ := s.revisionsOf(ctx, r, awsapi.Check, records[:1]); len(revisions) > 0 && revisions[0] != nil {
 			subject.Revision = revisions[0].ARN
 		}
 	}
@@ -87,7 +87,7 @@ func (s *service) latest(ctx context.Context, r step.Reader, live *types.Service
 
 // learnChanges works out what somebody else's deployment changes, so that a cause can point at it.
 func (c *change) learnChanges(ctx context.Context, r step.Reader, subject rollout.Subject, live *types.Service) {
-	revisions, _ := c.session.Revisions(ctx, r, []string{rollout.LastGood(live, subject.ID), subject.Revision})
+	revisions, _ := c.store.GetAll(ctx, r, []string{rollout.LastGood(live, subject.ID), subject.Revision})
 	for _, revision := range revisions {
 		if revision != nil {
 			c.secrets.learn(revision.Definition)

@@ -11,11 +11,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/api"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 // A write is the one CreateService or UpdateService call of a change.
@@ -92,9 +93,9 @@ func (w *write) send(ctx context.Context, env step.Env) error {
 		Send: func(ctx context.Context) error {
 			reply, err := call(ctx)
 			if err == nil && reply == nil {
-				err = &step.Retry{Reason: event.ReasonTransient, Detail: "an empty reply to " + op.Name}
+				err = &cloud.Retry{Reason: event.ReasonTransient, Detail: "an empty reply to " + op.Name}
 			}
-			if unsure = unsure || api.Transient(err); err == nil {
+			if unsure = unsure || awsapi.Transient(err); err == nil {
 				w.accept(reply)
 			}
 			return w.secrets.hideIn(err)
@@ -102,12 +103,12 @@ func (w *write) send(ctx context.Context, env step.Env) error {
 		Look: func(ctx context.Context, lost bool) (bool, error) {
 			done, err := w.look(ctx, env, lost)
 			if err != nil && lost && ctx.Err() == nil {
-				err = api.LostSight(fmt.Errorf("%s may or may not have been applied: %w", op.Name, err))
+				err = awsapi.NoAccess(fmt.Errorf("%s may or may not have been applied: %w", op.Name, err))
 			}
 			return done, err
 		},
 	})
-	if api.Says(err, "not idempotent") {
+	if awsapi.Says(err, "not idempotent") {
 		if w.overtakenBy, _ = w.read(ctx, env); rollout.Active(w.overtakenBy) {
 			return nil
 		}
@@ -122,12 +123,12 @@ func (w *write) send(ctx context.Context, env step.Env) error {
 	return err
 }
 
-func (w *write) request() (step.Op, func(context.Context) (*types.Service, error), error) {
+func (w *write) request() (cloud.Op, func(context.Context) (*types.Service, error), error) {
 	cluster := aws.String(w.cluster())
 	if w.creating() {
 		in, err := w.members.Create()
 		if err != nil {
-			return step.Op{}, nil, err
+			return cloud.Op{}, nil, err
 		}
 		in.Cluster, in.ServiceName, in.TaskDefinition, in.ClientToken = cluster, &w.spec.Name, &w.revision, aws.String(rand.Text())
 		if len(in.Tags) == 0 {
@@ -143,7 +144,7 @@ func (w *write) request() (step.Op, func(context.Context) (*types.Service, error
 	}
 	in, err := w.members.Update()
 	if err != nil {
-		return step.Op{}, nil, err
+		return cloud.Op{}, nil, err
 	}
 	in.Cluster, in.Service, in.ForceNewDeployment = cluster, &w.spec.Name, w.forced
 	if w.moves {
@@ -204,4 +205,13 @@ func (w *write) look(ctx context.Context, r step.Reader, lost bool) (done bool, 
 		w.overtakenBy = live
 	}
 	return w.overtakenBy != nil, err
+}
+
+// writeAction makes a call that changes something and is safe to send twice.
+func writeAction[In, Out any](ctx context.Context, env step.Env, a *awsapi.Action[In, Out], intent step.Memo, in *In) (out *Out, err error) {
+	err = env.Write(ctx, step.Write{Op: a.Op(), Intent: intent, Send: func(ctx context.Context) (err error) {
+		out, err = a.Send(ctx, in)
+		return err
+	}})
+	return out, err
 }

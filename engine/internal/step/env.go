@@ -3,10 +3,9 @@ package step
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/pace"
+	"github.com/slipway/slipway/internal/cloud"
 )
 
 // A Reader lets a step read a cloud and report. Its methods are safe for concurrent use. When a
@@ -15,12 +14,11 @@ type Reader interface {
 	// Emit fills in the header, sanitizes every text and sends e, which the step must not touch
 	// again. It never blocks on a front end, except for the Log events of a logs run.
 	Emit(e event.Event)
-	// Read paces the call, gives it a deadline, and repeats it while it returns a *Retry,
-	// reporting each wait.
-	Read(ctx context.Context, op Op, call Call) error
+	// Read reports each wait as an event.
+	cloud.Reader
 	// Backoff reports a wait and sits it out, for a step that runs its own loop. The attempt that
 	// failed counts from 1.
-	Backoff(ctx context.Context, attempt int, why *Retry) error
+	Backoff(ctx context.Context, attempt int, why *cloud.Retry) error
 	// Earlier is what this step noted before the run was interrupted, or in a try that ended
 	// Unknown. It is nil otherwise. A step that finds its write there reports how that write really
 	// ended, and does not make it again.
@@ -32,7 +30,7 @@ type Env interface {
 	Reader
 	// Lane runs held once no other step of the run holds the lane. The name is its key, and label
 	// is for the operator: "family shop". Lanes are never nested.
-	Lane(ctx context.Context, name, label string, held Call) error
+	Lane(ctx context.Context, name, label string, held cloud.Call) error
 	// Write journals the intent, sends the call, and looks before it sends again. Only its waits
 	// obey ctx: a request in flight, and the look after a lost reply, outlive an abort.
 	Write(ctx context.Context, w Write) error
@@ -51,30 +49,12 @@ type Env interface {
 // Aborted reports whether the operator has aborted the step.
 func Aborted(env Env) bool { return errors.Is(context.Cause(env.Abortable()), ErrAborted) }
 
-// A Call is one request to a cloud.
-type Call func(ctx context.Context) error
-
-// An Op describes a Call.
-type Op struct {
-	// Name is the API action, such as "RegisterTaskDefinition".
-	Name string
-	// Budget, if set, is charged for each attempt, and emptied by a throttle.
-	Budget *pace.Budget
-	// Attempts bounds the attempts, after which the last *Retry is returned. 0 means until the
-	// step's timeout; while planning, transient faults are given up on much sooner.
-	Attempts int
-	// Quiet reports no wait. It suits optional calls, off the path to the verdict.
-	Quiet bool
-	// InOrder makes a read wait for its budget in manifest order, as writes do.
-	InOrder bool
-}
-
 // A Write is a Call that changes a cloud.
 type Write struct {
-	Op Op
+	Op cloud.Op
 	// Intent is added to the step's memo, and on disk before anything is sent.
 	Intent Memo
-	Send   Call
+	Send   cloud.Call
 	// Look, if set, runs after each backoff and before the next Send, and reports whether the write
 	// is no longer needed. lost is set once any attempt has had an unknown outcome, which is any
 	// transient fault. An error from Look ends the write.
@@ -87,32 +67,5 @@ type Memo map[string]string
 // MemoResource is the memo key by which Setup.PastWrites finds a step.
 const MemoResource = "resource"
 
-// A Retry is a fault that will pass.
-type Retry struct {
-	Reason event.Reason
-	// Detail is for the operator: "throttled on RegisterTaskDefinition".
-	Detail string
-	// After is the wait that the server named, if any. It is never shortened. On a throttle it
-	// holds every budget in the group of the Op's.
-	After time.Duration
-	// Poll, if set, replaces the jittered wait, for a step that is watching what blocks it.
-	Poll time.Duration
-	Err  error
-}
-
-func (r *Retry) Error() string {
-	if r.Err == nil {
-		return r.Detail
-	}
-	return r.Detail + ": " + r.Err.Error()
-}
-
-func (r *Retry) Unwrap() error { return r.Err }
-
-var (
-	// ErrAborted is the cause with which Env.Abortable ends.
-	ErrAborted = errors.New("aborted by the operator")
-	// ErrLostSight is wrapped to say that slipway can no longer see the cloud, so that the verdict
-	// is Unknown.
-	ErrLostSight = errors.New("lost sight of the cloud")
-)
+// ErrAborted is the cause with which Env.Abortable ends.
+var ErrAborted = errors.New("aborted by the operator")

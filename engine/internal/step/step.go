@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/pace"
-	"github.com/slipway/slipway/internal/access"
+	"github.com/slipway/slipway/internal/cloud/access"
+	"github.com/slipway/slipway/internal/cloud/pace"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -85,7 +85,7 @@ type Plan struct {
 // An Action does a step's work. Its context ends only on timeout or detach.
 //
 // With an error the engine picks the verdict, and keeps the Result's other fields: Aborted for
-// ErrAborted, Unknown for ErrLostSight or an ended context, and otherwise Failed.
+// ErrAborted, Unknown for cloud.ErrNoAccess or an ended context, and otherwise Failed.
 type Action func(ctx context.Context, env Env) (Result, error)
 
 // A Result is how an Action ended.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/pace"
-	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
 // A backoff is a wait that the operator can see.
@@ -19,11 +19,11 @@ type backoff struct {
 }
 
 // Backoff implements step.Reader.
-func (w *Worker) Backoff(ctx context.Context, attempt int, why *step.Retry) error {
+func (w *Worker) Backoff(ctx context.Context, attempt int, why *cloud.Retry) error {
 	return w.sitOut(ctx, attempt, why, false)
 }
 
-func (w *Worker) sitOut(ctx context.Context, attempt int, why *step.Retry, quiet bool) error {
+func (w *Worker) sitOut(ctx context.Context, attempt int, why *cloud.Retry, quiet bool) error {
 	delay := cmp.Or(why.After, why.Poll, pace.Delay(w.Step, attempt))
 	if quiet {
 		return pace.Sleep(ctx, delay)

@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/pace"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 )
 
 // Read implements step.Reader.
-func (w *Worker) Read(ctx context.Context, op step.Op, call step.Call) error {
+func (w *Worker) Read(ctx context.Context, op cloud.Op, call cloud.Call) error {
 	rank := 0
 	if op.InOrder {
 		rank = w.Rank
@@ -99,7 +100,7 @@ func (w *Worker) send(ctx context.Context, write step.Write) (unsure bool, err e
 }
 
 // try makes one attempt. If retry is not nil, err wraps it.
-func try(ctx context.Context, op step.Op, call step.Call) (retry *step.Retry, err error) {
+func try(ctx context.Context, op cloud.Op, call cloud.Call) (retry *cloud.Retry, err error) {
 	bounded, cancel := context.WithTimeout(ctx, callDeadline)
 	defer cancel()
 	switch err = call(bounded); {
@@ -113,7 +114,7 @@ func try(ctx context.Context, op step.Op, call step.Call) (retry *step.Retry, er
 		}
 		return retry, err
 	case bounded.Err() != nil:
-		retry = &step.Retry{Reason: event.ReasonTransient, Detail: op.Name + " got no reply in " + callDeadline.String()}
+		retry = &cloud.Retry{Reason: event.ReasonTransient, Detail: op.Name + " got no reply in " + callDeadline.String()}
 		return retry, retry
 	}
 	return nil, err
@@ -121,7 +122,7 @@ func try(ctx context.Context, op step.Op, call step.Call) (retry *step.Retry, er
 
 // spend waits for a token of the op's budget. Writes, which pass their step's rank, go in manifest
 // order; most reads go as they come.
-func (w *Worker) spend(ctx context.Context, op step.Op, rank int) error {
+func (w *Worker) spend(ctx context.Context, op cloud.Op, rank int) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/pace"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
 // Config is what a Worker needs of its run. A nil function does nothing.
@@ -182,7 +183,7 @@ func (w *Worker) Approve() bool {
 }
 
 // Lane implements step.Env.
-func (w *Worker) Lane(ctx context.Context, name, label string, held step.Call) error {
+func (w *Worker) Lane(ctx context.Context, name, label string, held cloud.Call) error {
 	lane := w.Lanes.Get(name)
 	resume := w.clock.pause()
 	err := lane.Enter(ctx, w.Rank, func(ahead int) {

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/pace"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
 func run(t *testing.T, w *Worker, timeout time.Duration, call func(context.Context) error) error {
@@ -20,7 +21,7 @@ func run(t *testing.T, w *Worker, timeout time.Duration, call func(context.Conte
 	return err
 }
 
-var lostReply = &step.Retry{Reason: event.ReasonTransient, Detail: "connection reset"}
+var lostReply = &cloud.Retry{Reason: event.ReasonTransient, Detail: "connection reset"}
 
 func TestAWriteIsJournaledThenLookedForBeforeItIsResent(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -38,7 +39,7 @@ func TestAWriteIsJournaledThenLookedForBeforeItIsResent(t *testing.T) {
 			w := New(Config{Record: func(string, step.Memo) error { did = append(did, "intent"); return nil }})
 			err := run(t, w, time.Minute, func(context.Context) error {
 				return w.Write(w.Abortable(), step.Write{
-					Op: step.Op{Name: "Update"},
+					Op: cloud.Op{Name: "Update"},
 					Send: func(ctx context.Context) error {
 						if did = append(did, "send"); len(did) > 2 {
 							return nil
@@ -96,7 +97,7 @@ func TestTryNowCutsOnlyOurOwnBackoff(t *testing.T) {
 					t.Errorf("TryNow = %v, %v", waiting, err)
 				}
 			})
-			if err := w.Backoff(t.Context(), 5, &step.Retry{After: after}); err != nil || time.Since(start) != want {
+			if err := w.Backoff(t.Context(), 5, &cloud.Retry{After: after}); err != nil || time.Since(start) != want {
 				t.Errorf("%v after %s, want %s", err, time.Since(start), want)
 			}
 		})
@@ -107,7 +108,7 @@ func TestPlanningGivesUpOnACloudThatNeverAnswers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		backoffs := 0
 		w := New(Config{Send: func(event.Event) { backoffs++ }})
-		err := w.Read(t.Context(), step.Op{Name: "Describe"}, func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() })
+		err := w.Read(t.Context(), cloud.Op{Name: "Describe"}, func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() })
 		if err == nil || err.Error() != "gave up after 7 attempts: Describe got no reply in 30s" || backoffs != 6 {
 			t.Errorf("%v, after %d backoffs", err, backoffs)
 		}

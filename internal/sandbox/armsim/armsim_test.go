@@ -13,8 +13,8 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
 
-	"github.com/slipway/slipway/internal/access"
-	"github.com/slipway/slipway/internal/access/azureaccess"
+	"github.com/slipway/slipway/internal/cloud/access"
+	"github.com/slipway/slipway/internal/cloud/access/azureaccess"
 	"github.com/slipway/slipway/internal/sandbox/armsim"
 	"github.com/slipway/slipway/internal/sandbox/wire"
 	"github.com/slipway/slipway/internal/spec"

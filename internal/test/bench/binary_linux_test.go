@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/test/clitest"
 	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/internal/test/clitest"
 )
 
 // BenchmarkFleet times the built command from start to exit, journal and all.

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/test/clitest"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/clitest"
 )
 
 func TestMain(m *testing.M) { clitest.Main(m) }

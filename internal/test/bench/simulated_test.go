@@ -14,10 +14,10 @@ import (
 
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/test/enginetest"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
 	"github.com/slipway/slipway/internal/sandbox/wire"
+	"github.com/slipway/slipway/internal/test/enginetest"
 	"github.com/slipway/slipway/ui"
 )
 

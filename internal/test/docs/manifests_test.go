@@ -10,9 +10,9 @@ import (
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/demo"
-	"github.com/slipway/slipway/internal/test/enginetest"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
 var completeManifest = regexp.MustCompile(`^(#.*\n)*version: 1\b`)

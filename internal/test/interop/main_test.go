@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/slipway/slipway/internal/test/clitest"
 	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/internal/test/clitest"
 )
 
 func TestMain(m *testing.M) { clitest.Main(m) }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/internal/cloud/armapi"
 	"github.com/slipway/slipway/internal/ruleowner"
 	"github.com/slipway/slipway/internal/spec"
 )

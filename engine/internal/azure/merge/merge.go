@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/internal/cloud/armapi"
 )
 
 // A Goal merges into a resource, or into nil to create one. It never changes live. An error says

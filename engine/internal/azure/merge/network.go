@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/internal/cloud/armapi"
 	"github.com/slipway/slipway/internal/spec"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/internal/cloud/armapi"
 	"github.com/slipway/slipway/internal/spec"
 )
 

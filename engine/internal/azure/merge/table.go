@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/internal/cloud/armapi"
 	"github.com/slipway/slipway/internal/ruleowner"
 	"github.com/slipway/slipway/internal/spec"
 )

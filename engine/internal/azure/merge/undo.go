@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slipway/slipway/engine/internal/azure/armapi"
+	"github.com/slipway/slipway/internal/cloud/armapi"
 )
 
 // A Delta is what a write changes in a security group. Journals keep it as JSON.

@@ -1,4 +1,4 @@
-package api
+package awsapi
 
 import (
 	"context"
@@ -12,8 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"golang.org/x/time/rate"
 
-	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
-	"github.com/slipway/slipway/engine/internal/pace"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/pace"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -56,9 +56,8 @@ type Session struct {
 
 	reads, polls batcher
 	taskShare    *rate.Limiter
-	revisions    cache[string, *taskdef.Revision]
-	regions      cache[string, *region]
-	images       cache[string, string]
+	regions      cloud.Cache[string, *region]
+	images       cloud.Cache[string, string]
 }
 
 // A bucket is a token bucket that AWS keeps for each account and region.
@@ -89,7 +88,7 @@ func (s *Session) budget(b bucket, region string) *pace.Budget {
 	if b.name == "" {
 		return nil
 	}
-	return s.pool.setup.Budgets.Get(pace.Limit{
+	return s.pool.options.Budgets.Get(pace.Limit{
 		Name: fmt.Sprintf("%s · %s · %s", b.name, s.Account, region), Burst: b.burst, PerSecond: b.perSecond,
 	})
 }
@@ -142,7 +141,7 @@ type region struct {
 }
 
 func (s *Session) in(ctx context.Context, name string) (*region, error) {
-	return s.regions.get(ctx, name, func() (*region, error) {
+	return s.regions.Get(ctx, name, func() (*region, error) {
 		cfg := s.cfg
 		cfg.Region = name
 		registry := ecr.NewFromConfig(cfg)

@@ -1,4 +1,4 @@
-package api
+package awsapi
 
 import (
 	"errors"
@@ -12,24 +12,24 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/step"
-	"github.com/slipway/slipway/internal/access/awsaccess"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/access/awsaccess"
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// classify turns a fault that will pass into a *step.Retry, and any other into a clear message.
+// classify turns a fault that will pass into a *cloud.Retry, and any other into a clear message.
 func classify(action string, err error, where spec.AWS) error {
 	if err == nil {
 		return nil
 	}
 	explained := awsaccess.Explain(err, where)
 	retry := func(reason event.Reason, format string, args ...any) error {
-		return &step.Retry{Reason: reason, Detail: fmt.Sprintf(format, args...), Err: explained}
+		return &cloud.Retry{Reason: reason, Detail: fmt.Sprintf(format, args...), Err: explained}
 	}
 	code, status := Code(err), statusOf(err)
 	switch {
 	case awsaccess.SignedOut(err):
-		return LostSight(explained)
+		return NoAccess(explained)
 	// LimitExceededException is not among these: from ECS it is a quota, which no wait will lift.
 	case strings.HasPrefix(code, "Throttl"), code == "TooManyRequestsException", code == "RequestLimitExceeded",
 		status == http.StatusTooManyRequests:
@@ -76,8 +76,8 @@ func Says(err error, part string) bool {
 	return ok && strings.Contains(strings.ToLower(api.ErrorMessage()), part)
 }
 
-// LostSight returns err, with its text unchanged, as one that makes the verdict Unknown.
-func LostSight(err error) error { return &marked{err, step.ErrLostSight} }
+// NoAccess returns err, with its text unchanged, as one that makes the verdict Unknown.
+func NoAccess(err error) error { return &marked{err, cloud.ErrNoAccess} }
 
 // marked is an error that also matches a sentinel.
 type marked struct{ err, mark error }

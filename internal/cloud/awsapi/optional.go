@@ -1,4 +1,4 @@
-package api
+package awsapi
 
 import (
 	"context"
@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/pace"
-	"github.com/slipway/slipway/engine/internal/step"
-	"github.com/slipway/slipway/internal/access/awsaccess"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/access/awsaccess"
+	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
 // An Effort says how hard to try a call that a deployment can do without.
@@ -103,7 +103,7 @@ func (f *feature) record(action string, err error) (note string) {
 }
 
 // try is Read for an optional action.
-func (a *Action[In, Out]) try(ctx context.Context, r step.Reader, e Effort, in *In) (out *Out, err error) {
+func (a *Action[In, Out]) try(ctx context.Context, r cloud.Reader, e Effort, in *In) (out *Out, err error) {
 	op, faults := a.Op(), 0
 	op.Attempts, op.Quiet = e.attempts, e.quiet
 	if e.required {
@@ -132,7 +132,7 @@ func (a *Action[In, Out]) try(ctx context.Context, r step.Reader, e Effort, in *
 			return err
 		}
 		if note := a.feature.record(a.name, err); note != "" {
-			a.session.pool.setup.Note(note)
+			a.session.pool.options.Note(note)
 		}
 		if lost := a.feature.unavailable(Insist); err != nil && lost != nil {
 			return lost
@@ -149,6 +149,6 @@ func (a *Action[In, Out]) try(ctx context.Context, r step.Reader, e Effort, in *
 
 // Transient reports whether err leaves it open if the call was carried out.
 func Transient(err error) bool {
-	retry, ok := errors.AsType[*step.Retry](err)
+	retry, ok := errors.AsType[*cloud.Retry](err)
 	return ok && retry.Reason == event.ReasonTransient
 }

@@ -1,4 +1,4 @@
-package api
+package awsapi
 
 import (
 	"context"
@@ -9,12 +9,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
 )
 
 // Records returns a service's latest service deployments, newest first, with only the fields that
 // a listing gives. Such a record covers one attempt to deploy, its rollback included.
-func (s *Session) Records(ctx context.Context, r step.Reader, e Effort, cluster, service string, limit int32) ([]*types.ServiceDeployment, error) {
+func (s *Session) Records(ctx context.Context, r cloud.Reader, e Effort, cluster, service string, limit int32) ([]*types.ServiceDeployment, error) {
 	var briefs []types.ServiceDeploymentBrief
 	in := &ecs.ListServiceDeploymentsInput{Cluster: &cluster, Service: &service, MaxResults: &limit}
 	// A page can hold less than was asked for, and still not be the last.
@@ -43,7 +43,7 @@ func (s *Session) Records(ctx context.Context, r step.Reader, e Effort, cluster,
 }
 
 // Record reads one service deployment in full.
-func (s *Session) Record(ctx context.Context, r step.Reader, e Effort, arn *string) (*types.ServiceDeployment, error) {
+func (s *Session) Record(ctx context.Context, r cloud.Reader, e Effort, arn *string) (*types.ServiceDeployment, error) {
 	out, err := s.describeServiceDeployments.try(ctx, r, e, &ecs.DescribeServiceDeploymentsInput{ServiceDeploymentArns: []string{*arn}})
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func (s *Session) Record(ctx context.Context, r step.Reader, e Effort, arn *stri
 }
 
 // DefinitionsOf maps the ARNs of one service's service revisions to those of their task definitions.
-func (s *Session) DefinitionsOf(ctx context.Context, r step.Reader, e Effort, arns []string) (map[string]string, error) {
+func (s *Session) DefinitionsOf(ctx context.Context, r cloud.Reader, e Effort, arns []string) (map[string]string, error) {
 	const perCall = 20
 	definitions := map[string]string{}
 	for chunk := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(arns))), perCall) {

@@ -1,16 +1,18 @@
-package api
+package cloud
 
 import (
 	"context"
 	"sync"
+
+	"github.com/slipway/slipway/internal/panics"
 )
 
 // cacheSize keeps memory flat however long a run lasts.
 const cacheSize = 1024
 
-// A cache fetches a value once however many steps want it. It keeps no error. The zero value is
+// A Cache fetches a value once however many steps want it. It keeps no error. The zero value is
 // empty.
-type cache[K comparable, V any] struct {
+type Cache[K comparable, V any] struct {
 	mu      sync.Mutex
 	entries map[K]*entry[V]
 	order   []K
@@ -24,14 +26,18 @@ type entry[V any] struct {
 	abandoned bool
 }
 
-// get returns the value for key. fetch runs on the caller's goroutine, under ctx.
-func (c *cache[K, V]) get(ctx context.Context, key K, fetch func() (V, error)) (V, error) {
+// Get returns the value for key. fetch runs on the caller's goroutine, under ctx.
+func (c *Cache[K, V]) Get(ctx context.Context, key K, fetch func() (V, error)) (V, error) {
 	for {
 		e, mine := c.claim(key)
 		if mine {
-			if e.value, e.err = fetch(); e.err != nil {
+			e.err = panics.Catch(func() (err error) {
+				e.value, err = fetch()
+				return err
+			})
+			if e.err != nil {
 				e.abandoned = ctx.Err() != nil
-				c.forget(key)
+				c.Forget(key)
 			}
 			close(e.done)
 			return e.value, e.err
@@ -48,7 +54,7 @@ func (c *cache[K, V]) get(ctx context.Context, key K, fetch func() (V, error)) (
 	}
 }
 
-func (c *cache[K, V]) claim(key K) (e *entry[V], mine bool) {
+func (c *Cache[K, V]) claim(key K) (e *entry[V], mine bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if e := c.entries[key]; e != nil {
@@ -66,7 +72,8 @@ func (c *cache[K, V]) claim(key K) (e *entry[V], mine bool) {
 	return e, true
 }
 
-func (c *cache[K, V]) forget(key K) {
+// Forget makes the next Get of key fetch again.
+func (c *Cache[K, V]) Forget(key K) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.entries, key)

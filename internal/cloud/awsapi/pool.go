@@ -1,6 +1,6 @@
-// Package api is how ECS steps call AWS: signed in, paced to the documented buckets, batched where
+// Package awsapi is how slipway calls AWS: signed in, paced to the documented buckets, batched where
 // the API allows it, and with every error sorted into those that pass and those that do not.
-package api
+package awsapi
 
 import (
 	"context"
@@ -10,16 +10,26 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
-	"github.com/slipway/slipway/engine/internal/step"
-	"github.com/slipway/slipway/internal/access/awsaccess"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/access"
+	"github.com/slipway/slipway/internal/cloud/access/awsaccess"
+	"github.com/slipway/slipway/internal/cloud/pace"
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// A Pool holds a run's sessions: one for each profile, role and region.
+// Options are what a Pool needs of its owner.
+type Options struct {
+	Access  access.Options
+	Budgets *pace.Budgets
+	// Note tells the operator that an optional call is denied or keeps failing.
+	Note func(text string)
+}
+
+// A Pool holds sessions: one for each profile, role and region.
 type Pool struct {
-	setup    step.Setup
-	logins   cache[string, *login]
-	sessions cache[spec.AWS, *Session]
+	options  Options
+	logins   cloud.Cache[string, *login]
+	sessions cloud.Cache[spec.AWS, *Session]
 
 	// life ends the calls that belong to no single step.
 	life    context.Context
@@ -29,8 +39,8 @@ type Pool struct {
 }
 
 // NewPool returns an empty pool, which must be closed.
-func NewPool(setup step.Setup) *Pool {
-	p := &Pool{setup: setup}
+func NewPool(options Options) *Pool {
+	p := &Pool{options: options}
 	p.life, p.end = context.WithCancel(context.Background())
 	return p
 }
@@ -57,7 +67,7 @@ func (p *Pool) spawn(f func(context.Context)) bool {
 
 // Prompt asks for the MFA code of where's profile now, if it needs one.
 func (p *Pool) Prompt(ctx context.Context, where spec.AWS) error {
-	if p.setup.Access.MFA == nil || !awsaccess.NeedsMFA(ctx, p.setup.Access, where) {
+	if p.options.Access.MFA == nil || !awsaccess.NeedsMFA(ctx, p.options.Access, where) {
 		return nil
 	}
 	l, err := p.login(ctx, where)
@@ -68,9 +78,9 @@ func (p *Pool) Prompt(ctx context.Context, where spec.AWS) error {
 }
 
 // Session signs in, once, and refuses credentials of another account than where names.
-func (p *Pool) Session(ctx context.Context, r step.Reader, where spec.AWS) (*Session, error) {
+func (p *Pool) Session(ctx context.Context, r cloud.Reader, where spec.AWS) (*Session, error) {
 	key := spec.AWS{Region: where.Region, Profile: where.Profile, RoleARN: where.RoleARN}
-	s, err := p.sessions.get(ctx, key, func() (*Session, error) { return p.signIn(ctx, r, key) })
+	s, err := p.sessions.Get(ctx, key, func() (*Session, error) { return p.signIn(ctx, r, key) })
 	if err != nil {
 		return nil, err
 	}
@@ -82,11 +92,11 @@ func (p *Pool) Session(ctx context.Context, r step.Reader, where spec.AWS) (*Ses
 }
 
 func (p *Pool) login(ctx context.Context, where spec.AWS) (*login, error) {
-	return p.logins.get(ctx, where.Profile, func() (*login, error) { return newLogin(ctx, p.setup.Access, where) })
+	return p.logins.Get(ctx, where.Profile, func() (*login, error) { return newLogin(ctx, p.options.Access, where) })
 }
 
-func (p *Pool) signIn(ctx context.Context, r step.Reader, where spec.AWS) (*Session, error) {
-	cfg, err := awsaccess.Load(ctx, p.setup.Access, spec.AWS{Region: where.Region, Profile: where.Profile})
+func (p *Pool) signIn(ctx context.Context, r cloud.Reader, where spec.AWS) (*Session, error) {
+	cfg, err := awsaccess.Load(ctx, p.options.Access, spec.AWS{Region: where.Region, Profile: where.Profile})
 	if err != nil {
 		return nil, err
 	}

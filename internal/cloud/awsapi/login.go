@@ -1,4 +1,4 @@
-package api
+package awsapi
 
 import (
 	"context"
@@ -7,8 +7,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/slipway/slipway/internal/access"
-	"github.com/slipway/slipway/internal/access/awsaccess"
+	"github.com/slipway/slipway/internal/cloud/access"
+	"github.com/slipway/slipway/internal/cloud/access/awsaccess"
 	"github.com/slipway/slipway/internal/spec"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 
-	"github.com/slipway/slipway/internal/access"
+	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/spec"
 )
 

@@ -1,4 +1,4 @@
-package api
+package awsapi
 
 import (
 	"context"
@@ -16,8 +16,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/pace"
-	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
 const (
@@ -31,9 +31,9 @@ const (
 
 // Service reads a service, in one call with others. It returns nil if there is none. The result is
 // shared, and must not be changed.
-func (s *Session) Service(ctx context.Context, r step.Reader, cluster, name string) (service *types.Service, err error) {
+func (s *Session) Service(ctx context.Context, r cloud.Reader, cluster, name string) (service *types.Service, err error) {
 	// The batch pays for the call and sets its deadline, so the attempt's context goes unused.
-	err = r.Read(ctx, step.Op{Name: s.describeServices.name}, func(context.Context) (err error) {
+	err = r.Read(ctx, cloud.Op{Name: s.describeServices.name}, func(context.Context) (err error) {
 		service, err = s.reads.describe(ctx, cluster, name)
 		return err
 	})
@@ -48,7 +48,7 @@ func (s *Session) PollService(ctx context.Context, cluster, name string) (*types
 }
 
 // ServiceNames lists a cluster's services, sorted.
-func (s *Session) ServiceNames(ctx context.Context, r step.Reader, cluster string) ([]string, error) {
+func (s *Session) ServiceNames(ctx context.Context, r cloud.Reader, cluster string) ([]string, error) {
 	var names []string
 	in := &ecs.ListServicesInput{Cluster: &cluster, MaxResults: aws.Int32(pageSize)}
 	for {
@@ -67,7 +67,7 @@ func (s *Session) ServiceNames(ctx context.Context, r step.Reader, cluster strin
 }
 
 // Tags reads the tags of a resource.
-func (s *Session) Tags(ctx context.Context, r step.Reader, arn *string) ([]types.Tag, error) {
+func (s *Session) Tags(ctx context.Context, r cloud.Reader, arn *string) ([]types.Tag, error) {
 	out, err := s.listTagsForResource.Read(ctx, r, &ecs.ListTagsForResourceInput{ResourceArn: arn})
 	if err != nil {
 		return nil, err
@@ -111,7 +111,7 @@ func (b *batcher) describe(ctx context.Context, cluster, name string) (*types.Se
 	joined := b.join(cluster, name)
 	select {
 	case <-joined.done:
-		if retry, ok := errors.AsType[*step.Retry](joined.err); ok {
+		if retry, ok := errors.AsType[*cloud.Retry](joined.err); ok {
 			return nil, new(*retry)
 		}
 		return joined.found[path.Base(name)], joined.err
@@ -176,7 +176,7 @@ func (b *batcher) send(ctx context.Context, sent *batch) error {
 	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
 	defer cancel()
 	out, err := action.Send(ctx, &ecs.DescribeServicesInput{Cluster: &sent.cluster, Services: names})
-	if retry, ok := errors.AsType[*step.Retry](err); ok && retry.Reason == event.ReasonThrottled {
+	if retry, ok := errors.AsType[*cloud.Retry](err); ok && retry.Reason == event.ReasonThrottled {
 		budget.Throttled(0)
 	}
 	if err != nil {

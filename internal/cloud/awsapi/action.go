@@ -1,12 +1,12 @@
-package api
+package awsapi
 
 import (
 	"context"
 
 	"golang.org/x/time/rate"
 
-	"github.com/slipway/slipway/engine/internal/step"
-	"github.com/slipway/slipway/internal/access/awsaccess"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/access/awsaccess"
 )
 
 // An Action is one operation of an AWS API.
@@ -35,14 +35,14 @@ func bind[In, Out, Options any](s *Session, name string, b bucket, f *feature,
 func newShare(b bucket) *rate.Limiter { return rate.NewLimiter(rate.Limit(b.perSecond/2), b.burst/2) }
 
 // Op describes the action to the engine.
-func (a *Action[In, Out]) Op() step.Op {
+func (a *Action[In, Out]) Op() cloud.Op {
 	// Looking through a family precedes each registration, so the first steps must get to do all
 	// of theirs before the last steps do any.
-	return step.Op{Name: a.name, Budget: a.session.budget(a.bucket, a.region), InOrder: a.bucket == definitionReads}
+	return cloud.Op{Name: a.name, Budget: a.session.budget(a.bucket, a.region), InOrder: a.bucket == definitionReads}
 }
 
 // Send makes one attempt, and a second with fresh credentials if AWS refused the first one's. A
-// fault that will pass is a *step.Retry.
+// fault that will pass is a *cloud.Retry.
 func (a *Action[In, Out]) Send(ctx context.Context, in *In) (*Out, error) {
 	s := a.session
 	used := s.login.current.Load()
@@ -58,23 +58,14 @@ func (a *Action[In, Out]) Send(ctx context.Context, in *In) (*Out, error) {
 }
 
 // Read makes the call until it succeeds or fails for good.
-func (a *Action[In, Out]) Read(ctx context.Context, r step.Reader, in *In) (*Out, error) {
+func (a *Action[In, Out]) Read(ctx context.Context, r cloud.Reader, in *In) (*Out, error) {
 	return a.read(ctx, r, a.Op(), in)
 }
 
-func (a *Action[In, Out]) read(ctx context.Context, r step.Reader, op step.Op, in *In) (out *Out, err error) {
+func (a *Action[In, Out]) read(ctx context.Context, r cloud.Reader, op cloud.Op, in *In) (out *Out, err error) {
 	err = r.Read(ctx, op, func(ctx context.Context) (err error) {
 		out, err = a.Send(ctx, in)
 		return err
 	})
-	return out, err
-}
-
-// Write is Read for an action that changes something and is safe to send twice.
-func (a *Action[In, Out]) Write(ctx context.Context, env step.Env, intent step.Memo, in *In) (out *Out, err error) {
-	err = env.Write(ctx, step.Write{Op: a.Op(), Intent: intent, Send: func(ctx context.Context) (err error) {
-		out, err = a.Send(ctx, in)
-		return err
-	}})
 	return out, err
 }

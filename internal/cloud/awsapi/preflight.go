@@ -1,6 +1,7 @@
-package api
+package awsapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -14,15 +15,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecr"
 	ecrtypes "github.com/aws/aws-sdk-go-v2/service/ecr/types"
 
-	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
-	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/spec"
 )
 
 // A Range is the bounds within which autoscaling moves a service's count.
 type Range struct{ Min, Max int32 }
 
 // Autoscaling returns nil for a service that is not autoscaled.
-func (s *Session) Autoscaling(ctx context.Context, r step.Reader, e Effort, cluster, service string) (*Range, error) {
+func (s *Session) Autoscaling(ctx context.Context, r cloud.Reader, e Effort, cluster, service string) (*Range, error) {
 	out, err := s.describeScalableTargets.try(ctx, r, e, &scaling.DescribeScalableTargetsInput{
 		ServiceNamespace:  scalingtypes.ServiceNamespaceEcs,
 		ScalableDimension: scalingtypes.ScalableDimensionECSServiceDesiredCount,
@@ -38,30 +39,33 @@ var ecrRepository = regexp.MustCompile(`^(\d{12})\.dkr\.ecr\.([a-z0-9-]+)\.amazo
 
 // ImageFault says why ECR cannot serve an image. It is empty if ECR can, if the image is kept
 // elsewhere, and if that cannot be told.
-func (s *Session) ImageFault(ctx context.Context, r step.Reader, image string) string {
-	ref := taskdef.ParseImage(image)
-	parts := ecrRepository.FindStringSubmatch(ref.Repository)
+func (s *Session) ImageFault(ctx context.Context, r cloud.Reader, image string) string {
+	repository, tag, digest := spec.SplitImage(image)
+	parts := ecrRepository.FindStringSubmatch(repository)
 	if parts == nil {
 		return ""
 	}
-	fault, _ := s.images.get(ctx, image, func() (string, error) {
+	fault, _ := s.images.Get(ctx, image, func() (string, error) {
 		region, err := s.in(ctx, parts[2])
 		if err != nil {
 			return "", err
 		}
-		return region.imageFault(ctx, r, parts[1], parts[3], ref)
+		return region.imageFault(ctx, r, parts[1], parts[3], imageID(tag, digest))
 	})
 	if fault != "" {
-		s.images.forget(image) // a retry must see that it has been pushed
+		s.images.Forget(image) // a retry must see that it has been pushed
 	}
 	return fault
 }
 
-func (in *region) imageFault(ctx context.Context, r step.Reader, registry, repository string, ref taskdef.Image) (string, error) {
-	id := ecrtypes.ImageIdentifier{ImageTag: &ref.Tag}
-	if ref.Digest != "" {
-		id = ecrtypes.ImageIdentifier{ImageDigest: &ref.Digest}
+func imageID(tag, digest string) ecrtypes.ImageIdentifier {
+	if digest != "" {
+		return ecrtypes.ImageIdentifier{ImageDigest: &digest}
 	}
+	return ecrtypes.ImageIdentifier{ImageTag: aws.String(cmp.Or(tag, "latest"))}
+}
+
+func (in *region) imageFault(ctx context.Context, r cloud.Reader, registry, repository string, id ecrtypes.ImageIdentifier) (string, error) {
 	out, err := in.describeImages.try(ctx, r, Check, &ecr.DescribeImagesInput{
 		RegistryId: &registry, RepositoryName: &repository, ImageIds: []ecrtypes.ImageIdentifier{id},
 	})
@@ -85,7 +89,7 @@ func (in *region) imageFault(ctx context.Context, r step.Reader, registry, repos
 var usualCachePrefixes = []string{"docker-hub", "dockerhub", "ecr-public", "quay", "k8s", "kubernetes", "github", "ghcr", "gitlab", "azure"}
 
 // pullsThrough reports whether a repository is a cache, which has an image only after its first pull.
-func (in *region) pullsThrough(ctx context.Context, r step.Reader, registry, repository string) bool {
+func (in *region) pullsThrough(ctx context.Context, r cloud.Reader, registry, repository string) bool {
 	first, _, nested := strings.Cut(repository, "/")
 	if !nested {
 		return false

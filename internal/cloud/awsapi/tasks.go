@@ -1,4 +1,4 @@
-package api
+package awsapi
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
 )
 
 // AwaitTaskShare holds routine looks at tasks to half of their bucket. hurry cuts the wait short.
@@ -28,7 +28,7 @@ func (s *Session) AwaitTaskShare(ctx context.Context, hurry <-chan struct{}) {
 }
 
 // TaskARNs follows every page of a ListTasks request.
-func (s *Session) TaskARNs(ctx context.Context, r step.Reader, e Effort, in ecs.ListTasksInput) ([]string, error) {
+func (s *Session) TaskARNs(ctx context.Context, r cloud.Reader, e Effort, in ecs.ListTasksInput) ([]string, error) {
 	var arns []string
 	for {
 		page, err := s.listTasks.try(ctx, r, e, &in)
@@ -44,7 +44,7 @@ func (s *Session) TaskARNs(ctx context.Context, r step.Reader, e Effort, in ecs.
 }
 
 // Tasks describes tasks, oldest first. It leaves out those that ECS does not know.
-func (s *Session) Tasks(ctx context.Context, r step.Reader, e Effort, cluster string, arns []string) ([]types.Task, error) {
+func (s *Session) Tasks(ctx context.Context, r cloud.Reader, e Effort, cluster string, arns []string) ([]types.Task, error) {
 	var tasks []types.Task
 	for chunk := range slices.Chunk(arns, pageSize) {
 		out, err := s.describeTasks.try(ctx, r, e, &ecs.DescribeTasksInput{Cluster: &cluster, Tasks: chunk})
@@ -69,7 +69,7 @@ type Stream struct {
 
 // Tail returns the last lines of a stream, and leaves it at its end. A stream that does not exist
 // is empty: its container may never have started.
-func (s *Session) Tail(ctx context.Context, r step.Reader, e Effort, stream *Stream, count int32) ([]event.LogLine, error) {
+func (s *Session) Tail(ctx context.Context, r cloud.Reader, e Effort, stream *Stream, count int32) ([]event.LogLine, error) {
 	const emptyPages = 3
 	in := &cloudwatchlogs.GetLogEventsInput{Limit: &count}
 	for page := 0; ; page++ {
@@ -89,7 +89,7 @@ func (s *Session) Tail(ctx context.Context, r step.Reader, e Effort, stream *Str
 }
 
 // ReadOn returns the next page of a stream, and whether there may be more already.
-func (s *Session) ReadOn(ctx context.Context, r step.Reader, e Effort, stream *Stream) (lines []event.LogLine, more bool, err error) {
+func (s *Session) ReadOn(ctx context.Context, r cloud.Reader, e Effort, stream *Stream) (lines []event.LogLine, more bool, err error) {
 	in := &cloudwatchlogs.GetLogEventsInput{StartFromHead: aws.Bool(true), NextToken: stream.token}
 	lines, out, err := s.readLog(ctx, r, e, stream, in)
 	if out == nil {
@@ -99,7 +99,7 @@ func (s *Session) ReadOn(ctx context.Context, r step.Reader, e Effort, stream *S
 	return lines, aws.ToString(stream.token) != aws.ToString(in.NextToken), nil
 }
 
-func (s *Session) readLog(ctx context.Context, r step.Reader, e Effort, stream *Stream, in *cloudwatchlogs.GetLogEventsInput,
+func (s *Session) readLog(ctx context.Context, r cloud.Reader, e Effort, stream *Stream, in *cloudwatchlogs.GetLogEventsInput,
 ) ([]event.LogLine, *cloudwatchlogs.GetLogEventsOutput, error) {
 	region, err := s.in(ctx, cmp.Or(stream.Region, s.Region))
 	if err != nil {

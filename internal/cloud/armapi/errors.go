@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slipway/slipway/internal/access/azureaccess"
+	"github.com/slipway/slipway/internal/cloud/access/azureaccess"
 )
 
 // A Meaning is what a failure calls for. The status does not tell: a 429 may be any of four.

@@ -1,10 +1,10 @@
-package api
+package awsapi
 
 import (
 	"context"
 	"time"
 
-	"github.com/slipway/slipway/engine/internal/pace"
+	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
 // Lag is how far a read is allowed to be behind a write. ECS names no bound.
