@@ -15,6 +15,7 @@ func (l *loader) readTask(d *draft, scope *vars.Scope) {
 		Command:     n.Get("command").Strings(),
 		Environment: l.environment(d),
 		Always:      when.Str() == "always" || service == nil,
+		EveryRun:    when.Str() == "always",
 	}
 	network := l.network(n.Get("network"))
 	if network != nil {

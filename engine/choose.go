@@ -14,6 +14,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/engine/internal/worker"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stepkind"
 )
 
 // choose returns the run's steps, and resolves the other names in the request.
@@ -26,7 +27,7 @@ func (r *Run) choose(ctx context.Context) ([]*spec.Step, error) {
 	if len(steps) == 0 && r.manifest.Discover == nil {
 		return nil, fmt.Errorf("the manifest has no step that %s applies to", r.req.Verb)
 	}
-	if r.req.To != "" && steps[0].Kind != spec.KindService {
+	if r.req.To != "" && !stepkind.Of(steps[0].ID()).Revisions {
 		return nil, fmt.Errorf("--to names a revision, and %s has none", steps[0].ID())
 	}
 	needed := steps
@@ -88,7 +89,7 @@ func (r *Run) checkNeeds(ctx context.Context, named, needed []*spec.Step) error 
 		}
 		planning.Go(func() {
 			id := needed[i].ID()
-			plan, err := r.plan(ctx, needed[i], s, worker.New(worker.Config{Step: id}))
+			plan, err := r.plan(ctx, needed[i], s.Plan, worker.New(worker.Config{Step: id}))
 			if err != nil {
 				faults[i] = fmt.Errorf("%s is needed and cannot be planned (--skip-needs leaves it out): %w", id, err)
 			} else if plan.Action != event.ActionNone {

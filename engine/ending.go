@@ -8,6 +8,7 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/schedule"
+	"github.com/slipway/slipway/internal/stepkind"
 )
 
 const (
@@ -42,7 +43,8 @@ func (r *Run) endEarly(exitCode int, problems []string) {
 func (r *Run) decline(verdict event.Verdict, cause string) {
 	for _, s := range r.slots {
 		switch {
-		case s.carried():
+		case s.verdictStands:
+			s.stopIdling()
 			r.conclude(s, *s.past.Verdict)
 		case s.past != nil:
 			// Skipped leaves the step for a later resume.
@@ -81,14 +83,14 @@ func (r *Run) detach(abortFirst bool) {
 	}
 }
 
-func (r *Run) abortWasSent(s *slot) {
-	s.abortSent = true
+func (r *Run) rollbackWasSent(s *slot) {
+	s.rollbackSent = true
 	r.detachOnceAbortsAreSent()
 }
 
 func (r *Run) detachOnceAbortsAreSent() {
 	if r.ending.sendingAborts && !slices.ContainsFunc(r.slots, func(s *slot) bool {
-		return r.schedule.State(s.index) == schedule.Running && s.spec.Kind.OnAWS() && !s.abortSent
+		return r.schedule.State(s.index) == schedule.Running && stepkind.Of(s.id).WritesOnAbort && !s.rollbackSent
 	}) {
 		r.stopWorkers()
 	}
@@ -156,13 +158,15 @@ func (r *Run) kept() []string {
 	}
 	var kept []string
 	for _, s := range r.slots {
-		switch {
-		case s.result.Undo != nil && s.keeps():
+		switch restorable := s.canRestore(); {
+		case restorable && s.spec.KeepsOnFailure():
 			kept = append(kept, s.id+" stays on "+s.verdict.Serving+": it has keep_on_failure")
-		case s.result.Undo != nil:
-			kept = append(kept, s.id+" stays as it is: slipway lost sight of it")
-		case s.result.Lasting != "":
-			kept = append(kept, s.id+" stays: "+s.result.Lasting)
+		case s.lasting != "":
+			kept = append(kept, s.id+" stays: "+s.lasting)
+		case restorable && s.undoTried:
+			kept = append(kept, s.id+" stays as it is: putting it back did not work")
+		case restorable:
+			kept = append(kept, s.id+" stays as it is: slipway can no longer read it")
 		}
 	}
 	return kept
@@ -170,7 +174,8 @@ func (r *Run) kept() []string {
 
 func (r *Run) resumeCommand() string {
 	resumed := r.req.Resume != ""
-	if r.store == nil || !r.req.Verb.Writes() || !r.ending.confirmed && !resumed {
+	hasJournal := r.ending.confirmed || resumed
+	if r.store == nil || !r.req.Verb.Writes() || !hasJournal {
 		return ""
 	}
 	unknown := slices.ContainsFunc(r.slots, func(s *slot) bool { return s.verdict != nil && s.verdict.Verdict == event.Unknown })

@@ -67,7 +67,7 @@ func (r *Run) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.req.settle(); err != nil {
+	if err := r.req.complete(); err != nil {
 		return err
 	}
 	if r.manifest, err = r.req.load(ctx); err != nil {
@@ -125,7 +125,7 @@ func (r *Run) discover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(found) == 0 && !r.standing() {
+	if len(found) == 0 && !r.watchesOn() {
 		return fmt.Errorf("cluster %s has no services", cluster.Cluster)
 	}
 	r.manifest = withSteps(r.manifest, found)

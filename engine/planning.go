@@ -12,30 +12,29 @@ import (
 	"github.com/slipway/slipway/engine/internal/schedule"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/engine/internal/worker"
+	"github.com/slipway/slipway/internal/panics"
 	"github.com/slipway/slipway/internal/spec"
 )
 
 // planAll plans every step at once. Nothing starts until all have a plan, so that any fault refuses
 // the run before its first write.
 func (r *Run) planAll() {
+	r.unplanned = len(r.slots)
 	for i, made := range r.clouds.steps(r.job, r.manifest, r.specs()) {
 		s := r.slots[i]
 		s.step = made
-		if s.carried() {
-			r.replayPlan(s)
-			continue
-		}
-		if s.undoing != nil {
-			s.step = r.rollbackStep(s, s.undoing.to)
-		}
-		r.unplanned++
-		r.planSlot(s, func() {
+		planned := func() {
 			if r.unplanned--; r.unplanned == 0 {
 				r.allPlanned()
 			}
-		})
+		}
+		if s.verdictStands {
+			r.replayPlan(s, planned)
+		} else {
+			r.planSlot(s, planned)
+		}
 	}
-	if r.unplanned == 0 {
+	if len(r.slots) == 0 {
 		r.allPlanned()
 	}
 }
@@ -45,29 +44,46 @@ func (r *Run) planAll() {
 func (r *Run) planSlot(s *slot, then func()) {
 	r.beginTry(s)
 	r.emit(s, &event.Phase{Phase: event.PhasePlanning, Detail: "reading what is there"})
-	ctx, source, planning, reader := r.idle(s), s.spec, s.step, s.worker
+	made, planning := s.step, planner(s.step.Plan)
+	if s.undo != nil {
+		planning = s.restorePlanner(s.undo.verdict)
+	}
+	r.planInBackground(s, planning, s.worker, func(plan step.Plan) {
+		if s.planErr == nil {
+			s.plan, s.planned = plan, made
+			r.announce(s)
+		}
+		then()
+	})
+}
+
+// A planner is Plan or PlanRestore of one step.
+type planner func(context.Context, step.Reader) (step.Plan, error)
+
+// planInBackground sets the slot's planErr and calls then, both on the run's goroutine, unless the
+// step has been ended by then.
+func (r *Run) planInBackground(s *slot, planning planner, reader step.Reader, then func(step.Plan)) {
+	ctx, source := r.idle(s), s.spec
 	go func() {
 		plan, err := r.plan(ctx, source, planning, reader)
 		r.post(func() {
-			if ctx.Err() != nil {
-				return
+			if ctx.Err() == nil {
+				s.planErr = cmp.Or(err, s.checkTarget(plan))
+				then(plan)
 			}
-			if s.planErr = cmp.Or(err, s.checkTarget(plan)); s.planErr == nil {
-				s.plan, s.planned = plan, planning
-				r.announce(s)
-			}
-			then()
 		})
 	}()
 }
 
 // plan may be called from any goroutine.
-func (r *Run) plan(ctx context.Context, source *spec.Step, s step.Step, reader step.Reader) (plan step.Plan, err error) {
-	defer recoverInto(&err)
+func (r *Run) plan(ctx context.Context, source *spec.Step, planning planner, reader step.Reader) (plan step.Plan, err error) {
 	limit := cmp.Or(source.Timeout, r.req.Timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, max(limit, shortestPlanning), worker.Timeout{After: max(limit, shortestPlanning)})
 	defer cancel()
-	plan, err = s.Plan(ctx, reader)
+	err = panics.Catch(func() (err error) {
+		plan, err = planning(ctx, reader)
+		return err
+	})
 	plan.Action = cmp.Or(plan.Action, event.ActionNone)
 	return plan, err
 }
@@ -140,18 +156,18 @@ func (r *Run) begin() {
 	steps := r.graph()
 	for i, s := range r.slots {
 		s.accepted = new(s.plan)
-		steps[i].Pending, steps[i].InFlight = s.pending(), s.unaccounted != nil
-		if s.carried() {
-			steps[i].Ended = s.past.Verdict.Verdict
+		steps[i].Pending, steps[i].InFlight = s.pending(), s.wasStarted()
+		steps[i].Undo = s.pastUndo()
+		if s.verdictStands {
 			r.conclude(s, *s.past.Verdict)
+			steps[i].Ended = s.outcome(false)
 		}
-		s.past = nil
 	}
 	opts := schedule.Options{Parallel: r.req.Parallel, OnFailure: policies[r.req.OnFailure], Attended: r.req.Interactive}
 	var effects []schedule.Effect
 	r.schedule, effects = schedule.New(steps, opts)
 	r.apply(effects)
-	if r.standing() && r.manifest.Discover != nil {
+	if r.watchesOn() && r.manifest.Discover != nil {
 		go r.watchForServices(*r.manifest.Discover)
 	}
 }
@@ -178,10 +194,12 @@ func (r *Run) acceptReplan(s *slot) {
 
 func (r *Run) abandonReplan(s *slot, verdict event.Verdict, cause string) {
 	r.endUnstarted(s, verdict, cause)
-	r.apply(r.schedule.Finished(s.index, r.outcome(s, s.verdict.Verdict == event.Unknown)))
+	r.apply(r.schedule.Finished(s.index, s.outcome(s.verdict.Verdict == event.Unknown)))
 }
 
 func samePlan(a step.Plan, b *step.Plan) bool {
-	return b != nil && a.Target == b.Target && a.Action == b.Action &&
-		(len(a.Changes)+len(b.Changes) == 0 || reflect.DeepEqual(a.Changes, b.Changes))
+	if b == nil || a.Target != b.Target || a.Action != b.Action {
+		return false
+	}
+	return len(a.Changes)+len(b.Changes) == 0 || reflect.DeepEqual(a.Changes, b.Changes)
 }

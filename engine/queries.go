@@ -10,17 +10,21 @@ import (
 	"github.com/slipway/slipway/engine/internal/schedule"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/engine/internal/worker"
+	"github.com/slipway/slipway/internal/panics"
 )
 
 // Ask answers a query, calling the cloud on the caller's goroutine if it must. Once the run is
 // over, only event.ValuesQuery and event.BudgetsQuery have answers.
 func (r *Run) Ask(ctx context.Context, query event.Query) (event.Answer, error) {
-	answer, err := r.answer(ctx, query)
+	var answer event.Answer
+	err := panics.Catch(func() (err error) {
+		answer, err = r.answer(ctx, query)
+		return err
+	})
 	return r.stream.ScrubAnswer(answer), r.stream.ScrubError(err)
 }
 
 func (r *Run) answer(ctx context.Context, query event.Query) (answer event.Answer, err error) {
-	defer recoverInto(&err)
 	switch q := query.(type) {
 	case event.BudgetsQuery:
 		answer.Budgets = r.budgets.Levels()
@@ -78,7 +82,7 @@ func (r *Run) askStep(ctx context.Context, id string, query event.Query) (event.
 func (r *Run) consequence(ctx context.Context, q event.ConsequenceQuery) (string, error) {
 	switch c := q.Command.(type) {
 	case event.RollBack:
-		return r.findReversal(ctx, c.Step, true)
+		return r.planUndo(ctx, c.Step)
 	case event.Abort:
 		return r.abortConsequence(ctx, c.Step)
 	}
@@ -99,7 +103,7 @@ func (r *Run) abortConsequence(ctx context.Context, id string) (string, error) {
 		for _, i := range reached {
 			if s := r.slots[i]; r.schedule.State(i) != schedule.Running {
 				unstarted = append(unstarted, s.id)
-			} else if s.undoing == nil {
+			} else if s.undo == nil {
 				running = append(running, s.id)
 			}
 		}

@@ -99,8 +99,8 @@ var verbs = []event.Verb{
 
 const defaultTimeout = 30 * time.Minute
 
-// settle fills in the defaults and checks the request.
-func (q *Request) settle() error {
+// complete fills in the defaults and checks the request.
+func (q *Request) complete() error {
 	q.Verb = cmp.Or(q.Verb, event.VerbDeploy)
 	q.OnFailure = cmp.Or(q.OnFailure, Continue)
 	q.Timeout = cmp.Or(q.Timeout, defaultTimeout)
@@ -111,6 +111,7 @@ func (q *Request) settle() error {
 		}
 	}
 	_, knownPolicy := policies[q.OnFailure]
+	rollsBackOne := q.Verb == event.VerbRollback && len(q.Steps) == 1
 	switch {
 	case q.Load == nil:
 		return errors.New("the request has no Load function")
@@ -126,7 +127,7 @@ func (q *Request) settle() error {
 		return fmt.Errorf("%s writes, so it cannot be read-only", q.Verb)
 	case needsNames(q.Verb) && len(q.Steps) == 0:
 		return fmt.Errorf("%s needs the name of a step", q.Verb)
-	case q.To != "" && (q.Verb != event.VerbRollback || len(q.Steps) != 1):
+	case q.To != "" && !rollsBackOne:
 		return errors.New("--to names a revision of one service, so roll back exactly one")
 	}
 	return nil
@@ -134,7 +135,10 @@ func (q *Request) settle() error {
 
 // needsNames reports whether "every step" would be too much to assume.
 func needsNames(verb event.Verb) bool {
-	return verb == event.VerbLogs || verb.Writes() && verb != event.VerbDeploy
+	if verb == event.VerbDeploy {
+		return false
+	}
+	return verb == event.VerbLogs || verb.Writes()
 }
 
 func (q *Request) load(ctx context.Context) (*spec.Manifest, error) {

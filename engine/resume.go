@@ -1,13 +1,15 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
+	"slices"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/schedule"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/engine/internal/worker"
 	"github.com/slipway/slipway/internal/journal"
-	"github.com/slipway/slipway/internal/spec"
 )
 
 // inherit sets each slot to where the interrupted run left it.
@@ -24,12 +26,9 @@ func (r *Run) inherit(past *journal.Run) error {
 		}
 		s.past, s.try = p, p.Try
 		r.job.WasPending[s.id] = p.Planned != nil && p.Planned.Action != event.ActionNone
-		if p.InFlight || r.mayNeedUndo(s) {
-			s.unaccounted = step.Memo{}
-			maps.Copy(s.unaccounted, p.Memo.Values)
-			if p.Memo.Undo {
-				s.undoing = &undoing{to: p.Memo.To, verdict: event.RolledBack, cause: "it was being rolled back when the run was interrupted"}
-			}
+		s.verdictStands = p.Verdict != nil && !p.InFlight
+		if p.Memo != nil {
+			s.inheritMemo(p)
 		}
 	}
 	if len(differing) > 0 {
@@ -40,19 +39,37 @@ func (r *Run) inherit(past *journal.Run) error {
 	return nil
 }
 
-// mayNeedUndo reports whether a rollback of the run could still reach a service that has a verdict.
-// Such a step is followed again, which writes nothing and yields its Undo.
-func (r *Run) mayNeedUndo(s *slot) bool {
-	p := s.past
-	return r.req.OnFailure == Rollback && s.spec.Kind == spec.KindService && p.Memo != nil && !p.Memo.Undo &&
-		p.Verdict != nil && (p.Verdict.Verdict == event.Succeeded || p.Verdict.Verdict == event.Failed)
+func (s *slot) inheritMemo(p *journal.Progress) {
+	s.memo, s.inFlight, s.lasting, s.undoTried = p.Memo.Values, p.InFlight, p.Memo.Lasting, p.Memo.Undo
+	if p.InFlight && p.Memo.Undo {
+		s.undo = newUndo(p.Verdict, s.pastUndo(), "it was being rolled back when the run was interrupted")
+	}
 }
 
-// carried reports whether the interrupted run's verdict for this step stands.
-func (s *slot) carried() bool { return s.past != nil && s.past.Verdict != nil && s.unaccounted == nil }
+// wasStarted reports whether the interrupted run had started the step, and not ended it.
+func (s *slot) wasStarted() bool {
+	if s.past == nil || s.verdictStands {
+		return false
+	}
+	return s.past.InFlight || s.past.Started
+}
 
-// replayPlan tells front ends where a carried step acted.
-func (r *Run) replayPlan(s *slot) {
+// pastUndo says who had the step put back, if that is the last thing that the interrupted run did to it.
+func (s *slot) pastUndo() schedule.Cause {
+	switch {
+	case s.past == nil || s.past.Memo == nil:
+		return schedule.NotUndone
+	case !s.past.Memo.Undo || s.past.Memo.Try < s.past.Try:
+		return schedule.NotUndone
+	case s.past.Memo.ByOperator:
+		return schedule.ByOperator
+	}
+	return schedule.ByPolicy
+}
+
+// replayPlan tells front ends where a step whose verdict stands has acted, and then calls then. If
+// a rollback of the run could reach the step, it is first checked that the credentials lead there.
+func (r *Run) replayPlan(s *slot, then func()) {
 	ended := s.past.Verdict
 	s.try = ended.Try
 	s.plan = step.Plan{
@@ -62,10 +79,32 @@ func (r *Run) replayPlan(s *slot) {
 	if s.past.Planned != nil {
 		s.plan.Target = s.past.Planned.Target
 	}
-	if ended.Verdict == event.Succeeded && s.spec.Kind != spec.KindDefinition {
-		s.result.Lasting = "it was done before the interruption"
+	if _, restorer := s.step.(step.Restorer); ended.Verdict == event.Succeeded && !restorer {
+		s.lasting = cmp.Or(s.lasting, "it was done before the interruption")
 	}
-	r.announce(s)
+	if r.req.OnFailure != Rollback || !s.undoable() {
+		r.announce(s)
+		then()
+		return
+	}
+	reader := worker.New(worker.Config{Step: s.id, Inherited: s.memo})
+	r.planInBackground(s, s.restorePlanner(event.RolledBack), reader, func(restore step.Plan) {
+		if s.planErr == nil && r.wasFailing() {
+			s.plan.Action, s.plan.Summary = restore.Action, restore.Summary
+		}
+		r.announce(s)
+		then()
+	})
+}
+
+// wasFailing reports whether a step of the interrupted run had ended badly, or was being rolled back for one.
+func (r *Run) wasFailing() bool {
+	return slices.ContainsFunc(r.slots, func(s *slot) bool {
+		if undo := s.pastUndo(); undo != schedule.NotUndone {
+			return undo == schedule.ByPolicy
+		}
+		return s.verdictStands && !s.past.Verdict.Verdict.OK()
+	})
 }
 
 // checkTarget refuses to resume a step under credentials that lead somewhere else.

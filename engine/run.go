@@ -129,7 +129,7 @@ func (r *Run) apply(effects []schedule.Effect) {
 		case schedule.Start:
 			r.start(r.slots[e.Step])
 		case schedule.Undo:
-			r.undo(r.slots[e.Step])
+			r.startUndo(r.slots[e.Step], e.By)
 		case schedule.Replan:
 			r.replan(r.slots[e.Step])
 		case schedule.Interrupt:

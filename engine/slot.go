@@ -3,9 +3,11 @@ package engine
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/schedule"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/engine/internal/worker"
 	"github.com/slipway/slipway/internal/journal"
@@ -21,12 +23,22 @@ type slot struct {
 
 	try    int
 	worker *worker.Worker
-	// stopIdling ends the try's work outside an action: planning, or waiting for a watch's news.
+	// stopIdling ends the try's work outside an action: planning, or a watch's wait for a deployment.
 	stopIdling context.CancelFunc
-	// unaccounted is the memo of a try whose writes have no verdict yet.
-	unaccounted step.Memo
-	// undoing is set while the try puts the step's change back.
-	undoing *undoing
+	// rollbackSent says that the try has sent all that stops or undoes its work.
+	rollbackSent bool
+
+	// memo is what the step had noted when its latest action ended. inFlight says that no verdict
+	// accounts for its writes yet, so that the next try goes on from it.
+	memo     step.Memo
+	inFlight bool
+	// lasting is what the step has changed that cannot be put back.
+	lasting string
+	// undo is set while the try puts the step's change back, and undoTried stays set after that.
+	undo      *undo
+	undoTried bool
+	// shownUndo is the plan for that which the operator was last shown.
+	shownUndo *step.Plan
 
 	plan    step.Plan
 	planErr error
@@ -36,24 +48,13 @@ type slot struct {
 	accepted   *step.Plan
 	confirming bool
 
-	// verdict is the latest, and result that of the latest action.
 	verdict *event.StepFinished
-	result  step.Result
-	// reversal is the rollback that the operator was last shown.
-	reversal *step.Undo
-	// past is what an interrupted run had reached.
-	past *journal.Progress
-	// abortSent says that a write has followed the operator's abort.
-	abortSent bool
-}
+	// next is Result.Next of a watched step.
+	next func(context.Context, step.Reader) error
 
-// An undoing is a try that puts a change back.
-type undoing struct {
-	// to is the revision that served before the change, if the run knows it.
-	to string
-	// verdict and cause are how the step ends if that works.
-	verdict event.Verdict
-	cause   string
+	// past is what an interrupted run had reached. verdictStands says that the step had ended there.
+	past          *journal.Progress
+	verdictStands bool
 }
 
 func (r *Run) addSlot(s *spec.Step) *slot {
@@ -78,25 +79,50 @@ func (r *Run) beginTry(s *slot) {
 		s.worker.Retire()
 	}
 	s.try++
-	s.confirming, s.abortSent, s.reversal = false, false, nil
-	entry := journal.Memo{Step: s.id, Try: s.try}
-	if s.undoing != nil {
-		entry.Undo, entry.To = true, s.undoing.to
+	s.confirming, s.rollbackSent, s.shownUndo, s.undoTried = false, false, nil, s.undo != nil
+	if !s.inFlight {
+		s.memo = s.wayBack()
 	}
-	record := func(op string, memo step.Memo) error {
-		noted := entry
-		noted.Op, noted.Values = op, memo
-		return r.journal.note(noted)
-	}
-	if s.unaccounted != nil {
-		_ = record("", s.unaccounted)
+	entry := s.journalEntry()
+	if s.inFlight || s.undo != nil {
+		_ = r.record(entry, "", s.memo)
 	}
 	s.worker = worker.New(worker.Config{
-		Step: s.id, Try: s.try, Rank: s.index, Lanes: &r.lanes, Inherited: s.unaccounted,
-		Send: r.sendFromStep, Record: record,
+		Step: s.id, Try: s.try, Rank: s.index, Lanes: &r.lanes, Inherited: s.memo, Continues: s.inFlight,
+		Send:     r.sendFromStep,
+		Record:   func(op string, memo step.Memo) error { return r.record(entry, op, memo) },
 		Approved: r.approved[s.id], Attended: r.req.Interactive && !r.req.ReadOnly,
-		AbortSent: func() { r.post(func() { r.abortWasSent(s) }) },
+		OnRollbackSent: func() { r.post(func() { r.rollbackWasSent(s) }) },
 	})
+}
+
+// dropInFlight has the next try start afresh, with only the way back of the earlier ones.
+func (r *Run) dropInFlight(s *slot) {
+	s.memo, s.inFlight, s.undo = s.wayBack(), false, nil
+	entry := s.journalEntry()
+	entry.Idle = true
+	_ = r.record(entry, "", s.memo)
+}
+
+// journalEntry returns what every memo of the current try has in common.
+func (s *slot) journalEntry() journal.Memo {
+	entry := journal.Memo{Step: s.id, Try: s.try, Lasting: s.lasting}
+	if s.undo != nil {
+		entry.Undo, entry.ByOperator = true, s.undo.by == schedule.ByOperator
+	}
+	return entry
+}
+
+// record journals a memo, as the intent to make the call op unless that is empty. It may be called
+// from any goroutine.
+func (r *Run) record(entry journal.Memo, op string, memo step.Memo) error {
+	entry.Op, entry.Values = op, map[string]string{}
+	for key, value := range memo {
+		if !strings.HasPrefix(key, step.PrivatePrefix) {
+			entry.Values[key] = value
+		}
+	}
+	return r.journal.note(entry)
 }
 
 // idle returns a context for work outside an action, which the slot's next try ends.
@@ -126,7 +152,7 @@ func (s *slot) pending() bool { return s.plan.Action != event.ActionNone }
 
 // abort leaves a rollback alone: aborting that would bring the unwanted revision back.
 func (s *slot) abort() {
-	if s.undoing == nil {
+	if s.undo == nil {
 		s.worker.Abort()
 	}
 }

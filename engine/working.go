@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/engine/internal/worker"
 	"github.com/slipway/slipway/internal/cloud"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/panics"
 )
 
 // start applies a step's plan.
@@ -26,37 +25,16 @@ func (r *Run) start(s *slot) {
 	r.work(s, action)
 }
 
-// undo begins the try that puts a step's change back.
-func (r *Run) undo(s *slot) {
-	undo, why := s.reversal, "the operator rolled it back"
-	if undo == nil {
-		undo, why = s.result.Undo, "rolled back because "+r.schedule.HaltCause()
-	}
-	s.undoing = &undoing{verdict: event.RolledBack, cause: joinCauses(s.verdict.Cause, why)}
-	if undo == s.result.Undo {
-		s.undoing.to = s.plan.Serving
-	}
-	if s.verdict.Verdict == event.Aborted {
-		s.undoing.verdict = event.Aborted
-	}
-	s.unaccounted = nil
-	r.beginTry(s)
-	r.work(s, undo.Apply)
-}
-
 func (r *Run) work(s *slot, action step.Action) {
 	r.emit(s, &event.StepStarted{})
 	w, timeout := s.worker, r.timeout(s.spec)
 	go func() {
-		result, err := w.Run(r.ctx, timeout, func(ctx context.Context, env step.Env) (result step.Result, err error) {
-			defer recoverInto(&err)
-			return action(ctx, env)
-		})
+		result, err := w.Run(r.ctx, timeout, action)
 		r.post(func() { r.worked(s, result, err) })
 	}()
 }
 
-// worked turns the end of an action into the step's verdict.
+// worked takes the end of an action.
 func (r *Run) worked(s *slot, result step.Result, err error) {
 	verdict := event.StepFinished{
 		Verdict: result.Verdict, Serving: result.Serving, Cause: result.Cause,
@@ -65,64 +43,65 @@ func (r *Run) worked(s *slot, result step.Result, err error) {
 	if err != nil {
 		verdict.Verdict, verdict.Cause = verdictOf(err), joinCauses(explain(err), result.Cause)
 	}
-	if u := s.undoing; u != nil {
-		if verdict.Verdict.OK() {
-			verdict.Verdict, verdict.Cause = u.verdict, u.cause
-		} else {
-			verdict.Cause = joinCauses(u.cause, "but that did not land: "+verdict.Cause)
-			// A rollback that ECS rolled back leaves the unwanted revision serving.
-			if verdict.Verdict == event.RolledBack {
-				verdict.Verdict = event.Failed
-			}
-		}
-		result.Undo, result.Next = nil, s.result.Next
+	if s.undo != nil {
+		verdict = s.undo.explain(verdict)
+	} else {
+		s.next = result.Next
 	}
-	s.unaccounted = nil
-	if verdict.Verdict == event.Unknown {
-		s.unaccounted = s.worker.Memo()
+	s.memo = s.worker.Memo()
+	r.noteLasting(s, result.Lasting)
+	s.inFlight = verdict.Verdict == event.Unknown && len(s.memo) > 0
+	if !s.inFlight {
+		s.undo = nil
 	}
-	if s.unaccounted == nil {
-		s.undoing = nil
-	}
-	result.Lasting = cmp.Or(result.Lasting, s.result.Lasting)
-	s.result = result
 	r.conclude(s, verdict)
-	r.apply(r.schedule.Finished(s.index, r.outcome(s, errors.Is(err, cloud.ErrNoAccess))))
-	r.awaitNews(s)
+	r.apply(r.schedule.Finished(s.index, s.outcome(errors.Is(err, cloud.ErrNoAccess))))
+	r.awaitDeployment(s)
 	r.detachOnceAbortsAreSent()
 }
 
-func (r *Run) outcome(s *slot, blind bool) schedule.Outcome {
-	return schedule.Outcome{Verdict: s.verdict.Verdict, Undoable: s.result.Undo != nil && !s.keeps() && !blind, Blind: blind}
+// noteLasting journals what the step has changed for good, so that a resumed run can name it too.
+// A Restorer speaks for all its tries, and any other step only for its latest.
+func (r *Run) noteLasting(s *slot, lasting string) {
+	if _, restorer := s.step.(step.Restorer); !restorer {
+		lasting = cmp.Or(lasting, s.lasting)
+	}
+	if lasting != s.lasting {
+		s.lasting = lasting
+		_ = r.record(s.journalEntry(), "", s.memo)
+	}
 }
 
-func (s *slot) keeps() bool { return s.spec.Kind == spec.KindService && s.spec.Service.KeepOnFailure }
+func (s *slot) outcome(noAccess bool) schedule.Outcome {
+	return schedule.Outcome{Verdict: s.verdict.Verdict, Undoable: s.undoable() && !noAccess, NoAccess: noAccess}
+}
 
-// endUnstarted ends a try that applied nothing. If an earlier try's writes are still unaccounted
-// for, the only true verdict is Unknown.
+// endUnstarted ends a try that applied nothing. If an earlier try's writes are still in flight, the
+// only true verdict is Unknown.
 func (r *Run) endUnstarted(s *slot, verdict event.Verdict, cause string) {
 	s.stopIdling()
 	s.confirming = false
-	if s.unaccounted != nil {
+	if s.inFlight {
 		verdict, cause = event.Unknown, "an earlier try was not followed to its end, and this one did not start: "+cause
 	}
 	r.conclude(s, event.StepFinished{Verdict: verdict, Cause: cause, Serving: s.plan.Serving})
 }
 
 func (r *Run) conclude(s *slot, verdict event.StepFinished) {
-	if s.worker != nil && s.result.Next == nil {
+	if s.worker != nil && s.next == nil {
 		s.worker.Retire()
 	}
 	s.verdict = &verdict
 	r.emit(s, new(verdict))
 }
 
+// verdictOf is the verdict of an action that ended with an error, and so gave none.
 func verdictOf(err error) event.Verdict {
 	_, timedOut := errors.AsType[worker.Timeout](err)
 	switch {
 	case errors.Is(err, step.ErrAborted):
 		return event.Aborted
-	case timedOut || errors.Is(err, errDetached) || errors.Is(err, cloud.ErrNoAccess) || errors.Is(err, errBug):
+	case timedOut || errors.Is(err, errDetached) || errors.Is(err, cloud.ErrNoAccess) || errors.Is(err, panics.ErrBug):
 		return event.Unknown
 	}
 	return event.Failed
@@ -143,13 +122,4 @@ func joinCauses(causes ...string) string {
 		causes[i] = strings.TrimSuffix(causes[i], ".")
 	}
 	return strings.Join(causes, "; ")
-}
-
-var errBug = errors.New("a bug in slipway stopped this step; please report it")
-
-// recoverInto keeps a panic in one step from killing the others and leaving the terminal raw.
-func recoverInto(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("%w: %v", errBug, cause)
-	}
 }

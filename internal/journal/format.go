@@ -50,10 +50,15 @@ type Memo struct {
 	Try  int       `json:"try"`
 	// Op is the call that is about to be sent, when the memo is an intent.
 	Op string `json:"op,omitempty"`
-	// Undo marks a try that puts the step's change back, to the revision To if that was known.
-	Undo   bool              `json:"undo,omitempty"`
-	To     string            `json:"to,omitempty"`
-	Values map[string]string `json:"memo"`
+	// Undo marks a try that puts the step's change back: ByOperator for this step alone, and
+	// otherwise as part of a rollback of the run.
+	Undo       bool `json:"undo,omitempty"`
+	ByOperator bool `json:"by_operator,omitempty"`
+	// Idle marks a memo that stands for no write: it only keeps the way back for a new try.
+	Idle bool `json:"idle,omitempty"`
+	// Lasting is what the step has changed that cannot be put back.
+	Lasting string            `json:"lasting,omitempty"`
+	Values  map[string]string `json:"memo"`
 }
 
 // files holds, for some steps, a digest of what their files rendered to.

@@ -40,6 +40,8 @@ type Progress struct {
 	// Memo is its latest memo, and InFlight says that no verdict has accounted for it.
 	Memo     *Memo
 	InFlight bool
+	// Started says that its latest plan was being applied, whether or not anything was written.
+	Started bool
 }
 
 // Interrupted reports whether something is left for `resume` to do.
@@ -140,7 +142,8 @@ func damaged(err error) error {
 
 func (r *Run) addMemo(memo Memo) {
 	p := r.progress(memo.Step)
-	p.Memo, p.InFlight, p.Try = &memo, true, max(p.Try, memo.Try)
+	memo.Values = upgradeServiceMemo(memo, p.Memo)
+	p.Memo, p.InFlight, p.Try = &memo, !memo.Idle, max(p.Try, memo.Try)
 	r.memos = append(r.memos, memo)
 }
 
@@ -155,14 +158,30 @@ func (r *Run) addEvent(e event.Event) {
 	p.Try = max(p.Try, head.Try)
 	switch e := e.(type) {
 	case *event.Planned:
-		if p.Planned == nil || e.Try > p.Planned.Try && (p.Verdict == nil || e.Try > p.Verdict.Try) {
+		if p.isNewPlan(e) {
+			// A resume plans a started step again, and it is no less started for that.
+			p.Started = p.Started && p.Verdict == nil
 			p.Planned, p.Verdict = e, nil
 		}
+	case *event.StepStarted:
+		p.Started = true
 	case *event.StepFinished:
 		if e.Verdict != event.Unknown && e.Verdict != event.Skipped {
-			p.Verdict, p.InFlight = e, false
+			p.Verdict, p.InFlight, p.Started = e, false, false
 		}
 	}
+}
+
+// isNewPlan reports whether a plan begins another try at the step's own work. A resume also
+// announces one for a step whose verdict stands, and for one that is being put back.
+func (p *Progress) isNewPlan(e *event.Planned) bool {
+	switch {
+	case p.Planned == nil:
+		return true
+	case e.Try <= p.Planned.Try, p.InFlight && p.Memo.Undo:
+		return false
+	}
+	return p.Verdict == nil || e.Try > p.Verdict.Try
 }
 
 func (r *Run) progress(id string) *Progress {

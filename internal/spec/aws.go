@@ -75,4 +75,7 @@ type Task struct {
 	Environment map[string]string
 	// Always runs the task even if the service already ran that revision.
 	Always bool
+	// EveryRun is `when: always`: an earlier run's task that has succeeded does not stand in for it.
+	// Journals whose digests predate the field must still resume.
+	EveryRun bool `digest:"-"`
 }

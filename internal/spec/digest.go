@@ -30,7 +30,8 @@ func describe(w io.Writer, v reflect.Value) {
 		fields := reflect.VisibleFields(v.Type())
 		slices.SortFunc(fields, func(a, b reflect.StructField) int { return strings.Compare(a.Name, b.Name) })
 		for _, field := range fields {
-			if value := v.FieldByIndex(field.Index); !empty(value) && field.Type != reflect.TypeFor[Position]() {
+			ignored := field.Type == reflect.TypeFor[Position]() || field.Tag.Get("digest") == "-"
+			if value := v.FieldByIndex(field.Index); !empty(value) && !ignored {
 				fmt.Fprintf(w, "%s(", field.Name)
 				describe(w, value)
 				fmt.Fprint(w, ")")
@@ -57,5 +58,8 @@ func describe(w io.Writer, v reflect.Value) {
 }
 
 func empty(v reflect.Value) bool {
-	return v.IsZero() || (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.Len() == 0
+	if v.Kind() == reflect.Slice || v.Kind() == reflect.Map {
+		return v.Len() == 0
+	}
+	return v.IsZero()
 }

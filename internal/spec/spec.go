@@ -82,6 +82,9 @@ type Step struct {
 // ID returns "kind/key".
 func (s *Step) ID() string { return string(s.Kind) + "/" + s.Key }
 
+// KeepsOnFailure reports whether a rollback of the run must leave the step as it is.
+func (s *Step) KeepsOnFailure() bool { return s.Service != nil && s.Service.KeepOnFailure }
+
 // A Position is a place in a file. The zero value means the command line.
 type Position struct {
 	File         string

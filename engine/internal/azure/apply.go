@@ -57,6 +57,15 @@ func (r *resource) apply(ctx context.Context, env step.Env, agreed agreement) (s
 	r.cloud.converging.Store(r.id.Key(), c)
 	defer r.cloud.converging.CompareAndDelete(r.id.Key(), c)
 	final, err := c.run(ctx)
+	if c.memo.sent.possibly() {
+		err = env.LastRead(err, func(ctx context.Context) bool {
+			live, readErr := c.get(ctx, env, c.id)
+			if readErr == nil {
+				final = c.reached(live)
+			}
+			return final != nil
+		})
+	}
 	if final != nil && c.undoes != "" && len(final.Left) > 0 && !c.memo.sent.possibly() {
 		final, err = nil, nothingLeft(c.undoes, final)
 	}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/cloud"
 	"github.com/slipway/slipway/internal/cloud/armapi"
+	"github.com/slipway/slipway/internal/panics"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -153,7 +153,7 @@ func (c *convergence) await(ctx context.Context, b *blocked) error {
 // often within a long backoff keeps both the delay and the log short.
 func (c *convergence) lookDuring(ctx context.Context, attempt int, why *cloud.Retry, b *blocked, since time.Time) error {
 	waiting, stop := context.WithCancel(ctx)
-	var backoff sync.WaitGroup
+	var backoff panics.Group
 	defer backoff.Wait()
 	defer stop()
 	backoff.Go(func() {

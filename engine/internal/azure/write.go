@@ -25,13 +25,10 @@ func (c *convergence) send(live armapi.Doc, readAt time.Time, merged *merge.Resu
 	if err := c.env.Read(abortable, cloud.Op{Name: name, Budget: c.sub.networkWrites}, func(context.Context) error { return nil }); err != nil {
 		return nil, err
 	}
-	if err := c.checkFresh(abortable, live, readAt); err != nil {
-		return nil, err
-	}
 	intent, sent := c.memo.intending(merged.Delta), false
 	err = c.env.Write(abortable, step.Write{
-		Op:     cloud.Op{Name: name, Budget: c.sub.writes, Attempts: 1},
-		Intent: intent.encode(),
+		Op:      cloud.Op{Name: name, Budget: c.sub.writes, Attempts: 1},
+		Prepare: func(ctx context.Context) (step.Memo, error) { return intent.encode(), c.checkFresh(ctx, live, readAt) },
 		Send: func(ctx context.Context) (err error) {
 			sent = true
 			c.inFlight.Store(true)

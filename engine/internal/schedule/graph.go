@@ -24,10 +24,11 @@ type node struct {
 	undoable  bool
 	// byOperator marks a rollback that the operator asked for, which is no failure of the run.
 	byOperator bool
-	said       string
+	// waitDetail is why the step was last reported to wait.
+	waitDetail string
 
-	// shown is what the dependants' counters hold of this node.
-	shown      standing
+	// published is what the dependants' counters hold of this node.
+	published  needState
 	unmetNeeds int
 	badNeeds   int
 	culprit    *node
@@ -37,18 +38,18 @@ type node struct {
 	waitingInQueue bool
 }
 
-// A standing is what a node means to those that need it.
-type standing int
+// A needState is what a node means to those that need it.
+type needState int
 
 const (
-	undecided standing = iota
+	undecided needState = iota
 	met
 	broken
 )
 
 func (n *node) barrier() bool { return n.index == nobody }
 
-func (n *node) standing() standing {
+func (n *node) needState() needState {
 	switch {
 	case n.barrier() && n.badNeeds > 0:
 		return broken
@@ -105,11 +106,11 @@ func link(n, need *node) {
 
 // publish brings the counters of n's dependants up to date with n.
 func (s *Schedule) publish(n *node) {
-	was, is := n.shown, n.standing()
+	was, is := n.published, n.needState()
 	if was == is {
 		return
 	}
-	n.shown = is
+	n.published = is
 	for _, d := range n.dependants {
 		d.unmetNeeds += count(is != met) - count(was != met)
 		d.badNeeds += count(is == broken) - count(was == broken)
@@ -130,8 +131,8 @@ func count(b bool) int {
 
 // blame returns a step that n needs and that ended badly. There must be one.
 func (n *node) blame() *node {
-	if n.culprit == nil || n.culprit.shown != broken {
-		n.culprit = n.needs[slices.IndexFunc(n.needs, func(need *node) bool { return need.shown == broken })]
+	if n.culprit == nil || n.culprit.published != broken {
+		n.culprit = n.needs[slices.IndexFunc(n.needs, func(need *node) bool { return need.published == broken })]
 	}
 	if n.culprit.barrier() {
 		return n.culprit.blame()
@@ -141,7 +142,7 @@ func (n *node) blame() *node {
 
 // awaited names the first need that is not met. There must be one.
 func (n *node) awaited() string {
-	return n.needs[slices.IndexFunc(n.needs, func(need *node) bool { return need.shown != met })].ID
+	return n.needs[slices.IndexFunc(n.needs, func(need *node) bool { return need.published != met })].ID
 }
 
 // guardsWork reports whether n or anything behind it has work pending. A gate in front of nothing
@@ -149,7 +150,8 @@ func (n *node) awaited() string {
 func (n *node) guardsWork() bool {
 	seen := map[*node]bool{n: true}
 	for next := []*node{n}; len(next) > 0; next = next[1:] {
-		if !next[0].barrier() && (next[0].Pending || next[0].state == Planning) {
+		hasWork := next[0].Pending || next[0].state == Planning
+		if hasWork && !next[0].barrier() {
 			return true
 		}
 		for _, d := range next[0].dependants {

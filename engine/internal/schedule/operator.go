@@ -20,7 +20,7 @@ func (s *Schedule) Pause(paused bool) []Effect {
 	s.paused = paused
 	effects := s.advance()
 	for _, n := range s.steps {
-		s.sayQueued(n)
+		s.reportQueued(n)
 	}
 	return append(effects, s.advance()...)
 }
@@ -91,7 +91,8 @@ func (s *Schedule) Retryable(step int) ([]int, error) {
 	case n.badNeeds > 0:
 		return nil, fmt.Errorf("%s needs %s, which ended %s; retry that first", n.ID, n.blame().ID, n.blame().verdict)
 	}
-	return s.where(func(n *node) bool { return n.index == step || bad(n) && n.skippedBy == step }), nil
+	skippedForIt := func(n *node) bool { return bad(n) && n.skippedBy == step }
+	return s.where(func(n *node) bool { return n.index == step || skippedForIt(n) }), nil
 }
 
 // Retry plans again a step that ended badly, and those that were skipped because of it.
@@ -113,8 +114,8 @@ func (s *Schedule) Reopen(steps ...int) []Effect {
 	return s.advance()
 }
 
-// Reversible says why the operator cannot roll a step back now, if that is so.
-func (s *Schedule) Reversible(step int) error {
+// CanUndo says why the operator cannot roll a step back now, if that is so.
+func (s *Schedule) CanUndo(step int) error {
 	if s.RollingBack() {
 		return errRollingBack
 	}
@@ -124,14 +125,14 @@ func (s *Schedule) Reversible(step int) error {
 	return nil
 }
 
-// Reverse undoes a finished step at the operator's wish.
-func (s *Schedule) Reverse(step int) ([]Effect, error) {
-	if err := s.Reversible(step); err != nil {
+// UndoStep undoes a finished step at the operator's wish.
+func (s *Schedule) UndoStep(step int) ([]Effect, error) {
+	if err := s.CanUndo(step); err != nil {
 		return nil, err
 	}
 	n := s.steps[step]
 	n.byOperator = true
-	s.start(n, Undo{step})
+	s.start(n, Undo{step, ByOperator})
 	return s.advance(), nil
 }
 

@@ -39,17 +39,30 @@ type Step struct {
 	Pending bool
 	// InFlight says that an interrupted run had started it, so that it goes on whatever happens.
 	InFlight bool
-	// Ended is its verdict from an interrupted run, if it had one.
-	Ended event.Verdict
+	// Ended is how it ended in an interrupted run, if it did.
+	Ended Outcome
+	// Undo says who had it put back in an interrupted run, if anybody: that is then the work that
+	// is InFlight, or has Ended.
+	Undo Cause
 }
+
+// A Cause is who has a step put back.
+type Cause int
+
+// The causes.
+const (
+	NotUndone  Cause = iota
+	ByPolicy         // a rollback of the whole run
+	ByOperator       // which is no failure of the run
+)
 
 // An Outcome is how a step's work ended.
 type Outcome struct {
 	Verdict event.Verdict
 	// Undoable says that a rollback of the run has something to put back here.
 	Undoable bool
-	// Blind says that access to the cloud was lost, which is no reason to roll anything back.
-	Blind bool
+	// NoAccess says that access to the cloud was lost, which is no reason to roll anything back.
+	NoAccess bool
 }
 
 // An Effect is something for the engine to do.
@@ -59,7 +72,10 @@ type (
 	// Start applies the step's plan. The engine answers with Finished.
 	Start struct{ Step int }
 	// Undo puts the step's change back. The engine answers with Finished.
-	Undo struct{ Step int }
+	Undo struct {
+		Step int
+		By   Cause
+	}
 	// Replan begins a new try. The engine answers with Replanned or Finished.
 	Replan struct{ Step int }
 	// Interrupt tells the running step to abort.
@@ -127,13 +143,20 @@ func New(steps []Step, opts Options) (*Schedule, []Effect) {
 		switch {
 		case n.InFlight:
 			s.start(n, Start{n.index})
-		case n.Ended != "":
-			s.finish(n, n.Ended)
+			n.byOperator = n.Undo == ByOperator
+		case n.Ended.Verdict != "":
+			s.finish(n, n.Ended.Verdict)
+			n.undoable = n.Ended.Undoable
 		}
 	}
 	for _, n := range s.steps {
-		if n.Ended != "" {
-			s.applyPolicy(n, Outcome{Verdict: n.Ended})
+		if n.Ended.Verdict != "" && n.Undo != ByOperator {
+			s.applyPolicy(n, n.Ended)
+		}
+	}
+	for _, n := range s.steps {
+		if n.InFlight && n.Undo == ByPolicy {
+			s.applyPolicy(n, Outcome{Verdict: event.RolledBack})
 		}
 	}
 	s.changed = append(s.changed, s.steps...)
@@ -181,11 +204,11 @@ func (s *Schedule) Finished(step int, outcome Outcome) []Effect {
 }
 
 func (s *Schedule) applyPolicy(n *node, outcome Outcome) {
-	if outcome.Verdict.OK() || outcome.Verdict == event.Skipped || s.opts.OnFailure == Continue ||
-		s.unwinding == unwindForbidden {
+	endedBadly := !outcome.Verdict.OK() && outcome.Verdict != event.Skipped
+	if !endedBadly || s.opts.OnFailure == Continue || s.unwinding == unwindForbidden {
 		return
 	}
-	if s.opts.OnFailure == Rollback && !outcome.Blind && s.unwinding == unwindNone {
+	if s.opts.OnFailure == Rollback && !outcome.NoAccess && s.unwinding == unwindNone {
 		s.unwinding = unwindDue
 	}
 	if s.halted == "" {
@@ -211,7 +234,7 @@ func (s *Schedule) advance() []Effect {
 		}
 	}
 	s.changed = s.changed[:0]
-	for !s.paused && (s.opts.Parallel == 0 || s.running < s.opts.Parallel) {
+	for !s.paused && s.hasFreeSlot() {
 		n := s.ready.pop()
 		if n == nil {
 			break
@@ -219,7 +242,7 @@ func (s *Schedule) advance() []Effect {
 		s.start(n, Start{n.index})
 	}
 	for _, n := range queued {
-		s.sayQueued(n)
+		s.reportQueued(n)
 	}
 	if s.unwinding == unwindDue && s.running == 0 {
 		s.beginUnwind()
@@ -228,6 +251,8 @@ func (s *Schedule) advance() []Effect {
 	s.effects = nil
 	return effects
 }
+
+func (s *Schedule) hasFreeSlot() bool { return s.opts.Parallel == 0 || s.running < s.opts.Parallel }
 
 // review moves a step that has not started to where its needs put it, and reports whether it has
 // just become ready.
@@ -263,7 +288,7 @@ func (s *Schedule) review(n *node) bool {
 	return false
 }
 
-func (s *Schedule) sayQueued(n *node) {
+func (s *Schedule) reportQueued(n *node) {
 	switch {
 	case n.state != Ready:
 	case s.paused:
@@ -274,8 +299,8 @@ func (s *Schedule) sayQueued(n *node) {
 }
 
 func (s *Schedule) wait(n *node, phase event.PhaseName, detail string) {
-	if n.said != detail {
-		n.said = detail
+	if n.waitDetail != detail {
+		n.waitDetail = detail
 		s.effects = append(s.effects, Wait{n.index, phase, detail})
 	}
 }
@@ -294,7 +319,7 @@ func (s *Schedule) end(n *node, verdict event.Verdict, cause string, skippedBy i
 
 func (s *Schedule) finish(n *node, verdict event.Verdict) {
 	s.open--
-	n.state, n.verdict, n.skippedBy, n.said = Done, verdict, nobody, ""
+	n.state, n.verdict, n.skippedBy, n.waitDetail = Done, verdict, nobody, ""
 	s.publish(n)
 }
 

@@ -186,7 +186,7 @@ func TestNothingStartsEarlyAndNothingHangs(t *testing.T) {
 			case move == 4:
 				w.pause(!w.paused)
 			case move == 5:
-				w.take(w.s.Reverse(step))
+				w.take(w.s.UndoStep(step))
 			case move <= 7 && len(w.planning) > 0:
 				w.replanned()
 			case len(w.running) > 0:
@@ -260,7 +260,7 @@ func TestStopStartsNothingNew(t *testing.T) {
 func TestLostAccessRollsNothingBack(t *testing.T) {
 	w := play(t, []Step{{ID: "a"}, {ID: "b"}}, Options{OnFailure: Rollback})
 	w.finish(0, event.Succeeded)
-	w.take(w.s.Finished(1, Outcome{Verdict: event.Unknown, Blind: true}), nil)
+	w.take(w.s.Finished(1, Outcome{Verdict: event.Unknown, NoAccess: true}), nil)
 	wantLog(t, w, "start a", "start b")
 }
 

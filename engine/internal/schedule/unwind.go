@@ -45,7 +45,7 @@ func (s *Schedule) unwind(next []*node) {
 	for ; len(next) > 0; next = next[1:] {
 		if n := next[0]; n.undoable {
 			n.undoable, n.unwinding = false, true
-			s.start(n, Undo{n.index})
+			s.start(n, Undo{n.index, ByPolicy})
 		} else {
 			next = n.release(next)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stepkind"
 )
 
 // An Index finds the steps of a manifest by id or by key.
@@ -39,7 +40,7 @@ func (x *Index) Find(name string, verb event.Verb) (*spec.Step, error) {
 	if s := x.byID[name]; s != nil {
 		named = []*spec.Step{s}
 	}
-	fitting := slices.DeleteFunc(slices.Clone(named), func(s *spec.Step) bool { return !Applies(verb, s.Kind) })
+	fitting := slices.DeleteFunc(slices.Clone(named), func(s *spec.Step) bool { return !stepkind.Of(s.ID()).Accepts(verb) })
 	switch {
 	case len(named) == 0:
 		return nil, fmt.Errorf("there is no step %q%s", name, x.suggest(name))
@@ -79,7 +80,10 @@ func (x *Index) Pick(names []string, verb event.Verb) ([]*spec.Step, error) {
 		faults = append(faults, err)
 	}
 	return x.filter(func(s *spec.Step) bool {
-		return picked[s] || len(names) == 0 && Applies(verb, s.Kind)
+		if len(names) == 0 {
+			return stepkind.Of(s.ID()).Accepts(verb)
+		}
+		return picked[s]
 	}), errors.Join(faults...)
 }
 
@@ -135,19 +139,6 @@ func (x *Index) Order(run []*spec.Step) [][]int {
 
 func (x *Index) filter(keep func(*spec.Step) bool) []*spec.Step {
 	return slices.DeleteFunc(slices.Clone(x.steps), func(s *spec.Step) bool { return !keep(s) })
-}
-
-// Applies reports whether the verb can act on steps of this kind.
-func Applies(verb event.Verb, kind spec.Kind) bool {
-	switch verb {
-	case event.VerbDeploy, event.VerbPlan:
-		return true
-	case event.VerbWatch, event.VerbStatus:
-		return kind == spec.KindService || !kind.OnAWS()
-	case event.VerbRollback:
-		return kind == spec.KindService || kind == spec.KindNSG
-	}
-	return kind == spec.KindService
 }
 
 // IDs returns the steps' ids.

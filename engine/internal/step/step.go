@@ -85,7 +85,7 @@ type Plan struct {
 // An Action does a step's work. Its context ends only on timeout or detach.
 //
 // With an error the engine picks the verdict, and keeps the Result's other fields: Aborted for
-// ErrAborted, Unknown for cloud.ErrNoAccess or an ended context, and otherwise Failed.
+// ErrAborted, Unknown for cloud.ErrNoAccess, a panic or an ended context, and otherwise Failed.
 type Action func(ctx context.Context, env Env) (Result, error)
 
 // A Result is how an Action ended.
@@ -96,19 +96,22 @@ type Result struct {
 	Cause    string
 	Detail   string
 	Warnings []string
-	// Undo is set when a service was changed and the change still stands, whatever the verdict.
-	Undo *Undo
-	// Lasting says what the step changed that has no Undo, such as "the task ran".
+	// Lasting says what the step has changed that cannot be put back, such as "the task ran".
 	Lasting string
 	// Next is set under VerbWatch. It blocks until there is something new to follow, and the
 	// engine then plans the step again.
 	Next func(ctx context.Context, r Reader) error
 }
 
-// An Undo puts back every field that a step changed, unless somebody else has deployed since.
-type Undo struct {
-	// Summary says exactly what Apply will do.
-	Summary string
-	// Apply returns Succeeded once the earlier state serves again.
-	Apply Action
+// A Restorer is a Step whose changes can be put back. All that it needs for that is in its memo,
+// so it makes no difference whether they were made by this process or before a resume.
+type Restorer interface {
+	// WayBack returns the part of a memo that every later try inherits.
+	WayBack(memo Memo) Memo
+	// CanRestore reports whether a memo holds a change that still stands and can be put back.
+	CanRestore(memo Memo) bool
+	// PlanRestore is Plan for putting back what Reader.Memo holds. The plan's Summary says exactly
+	// what its Apply will do. Apply gives the verdict named here once the earlier state is back, and
+	// Unchanged, with Lasting, if it may not be put back, which leaves the step's verdict as it was.
+	PlanRestore(ctx context.Context, r Reader, verdict event.Verdict) (Plan, error)
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud"
 	"github.com/slipway/slipway/internal/cloud/pace"
 )
@@ -43,58 +42,6 @@ func (w *Worker) Read(ctx context.Context, op cloud.Op, call cloud.Call) error {
 		}
 		if err := w.sitOut(ctx, attempt, retry, op.Quiet); err != nil {
 			return err
-		}
-	}
-}
-
-// Write implements step.Env.
-func (w *Worker) Write(ctx context.Context, write step.Write) error {
-	afterAbort := step.Aborted(w)
-	lost, err := w.send(ctx, write)
-	if err != nil && lost && write.Look != nil && w.ctx.Err() == nil {
-		// The refusal or the abort may have come after an earlier attempt landed.
-		if done, lookErr := write.Look(w.ctx, true); done || lookErr != nil {
-			err = lookErr
-		}
-	}
-	if err == nil && afterAbort && w.AbortSent != nil {
-		w.AbortSent()
-	}
-	return err
-}
-
-// send makes a write's attempts. With an error, unsure says that one may have landed unseen.
-func (w *Worker) send(ctx context.Context, write step.Write) (unsure bool, err error) {
-	lost := false
-	for attempt := 1; ; attempt++ {
-		if err := w.spend(ctx, write.Op, w.Rank); err != nil {
-			return lost, err
-		}
-		if attempt == 1 {
-			if err := w.record(write.Op.Name, write.Intent); err != nil {
-				return false, fmt.Errorf("%s was not sent: %w", write.Op.Name, err)
-			}
-		}
-		retry, err := try(w.ctx, write.Op, write.Send)
-		if retry == nil {
-			return lost, err
-		}
-		if attempt == write.Op.Attempts {
-			return false, err
-		}
-		lost = lost || retry.Reason == event.ReasonTransient
-		// A look straight after a lost reply could be stale, so an abort does not cut that wait.
-		waitCtx := ctx
-		if retry.Reason == event.ReasonTransient {
-			waitCtx = w.ctx
-		}
-		if err := w.sitOut(waitCtx, attempt, retry, write.Op.Quiet); err != nil {
-			return lost, err
-		}
-		if write.Look != nil {
-			if done, err := write.Look(w.ctx, lost); done || err != nil {
-				return false, err
-			}
 		}
 	}
 }

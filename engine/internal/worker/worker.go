@@ -14,6 +14,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud"
 	"github.com/slipway/slipway/internal/cloud/pace"
+	"github.com/slipway/slipway/internal/panics"
 )
 
 // Config is what a Worker needs of its run. A nil function does nothing.
@@ -23,8 +24,10 @@ type Config struct {
 	// Rank is the step's place in the manifest, by which it queues.
 	Rank  int
 	Lanes *pace.Lanes
-	// Inherited is the memo of an interrupted try.
+	// Inherited is the memo that the try starts with. Continues says that it is the whole memo of an
+	// interrupted try, and not just the way back.
 	Inherited step.Memo
+	Continues bool
 	// Send passes an event on.
 	Send func(event.Event)
 	// Record journals the step's whole memo. With an op, it is the intent to make that call, and
@@ -32,15 +35,16 @@ type Config struct {
 	Record func(op string, memo step.Memo) error
 	// Approved lets the step pass its pause hooks. Attended says that an operator can be asked.
 	Approved, Attended bool
-	// AbortSent is called when a write that began after an abort has been accepted.
-	AbortSent func()
+	// OnRollbackSent is called by Env.RollbackSent.
+	OnRollbackSent func()
 }
 
 // A Worker implements step.Env.
 type Worker struct {
 	Config
 
-	// Set by Run.
+	// Set by Run. parent outlives the timeout, and ends only with the run.
+	parent    context.Context
 	ctx       context.Context
 	abortable context.Context
 	clock     *clock
@@ -68,6 +72,7 @@ func (t Timeout) Error() string { return fmt.Sprintf("timed out after %s", t.Aft
 // Run applies the action, for no longer than timeout if that is not 0. If the action's context
 // ended, the error is the cause of that.
 func (w *Worker) Run(ctx context.Context, timeout time.Duration, action step.Action) (step.Result, error) {
+	w.parent = ctx
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	w.clock = startClock(timeout, func() { cancel(Timeout{timeout}) })
@@ -82,15 +87,43 @@ func (w *Worker) Run(ctx context.Context, timeout time.Duration, action step.Act
 	}
 	w.mu.Unlock()
 
-	result, err := action(ctx, w)
+	var result step.Result
+	err := panics.Catch(func() (err error) {
+		result, err = action(ctx, w)
+		return err
+	})
 	switch {
-	case err == nil || errors.Is(err, step.ErrAborted):
+	case err == nil, errors.Is(err, step.ErrAborted), errors.Is(err, panics.ErrBug):
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case errors.Is(err, context.Canceled) && step.Aborted(w):
 		err = step.ErrAborted
 	}
 	return result, err
+}
+
+// lastReadLimit bounds the read that follows a timeout.
+const lastReadLimit = 15 * time.Second
+
+// LastRead implements step.Env.
+func (w *Worker) LastRead(err error, read func(context.Context) bool) error {
+	_, timedOut := errors.AsType[Timeout](context.Cause(w.ctx))
+	if err == nil || !timedOut {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(w.parent, lastReadLimit)
+	defer cancel()
+	if read(ctx) {
+		return nil
+	}
+	return err
+}
+
+// RollbackSent implements step.Env.
+func (w *Worker) RollbackSent() {
+	if w.OnRollbackSent != nil {
+		w.OnRollbackSent()
+	}
 }
 
 // Abort tells the step to abort.
@@ -125,9 +158,16 @@ func (w *Worker) Emit(e event.Event) {
 }
 
 // Earlier implements step.Reader.
-func (w *Worker) Earlier() step.Memo { return maps.Clone(w.Inherited) }
+func (w *Worker) Earlier() step.Memo {
+	if !w.Continues {
+		return nil
+	}
+	earlier := step.Memo{}
+	maps.Copy(earlier, w.Inherited)
+	return earlier
+}
 
-// Memo returns all that the step has noted, in this try and in the interrupted one before it.
+// Memo implements step.Reader.
 func (w *Worker) Memo() step.Memo {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -30,7 +30,7 @@ func TestAWriteIsJournaledThenLookedForBeforeItIsResent(t *testing.T) {
 		err           error
 	}{
 		"it landed":               {landed: true, want: []string{"intent", "send", "look"}},
-		"it did not":              {want: []string{"intent", "send", "look", "send"}},
+		"it did not":              {want: []string{"intent", "send", "look", "intent", "send"}},
 		"it landed, and aborted":  {landed: true, abort: true, want: []string{"intent", "send", "look"}},
 		"it did not, and aborted": {abort: true, want: []string{"intent", "send", "look", "look"}, err: step.ErrAborted},
 	} {
@@ -49,9 +49,9 @@ func TestAWriteIsJournaledThenLookedForBeforeItIsResent(t *testing.T) {
 						}
 						return errors.Join(ctx.Err(), lostReply)
 					},
-					Look: func(ctx context.Context, lost bool) (bool, error) {
+					Landed: func(ctx context.Context) (bool, error) {
 						did = append(did, "look")
-						return lost && c.landed, ctx.Err()
+						return c.landed, ctx.Err()
 					},
 				})
 			})
@@ -111,6 +111,37 @@ func TestPlanningGivesUpOnACloudThatNeverAnswers(t *testing.T) {
 		err := w.Read(t.Context(), cloud.Op{Name: "Describe"}, func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() })
 		if err == nil || err.Error() != "gave up after 7 attempts: Describe got no reply in 30s" || backoffs != 6 {
 			t.Errorf("%v, after %d backoffs", err, backoffs)
+		}
+	})
+}
+
+func TestTheGuardOfAWriteComesAfterEveryWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var budgets pace.Budgets
+		budget := budgets.Get(pace.Limit{Name: "writes", Burst: 1, PerSecond: 0.1})
+		budget.Throttled(0)
+		var guarded time.Time
+		attempts, w := 0, New(Config{})
+		err := run(t, w, 0, func(ctx context.Context) error {
+			return w.Write(ctx, step.Write{
+				Op: cloud.Op{Name: "Update", Budget: budget},
+				Prepare: func(context.Context) (step.Memo, error) {
+					guarded = time.Now()
+					return nil, nil
+				},
+				Send: func(context.Context) error {
+					if waited := time.Since(guarded); waited > 0 {
+						t.Errorf("sent %s after the guard", waited)
+					}
+					if attempts++; attempts < 3 {
+						return &cloud.Retry{Reason: event.ReasonThrottled}
+					}
+					return nil
+				},
+			})
+		})
+		if err != nil || attempts != 3 {
+			t.Errorf("%v after %d attempts", err, attempts)
 		}
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/cloud"
 	"github.com/slipway/slipway/internal/cloud/access/awsaccess"
+	"github.com/slipway/slipway/internal/cloud/awsprose"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -34,24 +35,24 @@ func classify(action string, err error, where spec.AWS) error {
 	case strings.HasPrefix(code, "Throttl"), code == "TooManyRequestsException", code == "RequestLimitExceeded",
 		status == http.StatusTooManyRequests:
 		return retry(event.ReasonThrottled, "throttled on %s", action)
-	case code == "ClientException" && Says(err, "too many concurrent attempts"):
+	case code == "ClientException" && Says(err, awsprose.FamilyBusy):
 		return retry(event.ReasonFamilyBusy, "somebody else is registering in the family")
 	case status >= http.StatusInternalServerError, strings.HasPrefix(code, "RequestTimeout"):
 		return retry(event.ReasonTransient, "HTTP %d from %s", status, action)
-	case code != "", status >= http.StatusMultipleChoices && !brokeOff(err):
+	case code != "", status >= http.StatusMultipleChoices && !endedEarly(err):
 		return explained
 	}
 	if invalid, ok := errors.AsType[smithy.InvalidParamsError](err); ok {
 		return fmt.Errorf("%s: %s", action, strings.Join(strings.Fields(invalid.Error()), " "))
 	}
-	if _, ok := errors.AsType[*smithy.SerializationError](err); ok || strings.Contains(err.Error(), "failed to resolve service endpoint") {
+	if _, ok := errors.AsType[*smithy.SerializationError](err); ok || awsprose.NoEndpoint.In(err.Error()) {
 		return explained
 	}
 	return retry(event.ReasonTransient, "no reply to %s", action)
 }
 
-// brokeOff reports whether a reply ended early. A refusal that did may have been a throttle.
-func brokeOff(err error) bool {
+// endedEarly reports whether a reply ended early. A refusal that did may have been a throttle.
+func endedEarly(err error) bool {
 	return errors.Is(err, io.ErrUnexpectedEOF) || errors.As(err, new(net.Error))
 }
 
@@ -70,10 +71,10 @@ func Code(err error) string {
 	return ""
 }
 
-// Says reports whether AWS's own message holds part, which is in lower case.
-func Says(err error, part string) bool {
+// Says reports whether AWS's own message holds a phrase.
+func Says(err error, phrase awsprose.Phrase) bool {
 	api, ok := errors.AsType[smithy.APIError](err)
-	return ok && strings.Contains(strings.ToLower(api.ErrorMessage()), part)
+	return ok && phrase.In(api.ErrorMessage())
 }
 
 // NoAccess returns err, with its text unchanged, as one that makes the verdict Unknown.

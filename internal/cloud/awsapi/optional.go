@@ -27,8 +27,10 @@ type Effort struct {
 var (
 	// Routine is for polling that nothing waits for: the next poll is its retry.
 	Routine = Effort{attempts: 1, faults: 1, quiet: true, routine: true}
-	// Glance is Routine without the wait for a share, for when there is reason to look.
-	Glance = Effort{attempts: 1, faults: 1, quiet: true}
+	// Once is Routine without the wait for a share, for when there is reason to look.
+	Once = Effort{attempts: 1, faults: 1, quiet: true}
+	// Patient waits out throttles in silence, so that a listing of any length comes to its end.
+	Patient = Effort{faults: 3, quiet: true}
 	// Check is for a call that holds up a plan or the operator.
 	Check = Effort{attempts: 4, faults: 1, quiet: true, timeout: 2 * time.Second}
 	// Insist is for an answer that decides what is written.
@@ -46,18 +48,18 @@ var ErrUnavailable = errors.New("unavailable")
 const (
 	// faultsInARow is when a call counts as one that keeps failing.
 	faultsInARow = 3
-	// rest is how long such a call is left alone.
-	rest = time.Minute
+	// coolDown is how long such a call is left alone.
+	coolDown = time.Minute
 )
 
-// A feature is what an optional action buys.
+// A feature is what slipway can do only while an optional action works.
 type feature struct {
 	// without ends the note that tells of its loss. If it is empty there is no note.
 	without string
 
 	mu      sync.Mutex
 	faults  int
-	lost    error
+	reason  error
 	refused bool
 	retryAt time.Time
 }
@@ -67,11 +69,15 @@ type feature struct {
 func (f *feature) unavailable(e Effort) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.refused || e != Insist && time.Now().Before(f.retryAt) {
-		return f.lost
+	coolingDown := e != Insist && time.Now().Before(f.retryAt)
+	if f.refused || coolingDown {
+		return f.reason
 	}
 	return nil
 }
+
+// refusal returns why the action is denied or not offered, or nil.
+func (f *feature) refusal() error { return f.unavailable(Insist) }
 
 // record takes the outcome of an attempt, and returns the note for a feature that it has just lost.
 func (f *feature) record(action string, err error) (note string) {
@@ -87,19 +93,19 @@ func (f *feature) record(action string, err error) (note string) {
 		if f.faults++; f.faults < faultsInARow {
 			return ""
 		}
-		how, f.retryAt = "keeps failing", time.Now().Add(rest)
+		how, f.retryAt = "keeps failing", time.Now().Add(coolDown)
 	default:
 		if err == nil {
 			f.faults, f.retryAt = 0, time.Time{}
 		}
 		return ""
 	}
-	first := f.lost == nil
-	f.lost = &marked{fmt.Errorf("%s %s", action, how), ErrUnavailable}
+	first := f.reason == nil
+	f.reason = &marked{fmt.Errorf("%s %s", action, how), ErrUnavailable}
 	if !first || f.without == "" {
 		return ""
 	}
-	return fmt.Sprintf("%v, so %s.", f.lost, f.without)
+	return fmt.Sprintf("%v, so %s.", f.reason, f.without)
 }
 
 // try is Read for an optional action.
@@ -134,8 +140,8 @@ func (a *Action[In, Out]) try(ctx context.Context, r cloud.Reader, e Effort, in 
 		if note := a.feature.record(a.name, err); note != "" {
 			a.session.pool.options.Note(note)
 		}
-		if lost := a.feature.unavailable(Insist); err != nil && lost != nil {
-			return lost
+		if refusal := a.feature.refusal(); err != nil && refusal != nil {
+			return refusal
 		}
 		if Transient(err) {
 			if faults++; faults >= e.faults {

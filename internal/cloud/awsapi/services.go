@@ -18,12 +18,13 @@ import (
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/cloud"
 	"github.com/slipway/slipway/internal/cloud/pace"
+	"github.com/slipway/slipway/internal/panics"
 )
 
 const (
 	servicesPerCall = 10
 	pageSize        = 100
-	// gathering is how long a batch that is not full waits for company.
+	// gathering is how long a batch that is not full waits for more names.
 	gathering = 5 * time.Millisecond
 	// batchTimeout is the deadline of a call that no single step owns.
 	batchTimeout = 15 * time.Second
@@ -127,7 +128,7 @@ func (b *batcher) join(cluster, name string) *batch {
 	if joined == nil {
 		joined = &batch{cluster: cluster, names: map[string]bool{}, full: make(chan struct{}), done: make(chan struct{})}
 		sending := b.session.pool.spawn(func(ctx context.Context) {
-			joined.err = b.send(ctx, joined)
+			joined.err = panics.Catch(func() error { return b.send(ctx, joined) })
 			close(joined.done)
 		})
 		if !sending {

@@ -25,6 +25,7 @@ type Session struct {
 	Account, Region string
 
 	RegisterTaskDefinition    Action[ecs.RegisterTaskDefinitionInput, ecs.RegisterTaskDefinitionOutput]
+	DeregisterTaskDefinition  Action[ecs.DeregisterTaskDefinitionInput, ecs.DeregisterTaskDefinitionOutput]
 	CreateService             Action[ecs.CreateServiceInput, ecs.CreateServiceOutput]
 	UpdateService             Action[ecs.UpdateServiceInput, ecs.UpdateServiceOutput]
 	StopServiceDeployment     Action[ecs.StopServiceDeploymentInput, ecs.StopServiceDeploymentOutput]
@@ -53,6 +54,7 @@ type Session struct {
 	role  *aws.CredentialsCache
 	// epoch is the start of the grid on which polls fall, so that they share batches.
 	epoch time.Time
+	clock serverClock
 
 	reads, polls batcher
 	taskShare    *rate.Limiter
@@ -95,8 +97,9 @@ func (s *Session) budget(b bucket, region string) *pace.Budget {
 
 func (s *Session) connect(cfg aws.Config) {
 	s.cfg, s.epoch = cfg, time.Now()
-	c := ecs.NewFromConfig(cfg)
+	c := ecs.NewFromConfig(cfg, ecs.WithAPIOptions(s.clock.readDates))
 	s.RegisterTaskDefinition = bind(s, "RegisterTaskDefinition", registrations, nil, c.RegisterTaskDefinition)
+	s.DeregisterTaskDefinition = bind(s, "DeregisterTaskDefinition", registrations, nil, c.DeregisterTaskDefinition)
 	s.CreateService = bind(s, "CreateService", serviceWrites, nil, c.CreateService)
 	s.UpdateService = bind(s, "UpdateService", serviceWrites, nil, c.UpdateService)
 	s.StopServiceDeployment = bind(s, "StopServiceDeployment", deploymentWrites, nil, c.StopServiceDeployment)

@@ -124,3 +124,9 @@ func (s *Session) readLog(ctx context.Context, r cloud.Reader, e Effort, stream 
 	}
 	return lines, out, nil
 }
+
+// TasksRefusal returns why tasks cannot be read, once a call has shown that they never can: it was
+// denied, or the endpoint does not offer it. It is nil otherwise.
+func (s *Session) TasksRefusal() error {
+	return cmp.Or(s.listTasks.feature.refusal(), s.describeTasks.feature.refusal())
+}

@@ -3,7 +3,6 @@ package board
 import (
 	"math/bits"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
@@ -106,12 +105,6 @@ func (r *Row) NeedsAttention() bool {
 		return r.Result.Verdict != event.Skipped || r.Stale != nil
 	}
 	return r.Stale != nil
-}
-
-// Kind returns the part of the id before the slash, such as "service".
-func (r *Row) Kind() string {
-	kind, _, _ := strings.Cut(r.ID, "/")
-	return kind
 }
 
 // Confirming reports whether the step's changed plan waits for an answer.

@@ -4,6 +4,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/stepkind"
 	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/phrase"
 )
@@ -109,7 +110,8 @@ func cannotRollBack(row *board.Row) string {
 func (m *model) rollBackHint() string {
 	row := m.list.cursor
 	verdict := row.Result.Verdict
-	return when(row.Kind() == "service" && (verdict == event.Succeeded || verdict == event.Failed), "roll back")
+	changeStands := verdict == event.Succeeded || verdict == event.Failed
+	return when(changeStands && stepkind.Of(row.ID).Revisions, "roll back")
 }
 
 func (m *model) proposeRollBack() tea.Cmd {

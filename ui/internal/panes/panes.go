@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/stepkind"
 	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/theme"
 )
@@ -28,10 +29,10 @@ const (
 
 // Of returns the panes that a step has.
 func Of(row *board.Row) []Pane {
-	switch row.Kind() {
-	case "service", "task":
+	switch can := stepkind.Of(row.ID); {
+	case can.Tasks:
 		return []Pane{Cause, Timeline, Tasks, Logs, Diff}
-	case "nsg":
+	case can.Rules:
 		return []Pane{Cause, Timeline, Rules, Diff}
 	}
 	return []Pane{Cause, Timeline, Diff}

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/cloud/awsprose"
 )
 
 // A Tally groups the failures of one deployment. Its size does not grow with their number.
@@ -66,25 +67,25 @@ func Summary(what, evidence string, count, total int) string {
 type Stall struct{ What, Advice string }
 
 var stalls = []struct {
-	says string
+	phrase awsprose.Phrase
 	Stall
 }{
-	{"unable to place a task", Stall{"ECS cannot place a task", "Check the cluster's free CPU, memory and ports, placement constraints, and the account's quotas."}},
-	{"failed to launch a task", Stall{"ECS cannot launch a task", "Check that the task role and the execution role exist, and trust ecs-tasks.amazonaws.com."}},
-	{"because of the service deployment configuration", Stall{"The deployment percentages leave no room to start or stop a task", "Raise maximum_percent or lower minimum_healthy_percent."}},
-	{"is unhealthy in", Stall{"The load balancer's health check is failing", "Check the target group's path and port, the security group, and healthCheckGracePeriodSeconds."}},
-	{"unable to scale in", Stall{"Old tasks are protected from scale-in", "Wait for their protection to end, or remove it."}},
-	{"unable to consistently start tasks", Stall{"ECS cannot keep tasks running", "Look at the service's stopped tasks."}},
+	{awsprose.CannotPlace, Stall{"ECS cannot place a task", "Check the cluster's free CPU, memory and ports, placement constraints, and the account's quotas."}},
+	{awsprose.CannotLaunch, Stall{"ECS cannot launch a task", "Check that the task role and the execution role exist, and trust ecs-tasks.amazonaws.com."}},
+	{awsprose.NoRoomToRoll, Stall{"The deployment percentages leave no room to start or stop a task", "Raise maximum_percent or lower minimum_healthy_percent."}},
+	{awsprose.TargetUnhealthy, Stall{"The load balancer's health check is failing", "Check the target group's path and port, the security group, and healthCheckGracePeriodSeconds."}},
+	{awsprose.ScaleInProtected, Stall{"Old tasks are protected from scale-in", "Wait for their protection to end, or remove it."}},
+	{awsprose.CannotKeepTasks, Stall{"ECS cannot keep tasks running", "Look at the service's stopped tasks."}},
 }
 
 // Message reads a service event. moving is set for one that shows a stall to be over.
 func Message(message string) (stall *Stall, moving bool) {
 	for i := range stalls {
-		if strings.Contains(message, stalls[i].says) {
+		if stalls[i].phrase.In(message) {
 			return &stalls[i].Stall, false
 		}
 	}
-	return nil, strings.Contains(message, "has started") || strings.Contains(message, "steady state")
+	return nil, awsprose.MakingProgress.In(message)
 }
 
 // Mentioned returns, as a sentence, the change that a failure points at: one whose name the
@@ -134,4 +135,15 @@ func sentence(c event.Change) string {
 		return fmt.Sprintf("This deployment sets %s to %s.", c.Path, *c.To)
 	}
 	return fmt.Sprintf("This deployment changes %s from %s to %s.", c.Path, *c.From, *c.To)
+}
+
+// Sentences joins the parts that are not empty, each with a full stop.
+func Sentences(parts ...string) string {
+	var whole []string
+	for _, part := range parts {
+		if part != "" {
+			whole = append(whole, strings.TrimSuffix(part, ".")+".")
+		}
+	}
+	return strings.Join(whole, " ")
 }

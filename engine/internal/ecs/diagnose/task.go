@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
+	"github.com/slipway/slipway/internal/cloud/awsprose"
 )
 
 // A Failure is why one task stopped.
@@ -49,47 +50,43 @@ func Task(task *types.Task, definition *taskdef.Definition) (Failure, bool) {
 	container := culprit(task, definition)
 	f := Failure{Container: aws.ToString(container.Name), Evidence: evidence(task, container), Ran: container.ExitCode != nil}
 	f.At = aws.ToTime(cmp.Or(task.StoppingAt, task.ExecutionStoppedAt, task.StoppedAt))
-	says := func(parts ...string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(strings.ToLower(f.Evidence), part) })
-	}
-	crashed := task.StopCode == types.TaskStopCodeEssentialContainerExited || says("essential container")
+	says := func(phrase awsprose.Phrase) bool { return phrase.In(f.Evidence) }
+	crashed := task.StopCode == types.TaskStopCodeEssentialContainerExited || says(awsprose.EssentialExited)
 	switch {
 	case blocks(container, definition):
 		f.exit(*container.ExitCode)
 		f.What, f.Evidence = fmt.Sprintf("Container %s, which others wait for, exited with code %d", f.Container, *container.ExitCode), aws.ToString(container.Reason)
-	case says("cannotpullcontainer", "cannotpullimage"):
+	case says(awsprose.CannotPull):
 		f.pull(imageOf(container, definition), says)
-	case says("unable to pull secrets", "unable to retrieve secret"):
+	case says(awsprose.CannotFetchSecret):
 		f.What = "ECS could not fetch the task's secrets or registry credentials"
 		f.Advice = "Check that each secret exists, that the execution role may read it, and that the subnets can reach its service."
-		f.Permanent = says("resourcenotfound", "accessdenied", "invalid ssm parameters", "did not contain json key", "can't find")
+		f.Permanent = says(awsprose.SecretUnusable)
 		f.Fields = []string{".secrets[", "executionRoleArn", "repositoryCredentials"}
-	case says("logger args", "logging driver"):
+	case says(awsprose.CannotSetUpLogs):
 		f.What = "ECS could not set up the task's logging"
 		f.Advice = "Check that the log group exists and that the execution role may write to it."
-		f.Permanent = says("resourcenotfound", "accessdenied", "does not exist")
+		f.Permanent = says(awsprose.LogGroupUnusable)
 		f.Fields = []string{".logConfiguration.", "executionRoleArn"}
-	case says("outofmemory"):
+	case says(awsprose.OutOfMemory):
 		f.What = fmt.Sprintf("Container %s ran out of memory", f.Container)
 		f.Advice, f.Evidence = "Raise its memory limit, or find what uses more in this revision.", ""
 		f.Fields = []string{"memory"}
-	case says("cannotstartcontainer", "cannotcreatecontainer"):
+	case says(awsprose.CannotStart):
 		f.What = fmt.Sprintf("Container %s could not be started", f.Container)
 		f.Advice = "Check its command and entry point against the image, and its memory limit."
-		f.Permanent = says("executable file not found", "no such file or directory", "permission denied", "exec format error")
+		f.Permanent = says(awsprose.CommandUnusable)
 		f.Fields = []string{".command", ".entryPoint"}
-	case says("elb health check"):
+	case says(awsprose.TargetCheckFailed):
 		f.What, f.Ran = "The load balancer's health check failed", true
 		f.Advice = "Check the target group's path and port, the security group, and healthCheckGracePeriodSeconds if it starts slowly."
 		f.Fields = []string{".portMappings", "loadBalancers", "securityGroups"}
-	case says("health check"):
-		f.What, f.Ran, f.Evidence = fmt.Sprintf("The health check of container %s failed", f.Container), true, ""
-		f.Advice = "Check the healthCheck command, and its startPeriod if it starts slowly."
-		f.Fields = []string{".healthCheck."}
+	case says(awsprose.HealthCheckFailed):
+		f.healthCheck()
 	case crashed && container.ExitCode != nil:
 		f.exit(*container.ExitCode)
 		f.Evidence = aws.ToString(container.Reason)
-	case crashed, task.StopCode == types.TaskStopCodeTaskFailedToStart, task.StopCode == "" && says("error"):
+	case crashed, task.StopCode == types.TaskStopCodeTaskFailedToStart, task.StopCode == "" && says(awsprose.AnyError):
 		f.What, f.Advice = "The task could not start", "Check the execution role, the subnets and the volumes."
 	default:
 		return f, false
@@ -97,18 +94,35 @@ func Task(task *types.Task, definition *taskdef.Definition) (Failure, bool) {
 	return f, true
 }
 
-func (f *Failure) pull(image string, says func(...string) bool) {
+// Unhealthy explains a task that still runs, and reports false unless its health check is failing.
+// ECS starts the replacement of such a task before it stops it.
+func Unhealthy(task *types.Task, definition *taskdef.Definition) (Failure, bool) {
+	if task.HealthStatus != types.HealthStatusUnhealthy {
+		return Failure{}, false
+	}
+	f := Failure{Container: aws.ToString(culprit(task, definition).Name)}
+	f.healthCheck()
+	return f, true
+}
+
+func (f *Failure) healthCheck() {
+	f.What, f.Ran, f.Evidence = fmt.Sprintf("The health check of container %s failed", f.Container), true, ""
+	f.Advice = "Check the healthCheck command, and its startPeriod if it starts slowly."
+	f.Fields = []string{".healthCheck."}
+}
+
+func (f *Failure) pull(image string, says func(awsprose.Phrase) bool) {
 	f.What, f.Fields = fmt.Sprintf("Image %s could not be pulled", image), []string{"[" + f.Container + "].image"}
 	switch {
-	case says("matching platform", "no matching manifest"):
+	case says(awsprose.WrongArchitecture):
 		f.Advice, f.Permanent = "It was built for another architecture: rebuild it, or change runtimePlatform.", true
-	case says("not found", "manifest unknown", "does not exist"):
+	case says(awsprose.NoSuchImage):
 		f.Advice, f.Permanent = "Check the repository and the tag, and that the image was pushed.", true
-	case says("toomanyrequests"):
+	case says(awsprose.PullRateLimited):
 		f.Advice = "The registry is limiting pulls: sign in to it with repositoryCredentials, or mirror the image."
-	case says("no space left"):
+	case says(awsprose.DiskFull):
 		f.Advice = "The disk is full: raise ephemeralStorage, or clean the instance."
-	case says("denied", "unauthorized", "forbidden"):
+	case says(awsprose.PullDenied):
 		f.Advice = "Check that the execution role, or repositoryCredentials, may pull it."
 	default:
 		f.Advice = "Check that the subnets can reach the registry: a NAT gateway, a VPC endpoint or a public IP."
@@ -151,20 +165,21 @@ func culprit(task *types.Task, definition *taskdef.Definition) *types.Container 
 		})
 	}
 	return new(slices.MaxFunc(task.Containers, func(a, b types.Container) int {
-		return cmp.Or(cmp.Compare(suspicion(task, &a, definition), suspicion(task, &b, definition)), cmp.Compare(place(b), place(a)))
+		return cmp.Or(cmp.Compare(blameScore(task, &a, definition), blameScore(task, &b, definition)), cmp.Compare(place(b), place(a)))
 	}))
 }
 
-func suspicion(task *types.Task, c *types.Container, definition *taskdef.Definition) (score int) {
+func blameScore(task *types.Task, c *types.Container, definition *taskdef.Definition) (score int) {
 	image, reason := imageOf(c, definition), aws.ToString(c.Reason)
-	if blocks(c, definition) || strings.Contains(reason, "CannotPull") || image != "" && strings.Contains(aws.ToString(task.StoppedReason), image) {
+	namedByTask := image != "" && strings.Contains(aws.ToString(task.StoppedReason), image)
+	if blocks(c, definition) || awsprose.CannotPull.In(reason) || namedByTask {
 		score += 16
 	}
 	if declared := definition.Container(aws.ToString(c.Name)); declared == nil || taskdef.Essential(declared) {
 		score += 8
 	}
 	switch {
-	case strings.Contains(reason, "Error"):
+	case awsprose.AnyError.In(reason):
 		score += 6
 	case c.HealthStatus == types.HealthStatusUnhealthy:
 		score += 5
@@ -199,7 +214,7 @@ func evidence(task *types.Task, container *types.Container) string {
 	if strings.Contains(ofTask, ofContainer) || ofTask == "" {
 		return cmp.Or(ofTask, ofContainer)
 	}
-	if strings.Contains(ofContainer, ofTask) || ofTask == "Task failed to start" {
+	if strings.Contains(ofContainer, ofTask) || awsprose.FailedToStart.Is(ofTask) {
 		return ofContainer
 	}
 	return ofContainer + "; " + ofTask

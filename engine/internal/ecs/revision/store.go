@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
@@ -24,10 +25,15 @@ const parallelReads = 25
 type Store struct {
 	session *awsapi.Session
 	cache   cloud.Cache[string, *taskdef.Revision]
+
+	mu       sync.Mutex
+	families map[string]*Family
 }
 
 // NewStore returns a store that has read nothing yet.
-func NewStore(session *awsapi.Session) *Store { return &Store{session: session} }
+func NewStore(session *awsapi.Session) *Store {
+	return &Store{session: session, families: map[string]*Family{}}
+}
 
 // Get reads a revision that ECS itself has named, and so waits for a read that lags. Its content
 // never changes, but Active may be out of date.
@@ -50,8 +56,9 @@ func (s *Store) GetOld(ctx context.Context, r cloud.Reader, arns []string) ([]*t
 	return readAll(arns, func(arn string) (*taskdef.Revision, error) { return s.cached(ctx, r, arn) })
 }
 
-// Add spares later steps the reading of a revision that this run has registered.
-func (s *Store) Add(ctx context.Context, revision *taskdef.Revision) {
+// put spares later steps the reading of a revision that this run has written.
+func (s *Store) put(ctx context.Context, revision *taskdef.Revision) {
+	s.cache.Forget(revision.ARN)
 	_, _ = s.cache.Get(ctx, revision.ARN, func() (*taskdef.Revision, error) { return revision, nil })
 }
 

@@ -12,33 +12,58 @@ import (
 )
 
 // Service returns the read that best tells the present, or nil.
-func (t *Tracker) Service() *types.Service { return cmp.Or(t.service, t.glimpse) }
+func (t *Tracker) Service() *types.Service { return cmp.Or(t.service, t.anyRead) }
 
-// Drift says where the subject stands in that read.
-func (t *Tracker) Drift() Drift { return t.drift }
+// Position says where the deployment stands in that read.
+func (t *Tracker) Position() Position { return t.position }
 
-// Record returns the subject's service deployment, or nil.
+// Record returns the deployment's service deployment, or nil.
 func (t *Tracker) Record() *types.ServiceDeployment { return t.record }
 
-// Back returns the ARN of the revision that ECS is rolling back to, once that shows.
-func (t *Tracker) Back() string {
-	if t.back == nil || t.overtaken {
+// RollingBackTo returns the ARN of the revision that ECS is rolling back to, once that shows.
+func (t *Tracker) RollingBackTo() string {
+	if t.rollback == nil || t.superseded {
 		return ""
 	}
-	return aws.ToString(t.back.TaskDefinition)
+	return aws.ToString(t.rollback.TaskDefinition)
 }
 
-// Ended returns when a subject that succeeded did so, by ECS's clock.
+// CannotSucceed reports whether the deployment has failed, or is being stopped or rolled back.
+func (t *Tracker) CannotSucceed() bool {
+	stopping := t.stopAccepted || hasStatus(t.record, types.ServiceDeploymentStatusStopRequested)
+	return t.hasFailed || stopping || t.rollback != nil || hasRollback(t.record)
+}
+
+// SucceededEarly reports whether the record says that the deployment is done, although the service does not yet.
+func (t *Tracker) SucceededEarly() bool {
+	return hasStatus(t.record, types.ServiceDeploymentStatusSuccessful) && t.showsSuccess()
+}
+
+// Failures is how many of the deployment's tasks have failed.
+func (t *Tracker) Failures() int { return int(max(t.failedTasks, t.stoppedTasks)) }
+
+// Staged reports whether the deployment has stages, hooks or alarms, which only its record shows.
+func (t *Tracker) Staged() bool { return staged(t.Service()) }
+
+// Reason is ECS's own account of why the deployment was given up.
+func (t *Tracker) Reason() string {
+	if hasRollback(t.record) || hasStatus(t.record, types.ServiceDeploymentStatusStopped) {
+		return recordedReason(t.record, t.reason)
+	}
+	return t.reason
+}
+
+// Ended returns when the deployment ended, by ECS's clock.
 func (t *Tracker) Ended() time.Time {
 	if t.record != nil && t.record.FinishedAt != nil {
 		return *t.record.FinishedAt
 	}
-	return MarkOf(t.Service()).At
+	return cmp.Or(t.completedAt, MarkOf(t.Service()).At)
 }
 
-// Hook returns the pause hook at which the subject waits, or nil.
+// Hook returns the pause hook at which the deployment waits, or nil.
 func (t *Tracker) Hook() *types.DeploymentLifecycleHookDetail {
-	if t.record == nil || final(t.record) || t.Lost() {
+	if t.record == nil || isFinal(t.record) || t.CannotSucceed() {
 		return nil
 	}
 	for i, hook := range t.record.LifecycleHookDetails {
@@ -49,12 +74,12 @@ func (t *Tracker) Hook() *types.DeploymentLifecycleHookDetail {
 	return nil
 }
 
-// Progress returns the counts to show, and false while the subject has not been seen. from is the
-// ARN of the revision that served before it.
+// Progress returns the counts to show, and false while the deployment has not been seen. from is
+// the ARN of the revision that served before it.
 func (t *Tracker) Progress(from string) (event.Rollout, bool) {
-	shown, to := byID(t.service, t.ID), t.Revision
-	if t.Back() != "" {
-		shown, from, to = t.back, t.Revision, t.Back()
+	shown, to := byID(t.service, t.Deployment.ID), t.Deployment.Revision
+	if back := t.RollingBackTo(); back != "" {
+		shown, from, to = t.rollback, to, back
 	}
 	if shown == nil {
 		return event.Rollout{}, false
@@ -69,14 +94,14 @@ func (t *Tracker) Progress(from string) (event.Rollout, bool) {
 	if b := t.record.DeploymentCircuitBreaker; b != nil && b.Threshold > 0 && progress.Threshold > 0 {
 		progress.Threshold = int(b.Threshold)
 	}
-	if t.Staged() && !final(t.record) {
+	if t.Staged() && !isFinal(t.record) {
 		progress.Stage = string(t.record.LifecycleStage)
 		progress.TrafficPercent = t.record.TargetServiceRevision.RequestedProductionTrafficWeight
 	}
 	return progress, true
 }
 
-// Baking returns how long ECS holds the stage that the subject is in, if it is one that waits.
+// Baking returns how long ECS holds the stage that the deployment is in, if it is one that waits.
 func (t *Tracker) Baking() time.Duration {
 	if t.record == nil || t.record.LifecycleStage != types.ServiceDeploymentLifecycleStageBakeTime {
 		return 0

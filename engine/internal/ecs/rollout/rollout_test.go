@@ -52,7 +52,7 @@ func TestEndings(t *testing.T) {
 		"no state, and our id on another revision":  {reads: []*types.Service{service(0, deployment("02", "web:1", "", 10, 20, 0))}, want: Open},
 		"a record whose id lacks the leading zero":  {reads: []*types.Service{service(2, old)}, record: record("2", "SUCCESSFUL"), after: time.Hour, want: Open},
 		"a record with a status of the future":      {reads: []*types.Service{service(2, old, ours(inProgress, 0))}, record: record("02", "NEW"), after: time.Hour, want: Open},
-		"a final record and reads that never agree": {reads: []*types.Service{service(2, old)}, record: record("02", "SUCCESSFUL"), after: catchUp, want: Succeeded},
+		"a final record and reads that never agree": {reads: []*types.Service{service(2, old)}, record: record("02", "SUCCESSFUL"), after: time.Hour, want: Open},
 		"completed, but its record is rolling back": {reads: []*types.Service{service(2, ours(completed, 2))}, record: record("02", "ROLLBACK_IN_PROGRESS"), want: Open},
 		"failed, with a rollback to come":           {reads: []*types.Service{service(2, old, ours(failed, 0))}, want: Open},
 		"failed, and the rollback never comes":      {reads: []*types.Service{service(2, old, ours(failed, 0))}, after: rollbackDue, want: Failed},
@@ -70,11 +70,11 @@ func TestEndings(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			subject := Subject{ID: "ecs-svc/02", Revision: "web:2", Began: *at(10), Before: MarkOf(service(2, old))}
+			subject := Deployment{ID: "ecs-svc/02", Revision: "web:2", Began: *at(10), Before: MarkOf(service(2, old))}
 			if c.unnamed {
 				subject.ID, subject.Began = "", time.Time{}
 			}
-			tracker, now := Follow(subject), time.Now()
+			tracker, now := Follow(subject, ""), time.Now()
 			for _, read := range c.reads {
 				tracker.See(read, now)
 			}
@@ -86,13 +86,13 @@ func TestEndings(t *testing.T) {
 	}
 }
 
-func TestWayBack(t *testing.T) {
+func TestPreviousSuccess(t *testing.T) {
 	for history, want := range map[string]string{
 		"abc c": "b", "abcb b": "a", "abcba a": "", "abcbd d": "b", "abcbdb b": "a", "abab b": "a", "abb b": "a", "ab c": "b", " a": "",
 	} {
 		successes, current := []byte(history[:len(history)-2]), history[len(history)-1]
 		got := ""
-		if i := WayBack(successes, current); i >= 0 {
+		if i := PreviousSuccess(successes, current); i >= 0 {
 			got = string(successes[i])
 		}
 		if got != want {

@@ -8,183 +8,212 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/internal/cloud/awsprose"
+)
+
+// A Position is where a read shows a deployment to stand.
+type Position int
+
+// The positions.
+const (
+	NotSeen    Position = iota // every read so far is older than the deployment
+	IsPrimary                  // the service is heading for it, or has arrived
+	RolledAway                 // ECS has gone back to an earlier deployment, or to a copy of one
+	Replaced                   // somebody has deployed since
+	Deleted                    // the service is gone
 )
 
 // A Tracker gathers the evidence about one deployment. Times that its methods take are by the
 // caller's clock, and only measure how long something has lasted.
 type Tracker struct {
-	Subject
-	// Good is the ARN of the revision that a rollback would return to, if that is known.
+	Deployment Deployment
+	// Good is the ARN of the revision that ECS would roll back to, if that is known.
 	Good string
+	// NeedsTask withholds success while the service should have tasks and the deployment has none.
+	NeedsTask bool
 
-	// service is the latest read that is not known to be stale, and drift is where it shows the
-	// subject to stand. glimpse is the latest read of any age.
-	service, glimpse *types.Service
-	drift            Drift
-	// back is the deployment that ECS is rolling back to.
-	back *types.Deployment
+	// service is the latest read that is not known to be stale, and position is what it shows.
+	service  *types.Service
+	position Position
+	// anyRead is the latest read, of any age.
+	anyRead *types.Service
+	// rollback is the deployment that ECS is rolling back to.
+	rollback *types.Deployment
 
 	failedSince time.Time
 	hasFailed   bool
 	reason      string
 	failedTasks int32
-	// completed is set by the event that says so.
-	completed bool
-	// overtaken means that another deployment began while the subject had not failed.
-	overtaken bool
-	stopping  bool
+	// completedAt is the time of the event which says that it completed.
+	completedAt time.Time
+	// superseded means that another deployment began while this one had not failed.
+	superseded   bool
+	stopAccepted bool
 
 	record       *types.ServiceDeployment
 	recordAt     time.Time
 	stoppedTasks int32
 }
 
-// Follow returns a tracker that has seen nothing yet.
-func Follow(subject Subject) *Tracker { return &Tracker{Subject: subject, drift: Stale} }
-
-// horizon is the time up to which the service's past is known not to concern the subject.
-func (t *Tracker) horizon() time.Time { return latest(t.Began, t.Before.At) }
+// Follow returns a tracker that has seen nothing yet. good may be empty.
+func Follow(deployment Deployment, good string) *Tracker {
+	return &Tracker{Deployment: deployment, Good: good}
+}
 
 // See takes a DescribeServices result. nil is a service that ECS did not find.
 func (t *Tracker) See(s *types.Service, now time.Time) {
 	if s == nil {
 		return
 	}
-	t.glimpse = s
+	t.anyRead = s
 	if !Active(s) {
 		// Just after a creation, a read can still show the deleted service that had the name.
-		if t.Before.Primary != "" || aws.ToTime(s.CreatedAt).After(t.Before.At) {
-			t.service, t.drift = s, Deleted
+		before := t.Deployment.Before
+		if before.Primary != "" || aws.ToTime(s.CreatedAt).After(before.At) {
+			t.service, t.position = s, Deleted
 		}
 		return
 	}
-	if t.ID == "" {
-		t.Subject, _ = Started(s, t.Before, t.Revision)
+	if t.Deployment.ID == "" {
+		t.Deployment, _ = Started(s, t.Deployment.Before, t.Deployment.Revision)
 	}
 	p := Primary(s)
 	if p == nil {
 		return
 	}
-	story := milestones(s, t.Began)
-	t.witness(s, story, now)
-	drift := t.locate(s, p, story)
-	if drift == Stale || drift == Same && t.hasLeft() || drift == Same && t.hasFailed && t.drift == Same && p.RolloutState != failed {
+	events := eventsSince(s, t.Deployment.Began)
+	t.noteOwnState(s, events, now)
+	t.noteOtherDeployments(s, events)
+	position := t.locate(s, p, events)
+	if t.isStale(position, p) {
 		return
 	}
-	t.service, t.drift = s, drift
-	if drift == Same && t.Good == "" {
-		t.Good = LastGood(s, t.ID)
-	}
-	if drift == Restored {
-		t.back = p
+	t.service, t.position = s, position
+	switch position {
+	case IsPrimary:
+		t.Good = cmp.Or(t.Good, LastGood(s, t.Deployment.ID))
+	case RolledAway:
+		t.rollback = p
 	}
 }
 
-func (t *Tracker) hasLeft() bool { return t.drift != Same && t.drift != Stale }
+// isStale reports whether a read, whose primary deployment is p, is older than one seen before.
+func (t *Tracker) isStale(position Position, p *types.Deployment) bool {
+	if position == NotSeen {
+		return true
+	}
+	known := byID(t.service, aws.ToString(p.Id))
+	if known != nil && updated(p).Before(updated(known)) {
+		return true
+	}
+	if position != IsPrimary {
+		return false
+	}
+	if t.hasLeft() {
+		// Only a rollback of the deployment that replaced it can make it primary again.
+		return t.position != Replaced || !updated(p).After(created(Primary(t.service)))
+	}
+	return t.position == IsPrimary && t.hasFailed && p.RolloutState != failed
+}
 
-// witness notes the facts that stay true once they have been seen.
-func (t *Tracker) witness(s *types.Service, story []milestone, now time.Time) {
+// hasLeft reports whether the deployment has been seen to be primary no longer.
+func (t *Tracker) hasLeft() bool { return t.position != IsPrimary && t.position != NotSeen }
+
+// noteOwnState keeps the facts about the deployment that stay true once they have been seen.
+func (t *Tracker) noteOwnState(s *types.Service, events eventLog, now time.Time) {
 	fail := func(reason string) {
 		if !t.hasFailed {
 			t.hasFailed, t.failedSince = true, now
 		}
 		t.reason = cmp.Or(t.reason, reason)
 	}
-	if ours := byID(s, t.ID); ours != nil {
-		t.Revision = cmp.Or(t.Revision, aws.ToString(ours.TaskDefinition))
-		if ours.RolloutState == failed {
-			fail(strings.TrimSuffix(aws.ToString(ours.RolloutStateReason), "."))
+	if own := byID(s, t.Deployment.ID); own != nil {
+		t.Deployment.Revision = cmp.Or(t.Deployment.Revision, aws.ToString(own.TaskDefinition))
+		if own.RolloutState == failed {
+			fail(strings.TrimSuffix(aws.ToString(own.RolloutStateReason), "."))
 		}
-		if !t.hasFailed || ours.FailedTasks > t.failedTasks {
-			t.failedTasks = ours.FailedTasks
+		if !t.hasFailed || own.FailedTasks > t.failedTasks {
+			t.failedTasks = own.FailedTasks
 		}
 	}
-	for _, m := range story {
+	for _, e := range events {
 		switch {
-		case m.deployment == t.ID && m.what == "failed":
-			fail(m.reason)
-		case m.deployment == t.ID && m.what == "completed":
-			t.completed = true
+		case e.deployment != t.Deployment.ID:
+		case e.change == awsprose.Failed:
+			fail(e.reason)
+		case e.change == awsprose.Completed && t.completedAt.IsZero():
+			t.completedAt = e.at
 		}
 	}
-	if t.ID == "" || t.hasFailed || t.stopping {
+}
+
+func (t *Tracker) noteOtherDeployments(s *types.Service, events eventLog) {
+	if t.Deployment.ID == "" || t.hasFailed || t.stopAccepted || t.superseded {
 		return
 	}
-	for _, d := range s.Deployments {
-		t.overtaken = t.overtaken || t.isNewer(&d) && !restores(&d, story, t.Good)
-	}
-	t.overtaken = t.overtaken || slices.ContainsFunc(story, func(m milestone) bool {
-		return m.what == "failed" && m.at.After(t.horizon()) && m.deployment != t.Before.Primary && byID(s, t.ID) == nil
+	newerIsListed := find(s, func(d *types.Deployment) bool { return t.isNewer(d) && !events.isRollback(d, t.Good) }) != nil
+	newerHasFailed := byID(s, t.Deployment.ID) == nil && slices.ContainsFunc(events, func(e deploymentEvent) bool {
+		return e.change == awsprose.Failed && e.at.After(t.start()) && e.deployment != t.Deployment.Before.Primary
 	})
+	t.superseded = newerIsListed || newerHasFailed
 }
+
+// start is the time up to which the service's past is known not to concern the deployment.
+func (t *Tracker) start() time.Time { return latest(t.Deployment.Began, t.Deployment.Before.At) }
 
 func (t *Tracker) isNewer(d *types.Deployment) bool {
-	id := aws.ToString(d.Id)
-	if id == t.ID || id == t.Before.Primary {
+	if id := aws.ToString(d.Id); id == t.Deployment.ID || id == t.Deployment.Before.Primary {
 		return false
 	}
-	return created(d).After(t.horizon()) || created(d).Equal(t.horizon()) && !t.Restoration
+	if t.Deployment.RollbackTarget {
+		return created(d).After(t.start())
+	}
+	return !created(d).Before(t.start())
 }
 
-// locate says where a read, whose primary deployment is p, shows the subject to stand.
-func (t *Tracker) locate(s *types.Service, p *types.Deployment, story []milestone) Drift {
+// locate says where a read, whose primary deployment is p, shows the deployment to stand.
+func (t *Tracker) locate(s *types.Service, p *types.Deployment, events eventLog) Position {
 	id := aws.ToString(p.Id)
 	switch {
-	case id == t.ID:
-		return Same
+	case id == t.Deployment.ID:
+		return IsPrimary
 	case t.isNewer(p):
 		// ECS may roll back by a fresh deployment of the old revision.
-		if restores(p, story, t.Good) || t.back != nil && id == aws.ToString(t.back.Id) {
-			return Restored
+		knownRollback := t.rollback != nil && id == aws.ToString(t.rollback.Id)
+		if knownRollback || events.isRollback(p, t.Good) {
+			return RolledAway
 		}
 		return Replaced
-	case t.ID == "":
-		return Stale
+	case t.Deployment.ID == "":
+		return NotSeen
 	}
-	// An older deployment is primary: before the subject began, or again. Its reason proves
-	// nothing, because it may tell of an earlier rollback.
-	ours := byID(s, t.ID)
-	if aws.ToTime(p.UpdatedAt).After(t.horizon()) || ours != nil && created(ours).After(created(p)) {
-		return Restored
+	// An older deployment is primary: before ours began, or again. Its reason proves nothing,
+	// because it may tell of an earlier rollback.
+	own := byID(s, t.Deployment.ID)
+	listedBehindIt := own != nil && created(own).After(created(p))
+	rollbackCompleted := t.hasFailed && events.from(awsprose.RolledBackTo, id).completes(id)
+	if updated(p).After(t.start()) || listedBehindIt || rollbackCompleted {
+		return RolledAway
 	}
-	if at := slices.IndexFunc(story, func(m milestone) bool { return m.what == "restored" && m.deployment == id }); at >= 0 &&
-		t.hasFailed && hasMilestone(story[at:], "completed", id) {
-		return Restored
-	}
-	return Stale
+	return NotSeen
 }
 
-// SeeRecord takes a service deployment. One that is not the subject's is ignored.
+// SeeRecord takes a service deployment. One that is not this deployment's is ignored.
 func (t *Tracker) SeeRecord(record *types.ServiceDeployment, now time.Time) {
-	if t.Restoration || t.ID == "" || RecordOf(record) != t.ID {
+	isOwn := t.Deployment.ID != "" && RecordOf(record) == t.Deployment.ID
+	if !isOwn || t.Deployment.RollbackTarget || isOlder(record, t.record) {
 		return
 	}
-	if t.record != nil && (final(t.record) && record.Status != t.record.Status || rolledBack(t.record) && !rolledBack(record) && !final(record)) {
-		return
-	}
-	if t.record == nil || !final(t.record) {
+	if !isFinal(t.record) {
 		t.recordAt = now
 	}
 	t.record = record
 }
 
-// SeeStoppedTasks takes the number of the subject's tasks that were found to have failed, which
+// SeeStoppedTasks takes the number of the deployment's tasks that were found to have failed, which
 // ECS's own counter can miss.
 func (t *Tracker) SeeStoppedTasks(count int) { t.stoppedTasks = int32(count) }
 
-// Stopping notes that ECS has accepted a request to roll the subject back.
-func (t *Tracker) Stopping() { t.stopping = true }
-
-func final(record *types.ServiceDeployment) bool {
-	switch record.Status {
-	case types.ServiceDeploymentStatusSuccessful, types.ServiceDeploymentStatusStopped,
-		types.ServiceDeploymentStatusRollbackSuccessful, types.ServiceDeploymentStatusRollbackFailed:
-		return true
-	}
-	return false
-}
-
-// rolledBack reports whether a rollback has at least been asked for.
-func rolledBack(record *types.ServiceDeployment) bool {
-	return record != nil && strings.HasPrefix(string(record.Status), "ROLLBACK_")
-}
+// SeeStopAccepted notes that ECS has accepted a request to roll the deployment back.
+func (t *Tracker) SeeStopAccepted() { t.stopAccepted = true }

@@ -102,8 +102,14 @@ func (s Settings) Without(members ...string) Settings {
 	return s.where(func(member string) bool { return !slices.Contains(members, member) })
 }
 
-// Lasting returns the members that a rollback by ECS leaves as they are.
-func (s Settings) Lasting() Settings { return s.Without(rolling...).Without(unreported...) }
+// Rolling returns the members that belong to a deployment.
+func (s Settings) Rolling() Settings { return s.where(StartsDeployment) }
+
+// StartsDeployment reports whether a change of a member does.
+func StartsDeployment(member string) bool { return slices.Contains(rolling, member) }
+
+// InPlace returns the members that change with no deployment, and that a rollback by ECS leaves alone.
+func (s Settings) InPlace() Settings { return s.Without(rolling...).Without(unreported...) }
 
 func (s Settings) where(keep func(member string) bool) Settings {
 	kept := Settings{}
@@ -212,11 +218,22 @@ func Tags(list []types.Tag) map[string]string {
 	return tags
 }
 
-// Journalable returns s without the parts that are free-form, and so might hold a secret.
-func (s Settings) Journalable() Settings {
-	kept := s.Without(serviceConnect)
-	if block, ok := kept[deploymentConfiguration].(ecsdoc.Object); ok {
-		kept[deploymentConfiguration] = ecsdoc.Object(Settings(block).Without("lifecycleHooks"))
+// Merge returns the members of both. Where they overlap, down to the last field, top's value counts.
+func (s Settings) Merge(top Settings) Settings {
+	merged := s.Without()
+	for member, value := range top {
+		merged[member] = overlay(s[member], value)
 	}
-	return kept
+	return merged
+}
+
+// FreeForm reports whether a member has a part whose keys the user chooses, such as a log driver's
+// options. Such a part might hold a secret.
+func (s Settings) FreeForm(member string) bool {
+	for path := range fields.Flatten(ecsdoc.Object{member: s[member]}) {
+		if strings.Contains(path, ".logConfiguration.options") || strings.Contains(path, ".hookDetails") {
+			return true
+		}
+	}
+	return false
 }

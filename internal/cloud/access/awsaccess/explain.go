@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/smithy-go"
 
+	"github.com/slipway/slipway/internal/cloud/awsprose"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -59,30 +59,28 @@ func isNetwork(err error) bool {
 // Denied reports whether IAM refused the call.
 func Denied(err error) bool {
 	code, message := apiError(err)
-	return strings.HasPrefix(code, "AccessDenied") || strings.Contains(message, "is not authorized to perform")
+	return strings.HasPrefix(code, "AccessDenied") || awsprose.NotAuthorized.In(message)
 }
 
 // SignedOut reports whether the call failed for want of valid credentials.
 func SignedOut(err error) bool { return err != nil && signInAdvice(err, spec.AWS{}) != "" }
 
-// The SDK reports most failures of its credential chain as plain text.
-var ssoLapses = []string{"SSO session has expired", "refresh cached SSO token failed", "cached SSO token"}
-
 func signInAdvice(err error, where spec.AWS) string {
-	says := func(part string) bool { return strings.Contains(err.Error(), part) }
+	text := err.Error()
+	chainFault, chainFailed := awsprose.CredentialFault(text)
 	code, message := apiError(err)
 	profile := profileName(where)
 	var noProfile config.SharedConfigProfileNotExistError
 	switch {
 	case errors.As(err, &noProfile):
 		return fmt.Sprintf("there is no AWS profile %q: check aws.profile, --profile and AWS_PROFILE against `aws configure list-profiles`", noProfile.Profile)
-	case says("AssumeRoleTokenProvider session option not set"):
+	case awsprose.NeedsMFA.In(text):
 		return fmt.Sprintf("AWS profile %q needs an MFA code: run slipway in a terminal, or export temporary credentials", profile)
-	case slices.ContainsFunc(ssoLapses, says), code == "UnauthorizedException" && says("SSO"):
+	case awsprose.SSOExpired.In(text), code == "UnauthorizedException" && awsprose.FromSSO.In(text):
 		return fmt.Sprintf("the AWS SSO session has expired: run `aws sso login --profile %s`", profile)
-	case says("please reauthenticate"):
+	case awsprose.LoginExpired.In(text):
 		return "the AWS sign-in has lapsed: run `aws login`"
-	case says("no EC2 IMDS role found"):
+	case awsprose.NoCredentials.In(text):
 		return "no AWS credentials: set AWS_PROFILE or pass --profile, run `aws sso login`, or export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 	case code == "ExpiredToken", code == "ExpiredTokenException":
 		return "the AWS credentials have expired: sign in again"
@@ -90,13 +88,12 @@ func signInAdvice(err error, where spec.AWS) string {
 		return "AWS does not know this access key: check AWS_ACCESS_KEY_ID or the profile, and that the region is enabled for the account"
 	case code == "InvalidSignatureException", code == "SignatureDoesNotMatch":
 		return "AWS rejected the request's signature: check the secret key and this machine's clock"
-	case says("AssumeRole") && strings.Contains(message, "MultiFactorAuthentication"):
+	case awsprose.AssumingRole.In(text) && awsprose.BadMFACode.In(message):
 		return fmt.Sprintf("AWS refused the MFA code for profile %q: a code works once, so wait for the next one", profile)
-	case says("AssumeRole") && Denied(err):
+	case awsprose.AssumingRole.In(text) && Denied(err):
 		return fmt.Sprintf("cannot assume the AWS role: %s; check its ARN and trust policy", strings.TrimSuffix(message, "."))
-	case says("get credentials: ") && code == "" && !says("StatusCode"):
-		_, why, _ := strings.Cut(err.Error(), "get credentials: ")
-		return fmt.Sprintf("cannot get AWS credentials for profile %q: %s", profile, why)
+	case chainFailed && code == "":
+		return fmt.Sprintf("cannot get AWS credentials for profile %q: %s", profile, chainFault)
 	}
 	return ""
 }

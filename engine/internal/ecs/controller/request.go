@@ -1,0 +1,92 @@
+package controller
+
+import (
+	"maps"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/engine/internal/ecs/rollout"
+	"github.com/slipway/slipway/engine/internal/ecs/settings"
+	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
+)
+
+// A Goal is what a service is to have.
+type Goal struct {
+	// Create says that there is no service yet.
+	Create bool
+	// Revision is an ARN. If it is empty, the service keeps the one that it has.
+	Revision string
+	// Force starts a deployment even if nothing differs.
+	Force bool
+	// Settings are sent where a read shows them to differ, Always whatever a read shows, and
+	// WithDeployment along with any request that starts a deployment.
+	Settings, Always, WithDeployment settings.Settings
+}
+
+// A Request is the one call that takes a service, as it was read, to a goal.
+type Request struct {
+	// Revision is the ARN that the service is to run, or empty if that does not matter.
+	Revision string
+	// Before is the read that the request was made from.
+	Before rollout.Mark
+	// Create says that it creates the service, Moves that it changes the revision, and Forced that it
+	// sets forceNewDeployment.
+	Create, Moves, Forced bool
+	// Changed are the settings that it changes, and Inverse what would change them back.
+	Changed, Inverse settings.Settings
+
+	// members are Changed, filled up from the read: ECS replaces a block whole.
+	members settings.Settings
+	// token makes the attempts at one creation count once.
+	token string
+}
+
+// NewRequest works out what to send to a service that was read as live. token is the same for all
+// attempts at one goal.
+func NewRequest(goal Goal, live *types.Service, token string) (Request, error) {
+	request := Request{Revision: goal.Revision, Before: rollout.MarkOf(live), token: token}
+	if goal.Create {
+		request.Create, request.Moves, request.Changed, request.members = true, true, goal.Settings, goal.Settings
+		return request, nil
+	}
+	current, err := settings.Of(live)
+	if err != nil {
+		return request, err
+	}
+	request.Changed = goal.Settings.Unmet(current).Merge(goal.Always)
+	request.Inverse, request.members = request.Changed.Inverse(current), request.Changed.Over(current)
+	request.Moves = goal.Revision != "" && goal.Revision != aws.ToString(live.TaskDefinition)
+	// A new revision starts a deployment by itself, and without force the call is safe to repeat.
+	forceAsked := goal.Force && !request.Moves
+	request.Forced = forceAsked || request.Changed.NeedsForce()
+	if request.Deploys() {
+		maps.Copy(request.members, goal.WithDeployment)
+	}
+	return request, nil
+}
+
+// Needed reports whether the request changes anything.
+func (r Request) Needed() bool { return r.Moves || r.Forced || len(r.Changed) > 0 }
+
+// Deploys reports whether the request is expected to start a deployment.
+func (r Request) Deploys() bool { return r.Moves || r.Forced || r.Changed.Rolls() }
+
+// Pending is the deployment that the request is about to start.
+func (r Request) Pending() rollout.Deployment {
+	return rollout.Deployment{Revision: r.Revision, Before: r.Before}
+}
+
+// String says what the request does, for the operator.
+func (r Request) String() string {
+	switch {
+	case r.Create:
+		return "creating the service on " + taskdef.Name(r.Revision)
+	case r.Moves:
+		return "pointing the service at " + taskdef.Name(r.Revision)
+	case r.Forced:
+		return "forcing a new deployment of " + taskdef.Name(r.Revision)
+	}
+	return "changing " + strings.Join(r.Changed.Members(), ", ")
+}

@@ -1,0 +1,99 @@
+// Package definition is the step that registers a task definition and deploys nothing.
+package definition
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/ecs/revision"
+	"github.com/slipway/slipway/engine/internal/ecs/scope"
+	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
+	"github.com/slipway/slipway/engine/internal/step"
+)
+
+// A Step implements step.Step and step.Restorer.
+type Step struct{ source scope.Source }
+
+// New does no I/O.
+func New(source scope.Source) *Step { return &Step{source} }
+
+// Plan implements step.Step.
+func (d *Step) Plan(ctx context.Context, r step.Reader) (step.Plan, error) {
+	s, err := d.source.Connect(ctx, r)
+	if err != nil {
+		return step.Plan{}, err
+	}
+	want, err := s.BuildStandalone(ctx, r, *s.Spec.Definition)
+	if err != nil {
+		return step.Plan{}, err
+	}
+	plan := step.Plan{Target: target(s), Action: event.ActionNone}
+	family, asked := s.Family(want), time.Now()
+	existing, err := family.Identical(ctx, r, want, "", revision.SharedListing)
+	if err != nil {
+		return plan, err
+	}
+	if existing != "" {
+		plan.Summary = "already registered as " + taskdef.Name(existing)
+		plan.Apply = func(_ context.Context, env step.Env) (step.Result, error) { return reuse(env, existing), nil }
+		return plan, nil
+	}
+	recent, err := family.Recent(ctx, r, time.Since(asked)+revision.SharedListing)
+	if err != nil {
+		return plan, err
+	}
+	newest, err := s.Revisions.GetAll(ctx, r, recent[:min(len(recent), 1)])
+	if err != nil {
+		return plan, err
+	}
+	plan.Action, plan.Summary = event.ActionCreate, "first revision of "+want.Family()
+	plan.Changes = taskdef.Diff(nil, want)
+	var from *taskdef.Revision
+	if len(newest) > 0 && newest[0] != nil {
+		from = newest[0]
+		plan.Action, plan.Changes = event.ActionUpdate, taskdef.Diff(from.Definition, want)
+		plan.Summary = fmt.Sprintf("new revision of %s, after %s", want.Family(), taskdef.Name(from.ARN))
+	}
+	plan.Apply = func(_ context.Context, env step.Env) (step.Result, error) { return register(env, s, want) }
+	plan.Warnings, err = s.CheckDefinition(ctx, r, want, from, false)
+	return plan, err
+}
+
+func target(s *scope.Scope) event.Target {
+	return event.Target{Account: s.Session.Account, Region: s.Session.Region}
+}
+
+func register(env step.Env, s *scope.Scope, want *taskdef.Definition) (step.Result, error) {
+	registration, err := s.Register(env.Abortable(), env, want, "")
+	if err != nil {
+		return step.Result{}, err
+	}
+	return result(registration), nil
+}
+
+// reuse ends a step whose revision exists. If an interrupted try sent a registration, it is that one's.
+func reuse(env step.Env, arn string) step.Result {
+	made := env.Earlier()[revision.MemoFamily] != ""
+	if made {
+		env.Remember(step.Memo{revision.MemoRegistered: arn})
+	}
+	return result(revision.Registration{ARN: arn, Made: made})
+}
+
+func result(registration revision.Registration) step.Result {
+	if registration.Made {
+		return step.Result{Verdict: event.Succeeded, Detail: "registered " + taskdef.Name(registration.ARN)}
+	}
+	return step.Result{Verdict: event.Unchanged, Detail: "already registered as " + taskdef.Name(registration.ARN)}
+}
+
+// Ask implements step.Step.
+func (*Step) Ask(_ context.Context, _ step.Reader, q event.Query) (event.Answer, error) {
+	if _, ok := q.(event.ConsequenceQuery); ok {
+		return event.Answer{Consequence: "Nothing more is registered. A revision that ECS has already accepted stays, unused."}, nil
+	}
+	return event.Answer{}, errors.New("a task definition has no tasks and no logs")
+}

@@ -1,0 +1,109 @@
+package service
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/engine/internal/ecs/diagnose"
+	"github.com/slipway/slipway/engine/internal/ecs/rollout"
+	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
+	"github.com/slipway/slipway/engine/internal/ecs/verdict"
+	"github.com/slipway/slipway/engine/internal/ecs/wayback"
+	"github.com/slipway/slipway/engine/internal/step"
+)
+
+// conclude reads the service a last time, and gives the verdict.
+func (t *try) conclude(ctx context.Context, end ending) (step.Result, error) {
+	last := end.last()
+	claim := verdict.Ending{Outcome: last.kind, Restoring: end.restoring, Revision: last.revision}
+	err := last.err
+	if err == nil && claim.ClaimsState() && last.monitor != nil {
+		err = last.monitor.refresh(ctx)
+	}
+	live := cmp.Or(last.lastRead(), end.change.lastRead())
+	result := step.Result{Serving: serving(live), Cause: end.cause(), Warnings: last.warnings}
+	if err != nil {
+		result.Lasting = t.wayBack().Lasting()
+		return result, err
+	}
+	read := readOf(live, last)
+	var objection string
+	result.Verdict, objection = verdict.Of(claim, read)
+	switch {
+	case objection != "":
+		result.Warnings = nil
+		result.Cause = diagnose.Sentences(cmp.Or(result.Cause, "ECS completed the change"), "But "+objection)
+	case claim.ClaimsState() && end.change.cause == "":
+		result.Detail = last.detail
+	}
+	if result.Verdict.OK() && live.DesiredCount == 0 && last.follower != nil {
+		result.Serving = ""
+	}
+	t.updateWayBack(claim, objection == "", read, live)
+	result.Lasting = t.wayBack().Lasting()
+	return result, nil
+}
+
+func readOf(live *types.Service, last outcome) verdict.Read {
+	if !rollout.Active(live) {
+		return verdict.Read{}
+	}
+	read := verdict.Read{Exists: true, Target: aws.ToString(live.TaskDefinition), Settled: rollout.Settled(live)}
+	read.Serving, _ = rollout.Serving(live)
+	if last.follower != nil {
+		tracker := last.monitor.tracker
+		read.Settled = read.Settled || tracker.SucceededEarly()
+		read.Replaced = tracker.Position() == rollout.Replaced
+		if last.kind == verdict.Completed && tracker.Position() == rollout.RolledAway {
+			read.Replaced = true // by a deployment that has itself been rolled back
+		}
+	}
+	return read
+}
+
+// updateWayBack drops from the way back what no longer needs, or may, be put back. confirmed says
+// that the read agrees with the claim.
+func (t *try) updateWayBack(claim verdict.Ending, confirmed bool, read verdict.Read, live *types.Service) {
+	back := t.wayBack()
+	if !back.CanRestore() {
+		return
+	}
+	holds := confirmed && claim.ClaimsState()
+	yielded := claim.Outcome == verdict.Superseded || claim.Outcome == verdict.FailedReplaced || read.Replaced
+	switch {
+	case holds && claim.Restoring != "":
+		t.env.Remember(withKeys(back.AfterRestore().Memo(), step.Memo{memoRestored: "true"}))
+	case holds && claim.Outcome == verdict.RolledBack:
+		t.env.Remember(back.AfterRollback(claim.Revision, live).Memo())
+	case holds:
+	case yielded:
+		back.Superseded = true
+		t.env.Remember(back.Memo())
+	case live != nil && !read.Exists:
+		t.env.Remember(wayback.Record{Last: back.Last}.Memo())
+	}
+}
+
+// cause tells what happened to the change, and then to the way back from it.
+func (e ending) cause() string {
+	if e.restoring == "" {
+		return e.change.cause
+	}
+	restore := e.restore
+	switch {
+	case e.change.cause == "": // the whole try is an undo, and the engine says why
+		return restore.cause
+	case restore.err != nil:
+		return diagnose.Sentences(e.change.cause, "slipway was putting the service back", restore.cause)
+	case restore.kind == verdict.NoWayBack:
+		return diagnose.Sentences(e.change.cause, restore.cause)
+	case restore.kind != verdict.Completed && restore.kind != verdict.NotNeeded:
+		return diagnose.Sentences(e.change.cause, "Putting it back did not work: "+restore.cause)
+	case restore.revision != "":
+		return diagnose.Sentences(e.change.cause, "It was rolled back to "+taskdef.Name(restore.revision))
+	}
+	return e.change.cause
+}

@@ -1,0 +1,198 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/ecs/controller"
+	"github.com/slipway/slipway/engine/internal/ecs/fields"
+	"github.com/slipway/slipway/engine/internal/ecs/rollout"
+	"github.com/slipway/slipway/engine/internal/ecs/scope"
+	"github.com/slipway/slipway/engine/internal/ecs/settings"
+	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
+	"github.com/slipway/slipway/engine/internal/ecs/wayback"
+	"github.com/slipway/slipway/engine/internal/step"
+)
+
+// A planner works out a change, and what to tell the operator about it.
+type planner struct {
+	scope  *scope.Scope
+	reader step.Reader
+
+	change change
+	// tagsBefore are the present values of the tags that change.
+	tagsBefore      wayback.Tags
+	warnings, notes []string
+}
+
+func newPlanner(s *scope.Scope, r step.Reader, live *types.Service) *planner {
+	written := r.Earlier()[memoWrite]
+	return &planner{scope: s, reader: r, change: change{
+		planned: withoutEvents(live), halfDone: written == writeSettings || written == writeTags,
+	}}
+}
+
+// plan returns all of the step's plan but its Apply.
+func (p *planner) plan(ctx context.Context) (step.Plan, error) {
+	s, c := p.scope, &p.change
+	if s.Job.Verb == event.VerbDeploy && s.CreatesService(c.planned) {
+		return p.planCreate(ctx)
+	}
+	if err := s.RequireService(c.planned); err != nil {
+		return step.Plan{}, err
+	}
+	if s.Job.Verb == event.VerbScale {
+		return p.planScale(ctx)
+	}
+	if err := p.readRunning(ctx); err != nil {
+		return step.Plan{}, err
+	}
+	switch s.Job.Verb {
+	case event.VerbRestart:
+		c.force = "restart"
+		return p.finish(ctx)
+	case event.VerbRollback:
+		plan, _, err := p.planRollback(ctx, s.Job.To)
+		return plan, err
+	}
+	return p.planDeploy(ctx)
+}
+
+// readRunning starts from a change that keeps the revision which the service runs.
+func (p *planner) readRunning(ctx context.Context) (err error) {
+	c := &p.change
+	if other := controller.Unsupported(c.planned); other != "" {
+		return fmt.Errorf("service %s is deployed by %s, which slipway does not drive: deploy it there, or move it to the ECS controller",
+			p.scope.Spec.Name, other)
+	}
+	if c.running, err = p.scope.Revision(ctx, p.reader, c.planned.TaskDefinition); err == nil {
+		c.want = c.running.Definition
+	}
+	return err
+}
+
+func (p *planner) planCreate(ctx context.Context) (step.Plan, error) {
+	service := p.scope.Spec.Service
+	var faults [2]error
+	p.change.want, faults[0] = p.scope.Build(service.Definition, nil, p.scope.Spec.Name)
+	p.change.settings, faults[1] = settings.Wanted(service, true)
+	if err := errors.Join(faults[:]...); err != nil {
+		return step.Plan{}, err
+	}
+	return p.finish(ctx)
+}
+
+func (p *planner) planDeploy(ctx context.Context) (step.Plan, error) {
+	// If the definition cannot be built, the settings are still checked.
+	want, buildErr := p.scope.Build(p.scope.Spec.Service.Definition, p.change.running, p.scope.Spec.Name)
+	if buildErr == nil {
+		p.change.want = want
+	}
+	if p.scope.Job.Force {
+		p.change.force = "--force"
+	}
+	settingsErr := p.compareSettings(ctx)
+	plan, err := p.finish(ctx)
+	return plan, errors.Join(buildErr, settingsErr, err)
+}
+
+func (p *planner) planScale(ctx context.Context) (step.Plan, error) {
+	c := &p.change
+	if c.planned.SchedulingStrategy == types.SchedulingStrategyDaemon {
+		return step.Plan{}, errDaemonCount
+	}
+	if count := p.scope.Job.Counts[p.scope.Spec.ID()]; count != c.planned.DesiredCount {
+		c.settings = settings.Scaled(count)
+	}
+	if err := p.warnOfAutoscaling(ctx); err != nil {
+		return step.Plan{}, err
+	}
+	return p.finish(ctx)
+}
+
+// planRollback returns to the revision named, or to the last good one if to is empty.
+func (p *planner) planRollback(ctx context.Context, to string) (step.Plan, *taskdef.Revision, error) {
+	c := &p.change
+	target, err := history{p.scope, p.reader, c.planned, c.running}.target(ctx, to)
+	if err != nil {
+		return step.Plan{}, nil, err
+	}
+	c.want = target.Definition
+	destination := taskdef.Name(target.ARN)
+	if target.Active {
+		c.revision = target.ARN
+	} else if target.ARN != c.running.ARN {
+		p.notes = append(p.notes, destination+" is deregistered, so a copy of it is registered")
+		destination = "a copy of a deregistered revision"
+	}
+	plan, err := p.finish(ctx)
+	if c.differs() {
+		plan.Summary = fmt.Sprintf("roll %s back from %s to %s", p.scope.Spec.Name, taskdef.Name(c.running.ARN), destination)
+	}
+	return plan, target, err
+}
+
+// planByHistory plans a rollback to the last good revision, as a way back.
+func planByHistory(ctx context.Context, r step.Reader, s *scope.Scope) (step.Plan, wayback.Record, error) {
+	live, err := s.ReadService(ctx, r)
+	if err == nil {
+		err = s.RequireService(live)
+	}
+	if err != nil {
+		return step.Plan{}, wayback.Record{}, err
+	}
+	asRollback := *s
+	asRollback.Job = step.Job{Verb: event.VerbRollback}
+	p := newPlanner(&asRollback, r, live)
+	if err := p.readRunning(ctx); err != nil {
+		return step.Plan{}, wayback.Record{}, err
+	}
+	plan, target, err := p.planRollback(ctx, "")
+	if err != nil {
+		return plan, wayback.Record{}, err
+	}
+	return plan, wayback.Record{Revision: target.ARN, Deployed: []string{p.change.running.ARN}, Last: rollout.Current(live)}, nil
+}
+
+// finish completes a change whose revision and settings are chosen, checks it, and words it.
+func (p *planner) finish(ctx context.Context) (step.Plan, error) {
+	c := &p.change
+	live := settings.Settings{}
+	if !c.creates() {
+		var err error
+		if live, err = settings.Of(c.planned); err != nil {
+			return step.Plan{}, err
+		}
+	}
+	switch {
+	case c.differs():
+		c.diff = taskdef.Diff(cmp.Or(c.running, &taskdef.Revision{}).Definition, c.want)
+		p.scope.Family(c.want)
+	case c.want != nil:
+		p.keepDefinition()
+	}
+	c.diff = slices.Concat(c.diff, c.settings.Changes(live), tagChanges(p.tagsBefore, c.tags))
+	warnings, err := preflight{p.scope, p.reader, *c}.run(ctx, c.settings.Applied(live))
+	return step.Plan{
+		Action: c.action(), Changes: c.diff, Warnings: append(p.warnings, warnings...), Notes: p.notes, Summary: c.summary(),
+	}, err
+}
+
+// keepDefinition decides, for a service that stays on its definition, whether to force and whether
+// to register.
+func (p *planner) keepDefinition() {
+	c := &p.change
+	if scalesToZero := fields.Text(c.settings[settings.Count]) == "0"; c.force == "" && !scalesToZero {
+		c.force = rollout.Broken(c.planned)
+	}
+	// A deregistered revision keeps running, but no deployment can start on it.
+	if usable := c.running.Active || !c.deploys(); usable && c.revision == "" {
+		c.revision = c.running.ARN
+	}
+}

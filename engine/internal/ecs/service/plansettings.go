@@ -1,0 +1,92 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/engine/internal/ecs/settings"
+	"github.com/slipway/slipway/engine/internal/ecs/wayback"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
+)
+
+// compareSettings puts the manifest's settings and tags into the change, where they differ.
+func (p *planner) compareSettings(ctx context.Context) error {
+	c := &p.change
+	wanted, err := settings.Wanted(p.scope.Spec.Service, false)
+	if err != nil || len(wanted) == 0 {
+		return err
+	}
+	live, err := settings.Of(c.planned)
+	if err != nil {
+		return err
+	}
+	c.settings, c.withDeployment = wanted.Unmet(live), wanted.Unreported()
+	if len(c.withDeployment) > 0 {
+		p.notes = append(p.notes, fmt.Sprintf("ECS does not report %s, so a change there alone needs --force", strings.Join(c.withDeployment.Members(), " or ")))
+	}
+	checkCount := p.warnOfAutoscaling
+	if p.scope.Spec.Service.CountYieldsToScaling {
+		checkCount = p.yieldToAutoscaling
+	}
+	return errors.Join(wanted.CheckFixed(live), checkCount(ctx), p.compareTags(ctx, wanted))
+}
+
+// warnOfAutoscaling warns of a count that autoscaling will move again.
+func (p *planner) warnOfAutoscaling(ctx context.Context) error {
+	count := p.change.settings[settings.Count]
+	if count == nil {
+		return nil
+	}
+	scaled, err := p.scope.Session.Autoscaling(ctx, p.reader, awsapi.Check, p.scope.Cluster(), p.scope.Spec.Name)
+	if ctx.Err() != nil {
+		return err
+	}
+	if scaled != nil {
+		p.warnings = append(p.warnings, fmt.Sprintf("the count goes from %d to %v, but the service is autoscaled between %d and %d, which will move it again",
+			p.change.planned.DesiredCount, count, scaled.Min, scaled.Max))
+	}
+	return nil
+}
+
+// yieldToAutoscaling drops the count of a service that something else scales.
+func (p *planner) yieldToAutoscaling(ctx context.Context) error {
+	c := &p.change
+	if c.settings[settings.Count] == nil || c.planned.SchedulingStrategy == types.SchedulingStrategyDaemon {
+		c.settings = c.settings.Without(settings.Count)
+		return nil
+	}
+	scaled, err := p.scope.Session.Autoscaling(ctx, p.reader, awsapi.Insist, p.scope.Cluster(), p.scope.Spec.Name)
+	switch {
+	case ctx.Err() != nil:
+		return err
+	case scaled != nil:
+		c.settings = c.settings.Without(settings.Count)
+		p.notes = append(p.notes, "the service is autoscaled, so its desiredCount is left alone")
+	case err != nil:
+		p.warnings = append(p.warnings, "slipway cannot tell if the service is autoscaled, and will set its count")
+	}
+	return nil
+}
+
+func (p *planner) compareTags(ctx context.Context, wanted settings.Settings) error {
+	request, err := wanted.Create()
+	if err != nil || len(request.Tags) == 0 {
+		return err
+	}
+	tags := wayback.Tags{}
+	for key, value := range settings.Tags(request.Tags) {
+		tags[key] = &value
+	}
+	p.tagsBefore, err = differingTags(ctx, p.reader, p.scope, p.change.planned.ServiceArn, tags)
+	maps.DeleteFunc(tags, func(key string, _ *string) bool {
+		_, differs := p.tagsBefore[key]
+		return !differs
+	})
+	p.change.tags = tags
+	return err
+}

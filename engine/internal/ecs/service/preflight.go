@@ -1,0 +1,135 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/ecs/controller"
+	"github.com/slipway/slipway/engine/internal/ecs/rollout"
+	"github.com/slipway/slipway/engine/internal/ecs/scope"
+	"github.com/slipway/slipway/engine/internal/ecs/settings"
+	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/panics"
+)
+
+var errDaemonCount = errors.New("a DAEMON service runs one task on each instance and takes no count: leave the count out")
+
+// A preflight finds what can be found wrong with a change before its first write.
+type preflight struct {
+	scope  *scope.Scope
+	reader step.Reader
+	change change
+}
+
+// run takes the service's settings as they will be.
+func (p preflight) run(ctx context.Context, result settings.Settings) ([]string, error) {
+	after, err := result.Create()
+	if err != nil {
+		return nil, err
+	}
+	c := p.change
+	warnings, faults := p.checkSettings(after)
+	switch {
+	case c.deploys():
+		faults = append(faults, c.want.CheckTargets(after.LoadBalancers), scope.CheckNetwork(c.want, after.NetworkConfiguration))
+		if d := after.DeploymentConfiguration; d == nil || d.DeploymentCircuitBreaker == nil || !d.DeploymentCircuitBreaker.Enable {
+			warnings = append(warnings, "the circuit breaker is off, so ECS would retry a failing revision for ever: set circuit_breaker: true")
+		}
+	case p.scope.Job.Verb == event.VerbDeploy:
+		for _, image := range c.want.MovingImages() {
+			warnings = append(warnings, fmt.Sprintf("%s is unchanged, but its tag may point at newer code: --force pulls it again", image))
+		}
+	}
+	if c.differs() {
+		more, err := p.checkDefinition(ctx, after)
+		warnings, faults = append(warnings, more...), append(faults, err)
+	}
+	return warnings, errors.Join(faults...)
+}
+
+func (p preflight) checkDefinition(ctx context.Context, after *ecs.CreateServiceInput) ([]string, error) {
+	s, c := p.scope, p.change
+	var shared, rolledBack []string
+	var history panics.Group
+	if s.Job.Verb == event.VerbDeploy {
+		shared = s.Peers.SharedFamily(s.Spec, c.want.Family(), c.want.ContainerNames())
+		history.Go(func() { rolledBack = p.rolledBackBefore(ctx) })
+	}
+	warnings, err := s.CheckDefinition(ctx, p.reader, c.want, c.running, scope.OnFargate(after.LaunchType, after.CapacityProviderStrategy))
+	history.Wait()
+	return slices.Concat(shared, warnings, rolledBack), err
+}
+
+func (p preflight) checkSettings(after *ecs.CreateServiceInput) (warnings []string, faults []error) {
+	c := p.change
+	if other := controller.Unsupported(&types.Service{DeploymentController: after.DeploymentController}); other != "" && c.creates() {
+		faults = append(faults, fmt.Errorf("the service definition asks for %s, which slipway does not drive: use the ECS controller", other))
+	}
+	config := cmp.Or(after.DeploymentConfiguration, &types.DeploymentConfiguration{})
+	if after.SchedulingStrategy == types.SchedulingStrategyDaemon {
+		if c.settings[settings.Count] != nil {
+			faults = append(faults, errDaemonCount)
+		}
+		if percent := aws.ToInt32(config.MaximumPercent); percent > 100 {
+			faults = append(faults, fmt.Errorf("a DAEMON service cannot have maximum_percent %d, because an instance runs only one of its tasks: set it to 100", percent))
+		}
+		return nil, faults
+	}
+	setsMaximum := slices.ContainsFunc(c.diff, func(change event.Change) bool { return strings.HasSuffix(change.Path, ".maximumPercent") })
+	rebalances := after.AvailabilityZoneRebalancing == types.AvailabilityZoneRebalancingEnabled
+	if setsMaximum && rebalances && aws.ToInt32(config.MaximumPercent) == 100 {
+		warnings = append(warnings, "ECS may refuse maximum_percent 100 while the service rebalances zones: set availabilityZoneRebalancing to DISABLED")
+	}
+	desired := aws.ToInt32(after.DesiredCount)
+	if c.creates() || !c.deploys() || leavesRoom(config, desired) {
+		return warnings, faults
+	}
+	problem := fmt.Sprintf("with a desired count of %d, minimum healthy %d%% and maximum %d%% leave no room: no task can be started or stopped; raise maximum_percent or lower minimum_healthy_percent",
+		desired, *config.MinimumHealthyPercent, *config.MaximumPercent)
+	if c.planned.RunningCount < desired {
+		return append(warnings, problem), faults
+	}
+	return warnings, append(faults, errors.New(problem))
+}
+
+// leavesRoom reports whether a deployment could start or stop a task, with all desired tasks running.
+func leavesRoom(config *types.DeploymentConfiguration, desired int32) bool {
+	rolling := config.Strategy == "" || config.Strategy == types.DeploymentStrategyRolling
+	if !rolling || desired == 0 || config.MinimumHealthyPercent == nil || config.MaximumPercent == nil {
+		return true
+	}
+	// ECS rounds the minimum up and the maximum down.
+	fewest, most := (desired**config.MinimumHealthyPercent+99)/100, desired**config.MaximumPercent/100
+	return fewest < desired || most > desired
+}
+
+// rolledBackBefore warns if one of the service's last attempts had the same content and was rolled back.
+func (p preflight) rolledBackBefore(ctx context.Context) []string {
+	const attempts = 5
+	if p.change.creates() {
+		return nil
+	}
+	records, _ := p.scope.Records(ctx, p.reader, awsapi.Check, attempts)
+	records = slices.DeleteFunc(records, func(record *types.ServiceDeployment) bool {
+		return record.Status != types.ServiceDeploymentStatusRollbackSuccessful || rollout.RecordOf(record) == ""
+	})
+	revisions, _ := p.scope.RecordedRevisions(ctx, p.reader, awsapi.Check, records)
+	for i, revision := range revisions {
+		if revision != nil && revision.Content() == p.change.want.Content() {
+			reason := strings.TrimSuffix(p.scope.Secrets.Hide(aws.ToString(records[i].StatusReason)), ".")
+			return []string{fmt.Sprintf("%s, which is identical, was rolled back before: %s", taskdef.Name(revision.ARN), reason)}
+		}
+	}
+	return nil
+}

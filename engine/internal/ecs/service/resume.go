@@ -1,0 +1,85 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/ecs/controller"
+	"github.com/slipway/slipway/engine/internal/ecs/rollout"
+	"github.com/slipway/slipway/engine/internal/ecs/scope"
+	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
+	"github.com/slipway/slipway/engine/internal/ecs/wayback"
+	"github.com/slipway/slipway/engine/internal/step"
+)
+
+// planResume plans to go on with what an interrupted try had started, whatever has become of it. A
+// write that never landed, or that started no deployment, is planned again like any other.
+func (st *Step) planResume(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) (plan step.Plan, resumes bool, err error) {
+	earlier := r.Earlier()
+	stopped := event.Verdict(cmp.Or(earlier[memoEnds], earlier[memoStopped]))
+	goOn := func(summary string, started func(context.Context, *try) operation) (step.Plan, bool, error) {
+		return step.Plan{Action: event.ActionUpdate, Summary: summary, Apply: func(ctx context.Context, env step.Env) (step.Result, error) {
+			t := st.newTry(s, env, nil)
+			return t.apply(ctx, started(ctx, t))
+		}}, true, nil
+	}
+	endWith := func(summary string, o outcome) (step.Plan, bool, error) {
+		return goOn(summary, func(context.Context, *try) operation { return o })
+	}
+	followsOwn := isDeployment(earlier[memoWrite]) && earlier[memoEnds] == ""
+	goingBack := outcome{interrupt: stopped, live: withoutEvents(live), cause: "it was being put back when the run was interrupted"}
+	if !followsOwn {
+		if stopped == "" {
+			return plan, false, nil
+		}
+		return endWith("finish putting the service back", goingBack)
+	}
+	reply, err := findWritten(ctx, r, s, earlier)
+	switch {
+	case errors.Is(err, controller.ErrCannotTell):
+		return endWith("report how the earlier try ended", outcome{err: err, live: reply.Service})
+	case err != nil:
+		return plan, false, err
+	case reply.Superseded:
+		return endWith("report how the earlier try ended", superseded(reply.Service).outcome)
+	case !reply.Started && stopped != "":
+		return endWith("finish putting the service back", goingBack)
+	case !reply.Started:
+		return plan, false, nil
+	}
+	deployment := reply.Deployment
+	_, _ = s.Revision(ctx, r, &deployment.Revision) // for the values to hide
+	return goOn("follow the deployment of "+taskdef.Name(deployment.Revision)+" that was started earlier", func(ctx context.Context, t *try) operation {
+		return t.rejoin(ctx, deployment, stopped)
+	})
+}
+
+// findWritten returns the deployment of an interrupted try's write.
+func findWritten(ctx context.Context, r step.Reader, s *scope.Scope, earlier step.Memo) (controller.Reply, error) {
+	last := wayback.FromMemo(earlier).Last
+	if last.ID == "" {
+		return controller.For(s).Find(ctx, r, controller.Request{Revision: last.Revision, Before: last.Before, Forced: earlier[memoWrite] == writeForce})
+	}
+	live, err := s.ReadService(ctx, r)
+	return controller.Reply{Service: live, Started: true, Deployment: last}, err
+}
+
+// rejoin follows an interrupted try's deployment. stopped is set if that try had set out to stop it.
+func (t *try) rejoin(ctx context.Context, deployment rollout.Deployment, stopped event.Verdict) operation {
+	back := t.wayBack()
+	back.Last = deployment
+	t.env.Remember(back.Memo())
+	live, err := t.scope.ReadService(ctx, t.env)
+	if err != nil {
+		return outcome{err: scope.AfterWrite(ctx, err)}
+	}
+	f := t.follow(rollout.Follow(deployment, back.Revision), live)
+	if stopped != "" {
+		return f.interrupted(stopped)
+	}
+	return f
+}

@@ -1,0 +1,231 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/ecs/controller"
+	"github.com/slipway/slipway/engine/internal/ecs/fields"
+	"github.com/slipway/slipway/engine/internal/ecs/rollout"
+	"github.com/slipway/slipway/engine/internal/ecs/settings"
+	"github.com/slipway/slipway/engine/internal/ecs/verdict"
+	"github.com/slipway/slipway/engine/internal/ecs/wayback"
+	"github.com/slipway/slipway/engine/internal/step"
+)
+
+// A starter makes the writes of a change: register, tag, update.
+type starter struct {
+	try    *try
+	change change
+	guard  *guard
+	// goal has its revision once that is registered.
+	goal controller.Goal
+	// unwritten is the way back that holds if the service is not updated after all.
+	unwritten wayback.Record
+	// wrote says that a revision has been registered or a tag set.
+	wrote bool
+}
+
+// start returns what there is to wait for. An abort cuts its waits short, and never a call.
+func (t *try) start(ctx context.Context, c change) operation {
+	t.activity.Store(beforeWriting(t.wayBack(), t.scope.Spec.Name))
+	t.env.Emit(&event.Phase{Phase: event.PhaseChecking, Detail: "reading the service again"})
+	s := &starter{
+		try: t, change: c, guard: t.guardFor(c), unwritten: t.wayBack(),
+		goal: controller.Goal{Create: c.creates(), Revision: c.revision, Force: c.force != "", Settings: c.settings, WithDeployment: c.withDeployment},
+	}
+	started, err := s.run(ctx, t.env.Abortable())
+	if err == nil {
+		return started
+	}
+	if errors.Is(err, step.ErrAborted) && t.wayBack().CanRestore() {
+		return outcome{interrupt: event.Aborted, live: s.guard.live, cause: "it was aborted by the operator"}
+	}
+	return outcomeOf(err, cmp.Or(s.guard.live, c.planned))
+}
+
+// outcomeOf returns the outcome of a write that was not made, or not seen to be.
+func outcomeOf(err error, live *types.Service) outcome {
+	if obstacle, ok := errors.AsType[blocked](err); ok {
+		return obstacle.outcome
+	}
+	return outcome{err: err, live: live}
+}
+
+func (t *try) guardFor(c change) *guard {
+	g := &guard{scope: t.scope, reader: t.env, creating: c.creates()}
+	if c.want != nil && !c.creates() && rollout.Primary(c.planned) != nil {
+		g.tracker = trackCurrent(c.planned)
+		if !c.settings.Rolls() {
+			g.acceptable = c.want
+		}
+	}
+	return g
+}
+
+func (s *starter) run(ctx, waits context.Context) (operation, error) {
+	c := s.change
+	if err := s.guard.check(waits); err != nil {
+		return nil, err
+	}
+	live := s.guard.live
+	rolledBackMeanwhile := s.guard.tracker != nil && s.guard.tracker.Position() == rollout.RolledAway
+	switch broken := rollout.Broken(live); {
+	case c.joins() && rolledBackMeanwhile:
+		return s.join(c.planned, live), nil
+	case c.idle() && c.want != nil && broken != "":
+		cause := fmt.Sprintf("the plan had nothing to do, but now %s; deploy again to replace its tasks", broken)
+		return outcome{kind: verdict.Failed, live: live, cause: cause}, nil
+	}
+	if err := s.register(waits); err != nil {
+		return nil, err
+	}
+	u := &update{try: s.try, guard: s.guard, goal: s.goal, intent: s.intent}
+	err := s.setTags(waits, u)
+	if err == nil {
+		err = u.send(ctx, waits)
+	}
+	if !u.mayHaveChanged() {
+		s.forgetIntent()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.operationAfter(u), nil
+}
+
+func (s *starter) register(ctx context.Context) error {
+	c := s.change
+	if c.want == nil || c.revision != "" || s.guard.adopted != "" {
+		return nil
+	}
+	running := aws.ToString(cmp.Or(c.planned, &types.Service{}).TaskDefinition)
+	registration, err := s.try.scope.Register(ctx, s.try.env, c.want, running)
+	s.goal.Revision, s.wrote = registration.ARN, registration.Made
+	return err
+}
+
+// setTags comes before the update, so that the new tasks get the tags. As the step's first write to
+// the service, it journals the way back from the update too.
+func (s *starter) setTags(ctx context.Context, next *update) error {
+	c, t := s.change, s.try
+	if len(c.tags) == 0 {
+		return nil
+	}
+	tagger := tagger{try: t, arn: c.planned.ServiceArn, tags: c.tags}
+	untagged := s.unwritten
+	err := tagger.write(ctx, func(ctx context.Context) (step.Memo, error) {
+		earlier, err := differingTags(ctx, t.env, t.scope, tagger.arn, c.tags)
+		if err == nil {
+			err = s.guard.check(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		s.unwritten = s.unwritten.WithTags(earlier).WithLast(rollout.Current(s.guard.live))
+		if t.scope.Peers.HoldsSecret(fields.JSON([]wayback.Tags{earlier, c.tags})) {
+			s.unwritten = s.unwritten.WithPrivateTags()
+		}
+		request, err := next.nextRequest()
+		return withKeys(s.wayBackFrom(request, s.guard.live).WithLast(s.unwritten.Last).Memo(), step.Memo{memoWrite: writeTags}), err
+	})
+	if !tagger.mayHaveChanged {
+		s.unwritten = untagged
+		return err
+	}
+	s.wrote = true
+	if err != nil {
+		return err
+	}
+	return tagger.confirm(ctx)
+}
+
+// wayBackFrom adds a request, which is about to be sent to a service that is as live, to the way back.
+func (s *starter) wayBackFrom(request controller.Request, live *types.Service) wayback.Record {
+	back := s.unwritten
+	if request.Create {
+		back.Created = true
+		return back.WithLast(request.Pending())
+	}
+	back = back.WithSettings(request.Inverse).WithLast(rollout.Current(live))
+	for member := range request.Inverse {
+		bothSides := fields.JSON([]settings.Settings{{member: request.Inverse[member]}, {member: request.Changed[member]}})
+		if request.Inverse.FreeForm(member) || s.try.scope.Peers.HoldsSecret(bothSides) {
+			back = back.WithPrivateSettings(member)
+		}
+	}
+	if request.Deploys() {
+		back = back.WithDeployment(request.Revision, rollout.LastGood(live, "")).WithLast(request.Pending())
+	}
+	return back
+}
+
+func (s *starter) intent(request controller.Request, live *types.Service) step.Memo {
+	return withKeys(s.wayBackFrom(request, live).Memo(), step.Memo{memoWrite: kindOf(request), memoBaking: ""})
+}
+
+// forgetIntent takes an update that was never carried out back out of the journal.
+func (s *starter) forgetIntent() {
+	noted, earlier := s.try.env.Memo()[memoWrite], s.try.env.Earlier()[memoWrite]
+	if noted == "" {
+		return
+	}
+	var written string
+	if s.change.halfDone {
+		written = earlier
+	} else if s.wrote && len(s.change.tags) > 0 {
+		written = writeTags
+	}
+	s.try.env.Remember(withKeys(s.unwritten.Memo(), step.Memo{memoWrite: written}))
+}
+
+func (s *starter) operationAfter(u *update) operation {
+	t, live := s.try, u.service()
+	switch {
+	case u.reply.Started:
+		t.env.Remember(t.wayBack().WithLast(u.reply.Deployment).Memo())
+		return t.follow(rollout.Follow(u.reply.Deployment, rollout.LastGood(u.before, "")), live)
+	case s.change.want == nil:
+	case !rollout.Settled(live), s.change.joins():
+		return s.join(live, live)
+	}
+	switch earlier := t.wayBack().Settings; {
+	case u.applied:
+		return t.awaitSettings(u.request.Changed, u.request.Inverse, u.before, live)
+	case s.change.halfDone && earlier[settings.Count] != nil:
+		return t.awaitSettings(settings.Scaled(live.DesiredCount), earlier, live, live)
+	}
+	done := outcome{kind: verdict.NotNeeded, live: live, warnings: shortfall(live), unchangedSince: rollout.MarkOf(live).At}
+	if s.wrote || s.change.halfDone {
+		done.kind, done.detail = verdict.Completed, "settings changed"
+	}
+	if len(s.change.tags) > 0 {
+		done.detail = "tags changed"
+	}
+	return done
+}
+
+// join follows the deployment that was primary in a read, which somebody else or an earlier run started.
+func (s *starter) join(read, live *types.Service) operation {
+	t, joined := s.try, rollout.Current(read)
+	good := rollout.LastGood(read, joined.ID)
+	back := t.wayBack().WithLast(joined)
+	if !joined.RollbackTarget {
+		back = back.WithDeployment(joined.Revision, good)
+	}
+	t.env.Remember(withKeys(back.Memo(), step.Memo{memoWrite: writeNone}))
+	return t.follow(rollout.Follow(joined, good), live)
+}
+
+func shortfall(live *types.Service) []string {
+	if live.RunningCount >= live.DesiredCount {
+		return nil
+	}
+	return []string{fmt.Sprintf("only %d of %d tasks are running", live.RunningCount, live.DesiredCount)}
+}

@@ -1,0 +1,127 @@
+// Package service is the step for one ECS service, under any verb. A planner makes a change, which
+// nothing alters afterwards, and a try carries it out: try.go reads from top to bottom.
+package service
+
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/ecs/inspect"
+	"github.com/slipway/slipway/engine/internal/ecs/logs"
+	"github.com/slipway/slipway/engine/internal/ecs/rollout"
+	"github.com/slipway/slipway/engine/internal/ecs/scope"
+	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
+	"github.com/slipway/slipway/engine/internal/ecs/wayback"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
+)
+
+// A Step implements step.Step and step.Restorer.
+type Step struct {
+	source scope.Source
+	// activity is what the step is doing, for Ask.
+	activity atomic.Pointer[inspect.Activity]
+}
+
+// New does no I/O.
+func New(source scope.Source) *Step { return &Step{source: source} }
+
+// Plan implements step.Step.
+func (st *Step) Plan(ctx context.Context, r step.Reader) (plan step.Plan, err error) {
+	s, err := st.source.Connect(ctx, r)
+	if err != nil {
+		return plan, err
+	}
+	live, err := s.ReadService(ctx, r)
+	if err != nil {
+		return plan, err
+	}
+	switch s.Job.Verb {
+	case event.VerbStatus:
+		r.Emit(status(ctx, r, s, live))
+	case event.VerbWatch:
+		plan, err = st.planWatch(s, live)
+	case event.VerbLogs:
+		plan.Apply = func(_ context.Context, env step.Env) (step.Result, error) { return logs.Print(env, s) }
+		err = s.RequireService(live)
+	default:
+		plan, err = st.planWrite(ctx, r, s, live)
+	}
+	plan.Target, plan.Serving = s.Target(), serving(live)
+	return plan, err
+}
+
+func (st *Step) planWrite(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) (step.Plan, error) {
+	if plan, resumes, err := st.planResume(ctx, r, s, live); resumes || err != nil {
+		return plan, err
+	}
+	p := newPlanner(s, r, live)
+	plan, err := p.plan(ctx)
+	c := p.change
+	plan.Apply = func(ctx context.Context, env step.Env) (step.Result, error) {
+		t := st.newTry(s, env, c.diff)
+		return t.apply(ctx, t.start(ctx, c))
+	}
+	return plan, err
+}
+
+// Ask implements step.Step.
+func (st *Step) Ask(ctx context.Context, r step.Reader, q event.Query) (event.Answer, error) {
+	now := cmp.Or(st.activity.Load(), beforeWriting(wayback.Record{}, ""))
+	return inspect.Answer(ctx, r, st.source, q, now, func(s *scope.Scope) ([]types.Task, error) {
+		return s.ServiceTasks(ctx, r, awsapi.Check)
+	})
+}
+
+// WayBack implements step.Restorer.
+func (*Step) WayBack(memo step.Memo) step.Memo {
+	back := wayback.FromMemo(memo)
+	if !back.CanRestore() && back.Lasting() == "" {
+		return nil
+	}
+	return back.Memo()
+}
+
+// CanRestore implements step.Restorer.
+func (*Step) CanRestore(memo step.Memo) bool { return wayback.FromMemo(memo).CanRestore() }
+
+// PlanRestore implements step.Restorer. A service that the run has not changed goes back by ECS's history.
+func (st *Step) PlanRestore(ctx context.Context, r step.Reader, as event.Verdict) (step.Plan, error) {
+	s, err := st.source.Connect(ctx, r)
+	if err != nil {
+		return step.Plan{}, err
+	}
+	back := wayback.FromMemo(r.Memo())
+	plan := step.Plan{Action: event.ActionUpdate, Summary: cmp.Or(back.Summary(s.Spec.Name), "finish putting the service back")}
+	if interrupted := r.Earlier() != nil; !interrupted && !back.CanRestore() {
+		if plan, back, err = planByHistory(ctx, r, s); err != nil {
+			return plan, err
+		}
+	}
+	plan.Target = s.Target()
+	plan.Apply = func(ctx context.Context, env step.Env) (step.Result, error) {
+		env.Remember(back.Memo())
+		t := st.newTry(s, env, nil)
+		return t.conclude(ctx, t.restore(ctx, ending{restoring: as}))
+	}
+	return plan, nil
+}
+
+func serving(live *types.Service) string {
+	revision, _ := rollout.Serving(live)
+	return taskdef.Name(revision)
+}
+
+// withoutEvents returns a read that is small enough to keep for the length of a run.
+func withoutEvents(live *types.Service) *types.Service {
+	if live == nil {
+		return nil
+	}
+	kept := *live
+	kept.Events = nil
+	return &kept
+}

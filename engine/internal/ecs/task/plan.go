@@ -1,0 +1,185 @@
+// Package task is the step that runs a one-off task, which must exit 0.
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/ecs/fields"
+	"github.com/slipway/slipway/engine/internal/ecs/inspect"
+	"github.com/slipway/slipway/engine/internal/ecs/rollout"
+	"github.com/slipway/slipway/engine/internal/ecs/scope"
+	"github.com/slipway/slipway/engine/internal/ecs/settings"
+	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// Due holds the ids of the tasks that a run has planned to run. They stay due on a retry, by when
+// their service may be on the new revision. The zero value holds none.
+type Due struct{ ids sync.Map }
+
+// A Step implements step.Step.
+type Step struct {
+	source   scope.Source
+	due      *Due
+	activity atomic.Pointer[inspect.Activity]
+}
+
+// New does no I/O.
+func New(source scope.Source, due *Due) *Step { return &Step{source: source, due: due} }
+
+// A plan is the task to run. It does not change once Plan has returned.
+type plan struct {
+	want *taskdef.Definition
+	// revision is the ARN of want, or empty if one must be found or registered.
+	revision string
+	// running is the revision of the service that lends want, if it has one.
+	running *taskdef.Revision
+	// deployed says that the service had finished deploying want when the run was planned.
+	deployed  bool
+	container string
+	request   *ecs.RunTaskInput
+}
+
+// Plan implements step.Step.
+func (t *Step) Plan(ctx context.Context, r step.Reader) (step.Plan, error) {
+	s, err := t.source.Connect(ctx, r)
+	if err != nil {
+		return step.Plan{}, err
+	}
+	var p plan
+	var lent settings.Settings
+	likelyNames := []string{s.Spec.Name}
+	if s.Spec.Task.Definition != nil {
+		p, err = planStandalone(ctx, r, s)
+	} else {
+		var lender *scope.Scope
+		if lender, err = t.source.Peer(s.Spec.Task.Service).Connect(ctx, r); err == nil {
+			likelyNames = []string{lender.Spec.Name, s.Spec.Name}
+			p, lent, err = planBorrowed(ctx, r, s, lender)
+		}
+	}
+	if err != nil {
+		return step.Plan{}, err
+	}
+	s.Secrets.Add(slices.Collect(maps.Values(s.Spec.Task.Environment))...)
+	shown := step.Plan{Target: s.Target(), Action: event.ActionNone}
+	var faults [3]error
+	p.container, faults[0] = p.want.MainContainer(s.Spec.Task.Container, likelyNames...)
+	p.request, faults[1] = request(s, p, lent)
+	if faults[1] == nil && p.revision == "" {
+		s.Family(p.want)
+		fargate := scope.OnFargate(p.request.LaunchType, p.request.CapacityProviderStrategy)
+		shown.Warnings, faults[2] = s.CheckDefinition(ctx, r, p.want, p.running, fargate)
+	}
+	if err := errors.Join(faults[:]...); err != nil {
+		return shown, err
+	}
+	if !t.isDue(r, s, p) {
+		shown.Summary = "its service already runs " + taskdef.Name(p.running.ARN)
+		if moving := p.want.MovingImages(); s.Job.Force && len(moving) > 0 {
+			shown.Warnings = append(shown.Warnings, fmt.Sprintf("--force may pull newer code as %s, but does not run this task on it: use a new tag for each release", moving[0]))
+		}
+		return shown, nil
+	}
+	if !taskdef.Essential(p.want.Container(p.container)) {
+		shown.Warnings = append(shown.Warnings, fmt.Sprintf("container %s is not essential, so the task, and this step, go on until one that is has exited", p.container))
+	}
+	shown.Action, shown.Changes = event.ActionCreate, changes(s.Spec.Task)
+	shown.Summary = fmt.Sprintf("run container %s once, on %s", p.container, cmp.Or(taskdef.Name(p.revision), "the new revision of "+p.want.Family()))
+	shown.Apply = func(ctx context.Context, env step.Env) (step.Result, error) { return t.apply(ctx, env, s, p) }
+	return shown, nil
+}
+
+func planStandalone(ctx context.Context, r step.Reader, s *scope.Scope) (plan, error) {
+	want, err := s.BuildStandalone(ctx, r, *s.Spec.Task.Definition)
+	if err != nil {
+		return plan{}, err
+	}
+	// Nothing else in the plan would find that the cluster is not there.
+	_, err = s.Session.TaskARNs(ctx, r, awsapi.Check, ecs.ListTasksInput{Cluster: aws.String(s.Cluster()), Family: want.Request.Family})
+	if errors.Is(err, awsapi.ErrNoCluster) {
+		return plan{}, err
+	}
+	return plan{want: want}, nil
+}
+
+// planBorrowed plans a task on a service's new revision, and returns the settings that the service
+// will have, from which the task takes its network.
+func planBorrowed(ctx context.Context, r step.Reader, s, lender *scope.Scope) (p plan, lent settings.Settings, err error) {
+	if lender.Session.Account != s.Session.Account || lender.Session.Region != s.Session.Region {
+		return p, nil, fmt.Errorf("the task and %s, whose revision it borrows, are in different accounts or regions: give both the same aws block", lender.Spec.ID())
+	}
+	live, err := lender.ReadService(ctx, r)
+	if err != nil {
+		return p, nil, err
+	}
+	if lender.CreatesService(live) {
+		live = nil
+	} else if err := lender.RequireService(live); err != nil {
+		return p, nil, err
+	} else if p.running, err = s.Revision(ctx, r, live.TaskDefinition); err != nil {
+		return p, nil, err
+	}
+	if p.want, err = s.Build(lender.Spec.Service.Definition, p.running, lender.Spec.Name); err != nil {
+		return p, nil, err
+	}
+	if p.running != nil && p.want.MetBy(p.running.Definition) {
+		p.deployed = rollout.Settled(live)
+		if p.running.Active {
+			p.revision = p.running.ARN
+		}
+	}
+	current, err := settings.Of(live)
+	wanted, wantedErr := settings.Wanted(lender.Spec.Service, live == nil)
+	return p, wanted.Applied(current), errors.Join(err, wantedErr)
+}
+
+func (t *Step) isDue(r step.Reader, s *scope.Scope, p plan) bool {
+	id := s.Spec.ID()
+	started := r.Earlier()[memoToken] != "" || r.Earlier()[memoTask] != ""
+	if started || s.Job.WasPending[id] || s.Spec.Task.Always || !p.deployed {
+		t.due.ids.Store(id, true)
+	}
+	_, due := t.due.ids.Load(id)
+	return due
+}
+
+func changes(task *spec.Task) []event.Change {
+	given := fields.Fields{}
+	if len(task.Command) > 0 {
+		given["command"] = fields.JSON(task.Command)
+	}
+	for name, value := range task.Environment {
+		given["environment["+name+"]"] = value
+	}
+	changes := fields.Diff(nil, given)
+	for i := range changes {
+		changes[i].Masked = changes[i].Path != "command"
+	}
+	return changes
+}
+
+// Ask implements step.Step.
+func (t *Step) Ask(ctx context.Context, r step.Reader, q event.Query) (event.Answer, error) {
+	now := cmp.Or(t.activity.Load(), &inspect.Activity{Consequence: "The task has not started, and will not. If it is starting already, it is stopped."})
+	return inspect.Answer(ctx, r, t.source, q, now, func(s *scope.Scope) ([]types.Task, error) {
+		if now.Task == "" {
+			return nil, nil
+		}
+		return s.Session.Tasks(ctx, r, awsapi.Check, s.Cluster(), []string{now.Task})
+	})
+}

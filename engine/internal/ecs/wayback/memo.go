@@ -1,0 +1,96 @@
+package wayback
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/engine/internal/ecs/fields"
+	"github.com/slipway/slipway/engine/internal/ecs/rollout"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/ecsdoc"
+)
+
+// The keys of a record in its step's memo. Journals hold them, so they never change their meaning.
+const (
+	keyRevision   = "back"
+	keyDeployed   = "back_deployed"
+	keySettings   = "back_settings"
+	keyTags       = "back_tags"
+	keyPrivate    = "back_private"
+	keyCreated    = "created"
+	keySuperseded = "superseded"
+
+	keyLastID       = "deployment"
+	keyLastRevision = "revision"
+	keyLastBegan    = "began"
+	keyLastIsTarget = "restoring"
+	keyBefore       = "before"
+	keyBeforeAt     = "before_at"
+)
+
+// Memo sets every key, since it is laid over what the step has noted before.
+func (r Record) Memo() step.Memo {
+	memo := step.Memo{
+		keyRevision: r.Revision, keyDeployed: strings.Join(r.Deployed, " "), keyPrivate: strings.Join(r.Private, " "),
+		keySettings: encode(r.Settings.Without(r.Private...)), step.PrivatePrefix + keySettings: encode(r.Settings),
+		keyTags: encode(r.Tags), step.PrivatePrefix + keyTags: encode(r.Tags),
+		keyCreated: flag(r.Created), keySuperseded: flag(r.Superseded),
+
+		keyLastID: r.Last.ID, keyLastRevision: r.Last.Revision, keyLastBegan: FormatTime(r.Last.Began),
+		keyLastIsTarget: flag(r.Last.RollbackTarget), keyBefore: r.Last.Before.Primary, keyBeforeAt: FormatTime(r.Last.Before.At),
+	}
+	if slices.Contains(r.Private, tagsMember) {
+		memo[keyTags] = ""
+	}
+	return memo
+}
+
+// FromMemo is the reverse of Memo. A value that does not parse counts as not recorded.
+func FromMemo(memo step.Memo) Record {
+	r := Record{
+		Revision: memo[keyRevision], Deployed: strings.Fields(memo[keyDeployed]), Private: strings.Fields(memo[keyPrivate]),
+		Created: memo[keyCreated] == "true", Superseded: memo[keySuperseded] == "true",
+		Last: rollout.Deployment{
+			ID: memo[keyLastID], Revision: memo[keyLastRevision], Began: ParseTime(memo[keyLastBegan]),
+			Before:         rollout.Mark{Primary: memo[keyBefore], At: ParseTime(memo[keyBeforeAt])},
+			RollbackTarget: memo[keyLastIsTarget] == "true",
+		},
+	}
+	whole := func(key string) []byte { return []byte(cmp.Or(memo[step.PrivatePrefix+key], memo[key])) }
+	if members, err := ecsdoc.Parse(whole(keySettings)); err == nil {
+		r.Settings = members
+	}
+	_ = json.Unmarshal(whole(keyTags), &r.Tags)
+	return r
+}
+
+func encode[M ~map[string]V, V any](values M) string {
+	if len(values) == 0 {
+		return ""
+	}
+	return fields.JSON(values)
+}
+
+func flag(set bool) string {
+	if set {
+		return "true"
+	}
+	return ""
+}
+
+// FormatTime spells a time for a memo. The zero time is empty.
+func FormatTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339Nano)
+}
+
+// ParseTime is the reverse of FormatTime. What is not a time is the zero time, before any other.
+func ParseTime(text string) time.Time {
+	t, _ := time.Parse(time.RFC3339Nano, text)
+	return t
+}

@@ -1,0 +1,181 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/schedule"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/engine/internal/worker"
+	"github.com/slipway/slipway/internal/stepkind"
+)
+
+// An undo is a try that puts a step's change back.
+type undo struct {
+	by schedule.Cause
+	// verdict is the step's if that works, and cause says why it was tried.
+	verdict event.Verdict
+	cause   string
+	// earlier is the verdict that the step had, or nil.
+	earlier *event.StepFinished
+}
+
+func newUndo(earlier *event.StepFinished, by schedule.Cause, why string) *undo {
+	u := &undo{by: by, verdict: restoredVerdict(earlier), cause: why, earlier: earlier}
+	if earlier != nil {
+		u.cause = joinCauses(earlier.Cause, why)
+	}
+	return u
+}
+
+// restoredVerdict is what a step's verdict becomes once its change has been put back.
+func restoredVerdict(earlier *event.StepFinished) event.Verdict {
+	if earlier != nil && earlier.Verdict == event.Aborted {
+		return event.Aborted
+	}
+	return event.RolledBack
+}
+
+// explain returns the end of the try, with the reason for it.
+func (u *undo) explain(end event.StepFinished) event.StepFinished {
+	switch {
+	case end.Verdict == event.Unchanged && u.earlier != nil:
+		kept := *u.earlier
+		kept.Warnings = slices.Concat(kept.Warnings, end.Warnings)
+		return kept
+	case end.Verdict == event.Unchanged:
+		end.Verdict, end.Cause = event.Unknown, u.cause
+	case end.Verdict == u.verdict:
+		end.Cause = u.cause
+	default:
+		end.Cause = joinCauses(u.cause, "but that did not work: "+end.Cause)
+	}
+	return end
+}
+
+// wayBack returns the part of the slot's memo that outlives a try.
+func (s *slot) wayBack() step.Memo {
+	if restorer, ok := s.step.(step.Restorer); ok {
+		return restorer.WayBack(s.memo)
+	}
+	return nil
+}
+
+func (s *slot) canRestore() bool {
+	restorer, ok := s.step.(step.Restorer)
+	return ok && restorer.CanRestore(s.memo)
+}
+
+// undoable reports whether a rollback of the run would put the step back.
+func (s *slot) undoable() bool { return s.canRestore() && !s.undoTried && !s.spec.KeepsOnFailure() }
+
+// restorePlanner returns the plan for putting the step back, which may be made on any goroutine.
+func (s *slot) restorePlanner(verdict event.Verdict) planner {
+	restorer, ok := s.step.(step.Restorer)
+	return func(ctx context.Context, reader step.Reader) (step.Plan, error) {
+		if !ok {
+			return step.Plan{}, errors.New("this kind of step cannot be put back")
+		}
+		return restorer.PlanRestore(ctx, reader, verdict)
+	}
+}
+
+// startUndo begins the try that puts a step's change back.
+func (r *Run) startUndo(s *slot, by schedule.Cause) {
+	var action step.Action
+	if by == schedule.ByOperator {
+		s.undo, action = newUndo(s.verdict, by, "the operator rolled it back"), s.shownUndo.Apply
+	} else {
+		s.undo = newUndo(s.verdict, by, "rolled back because "+r.schedule.HaltCause())
+		action = planAndApply(s.restorePlanner(s.undo.verdict))
+	}
+	s.inFlight = false
+	r.beginTry(s)
+	r.work(s, action)
+}
+
+func planAndApply(planning planner) step.Action {
+	return func(ctx context.Context, env step.Env) (step.Result, error) {
+		plan, err := planning(ctx, env)
+		if err != nil {
+			return step.Result{}, err
+		}
+		return plan.Apply(ctx, env)
+	}
+}
+
+// rollBack carries out the undo that the operator was last shown, or else plans one.
+func (r *Run) rollBack(ctx context.Context, id string) error {
+	var shown bool
+	err := r.inside(ctx, func() error {
+		s, err := r.undoTarget(id)
+		shown = err == nil && s.shownUndo != nil
+		return err
+	})
+	if err == nil && !shown {
+		_, err = r.planUndo(ctx, id)
+	}
+	if err != nil {
+		return err
+	}
+	return r.inside(ctx, func() error {
+		s, err := r.undoTarget(id)
+		if err != nil {
+			return err
+		}
+		if s.shownUndo == nil {
+			return fmt.Errorf("%s has changed meanwhile; look at it again", id)
+		}
+		effects, err := r.schedule.UndoStep(s.index)
+		r.apply(effects)
+		return err
+	})
+}
+
+// planUndo sets the slot's shownUndo, and returns what it would do.
+func (r *Run) planUndo(ctx context.Context, id string) (summary string, err error) {
+	var (
+		s        *slot
+		snapshot slot
+	)
+	err = r.inside(ctx, func() (err error) {
+		if s, err = r.undoTarget(id); err == nil {
+			s.shownUndo = nil
+			snapshot = *s
+		}
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	reader := worker.New(worker.Config{Step: id, Inherited: snapshot.wayBack()})
+	plan, err := r.plan(ctx, snapshot.spec, snapshot.restorePlanner(restoredVerdict(snapshot.verdict)), reader)
+	if err != nil {
+		return "", err
+	}
+	if plan.Action == event.ActionNone {
+		return "", errors.New(cmp.Or(plan.Summary, "there is nothing to roll back"))
+	}
+	return plan.Summary, r.inside(ctx, func() error {
+		err := s.checkTarget(plan)
+		if err == nil && s.try == snapshot.try {
+			s.shownUndo = &plan
+		}
+		return err
+	})
+}
+
+func (r *Run) undoTarget(id string) (*slot, error) {
+	target, err := r.target(id)
+	if err != nil {
+		return nil, err
+	}
+	if target == schedule.All || !stepkind.Of(id).Revisions {
+		return nil, errors.New("only a service can be rolled back here; `slipway rollback` also undoes a security group")
+	}
+	return r.slots[target], r.schedule.CanUndo(target)
+}
