@@ -32,7 +32,34 @@ const (
 	LoseRequest               // break the connection before the work
 	LoseReply                 // break it after the work
 	CutBody                   // do the work, and break it halfway through the reply
+
+	// The rest answer with a success whose body is incomplete, and a Content-Length that matches
+	// it, as a faulty proxy does. Those that end in After do the work first, and leave a refusal
+	// as it is.
+
+	EmptyBody
+	EmptyBodyAfter
+	ShortBody // the start of a document
+	ShortBodyAfter
+	EmptyObject // {}
+	EmptyObjectAfter
 )
+
+// IncompleteReplies lists the effects that answer with a success whose body is incomplete.
+var IncompleteReplies = []Effect{EmptyBody, EmptyBodyAfter, ShortBody, ShortBodyAfter, EmptyObject, EmptyObjectAfter}
+
+// bodyAfterFault returns what the effect leaves of a successful reply.
+func (e Effect) bodyAfterFault(body []byte) []byte {
+	switch e {
+	case EmptyBody, EmptyBodyAfter:
+		return nil
+	case ShortBody, ShortBodyAfter:
+		return body[:len(body)/2]
+	case EmptyObject, EmptyObjectAfter:
+		return []byte("{}")
+	}
+	return body
+}
 
 type armedFault struct {
 	Fault
@@ -56,15 +83,26 @@ func (c *Cloud) Inject(f Fault) (disarm func()) {
 // strike returns the fault that hits this call, or nil.
 func (c *Cloud) strike(call Call) *Fault {
 	for _, f := range c.faults {
-		if f.Times > 0 && f.struck == f.Times || f.How == InPoll && call.Method != http.MethodPut || f.Match != nil && !f.Match(call) {
+		spent := f.Times > 0 && f.struck == f.Times
+		if spent || !f.matches(call) {
 			continue
 		}
-		if f.seen++; f.seen > f.Skip && (f.Rate == 0 || c.dice.Float64() < f.Rate) {
+		if f.seen++; f.seen <= f.Skip {
+			continue
+		}
+		if f.Rate == 0 || c.dice.Float64() < f.Rate {
 			f.struck++
 			return &f.Fault
 		}
 	}
 	return nil
+}
+
+func (f *Fault) matches(call Call) bool {
+	if f.How == InPoll && call.Method != http.MethodPut {
+		return false
+	}
+	return f.Match == nil || f.Match(call)
 }
 
 // Puts matches the writes to a resource, or to any when id is empty.

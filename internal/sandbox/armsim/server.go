@@ -70,6 +70,9 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if effect == LoseRequest || effect == LoseReply {
 		wire.Drop(w, nil)
 	}
+	if answer.status < http.StatusMultipleChoices {
+		payload = effect.bodyAfterFault(payload)
+	}
 	w.WriteHeader(answer.status)
 	if effect == CutBody {
 		wire.Drop(w, payload[:len(payload)/2])
@@ -92,8 +95,10 @@ func (c *Cloud) serve(call *Call, self url.URL, header http.Header) (answer repl
 	switch {
 	case refusal != nil:
 		answer = refuse(refusal)
-	case fault == nil, effect == LoseReply, effect == CutBody:
+	case fault == nil, effect == LoseReply, effect == CutBody, effect == EmptyBodyAfter, effect == ShortBodyAfter, effect == EmptyObjectAfter:
 		answer = c.route(*call, a, self, nil)
+	case effect == EmptyBody, effect == ShortBody, effect == EmptyObject:
+		answer = reply{status: http.StatusOK, body: Doc{"id": call.ID}}
 	case effect == InPoll:
 		answer = c.route(*call, a, self, fault.Error)
 	case effect == AfterEffect:

@@ -31,6 +31,20 @@ const (
 	HangAfter        Effect = "hang after"
 )
 
+// These answer 200 with an incomplete body and a Content-Length that matches it, as a faulty proxy
+// does. Those that end in After let the call be carried out first, and leave a refusal as it is.
+const (
+	EmptyBody        Effect = "empty body"
+	EmptyBodyAfter   Effect = "empty body after"
+	ShortBody        Effect = "short body" // the start of a document
+	ShortBodyAfter   Effect = "short body after"
+	EmptyObject      Effect = "empty object" // {}, or an XML response with nothing in it
+	EmptyObjectAfter Effect = "empty object after"
+)
+
+// IncompleteReplies lists the effects that answer 200 with an incomplete body.
+var IncompleteReplies = []Effect{EmptyBody, EmptyBodyAfter, ShortBody, ShortBodyAfter, EmptyObject, EmptyObjectAfter}
+
 // These leave a good reply, and combine with any other fault.
 const (
 	// Stale answers a read with the state of Fault.Lag ago. The past of a service is remembered
@@ -44,7 +58,7 @@ const (
 
 func (e Effect) preventsEffect() bool {
 	switch e {
-	case Throttle, ServerError, Deny, Collide, Refuse, UnknownAction, LoseRequest, Hang:
+	case Throttle, ServerError, Deny, Collide, Refuse, UnknownAction, LoseRequest, Hang, EmptyBody, ShortBody, EmptyObject:
 		return true
 	}
 	return false

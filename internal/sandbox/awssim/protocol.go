@@ -2,7 +2,9 @@ package awssim
 
 import (
 	"bytes"
+	"crypto/md5"
 	"encoding/xml"
+	"fmt"
 	"net/http"
 	"strconv"
 )
@@ -62,9 +64,15 @@ func (x *exchange) writeHeader(w http.ResponseWriter, result any, refusal *apiEr
 		}
 	case x.protocol == s3Protocol:
 		contentType = "application/octet-stream"
-		body, _ = result.([]byte)
+		if object, found := result.([]byte); found {
+			body = object
+			w.Header().Set("ETag", fmt.Sprintf(`"%x"`, md5.Sum(object)))
+		}
 	default:
 		body = queryReply(x.Action, x.RequestID, result)
+	}
+	if refusal == nil {
+		body = x.bodyAfterFault(body)
 	}
 	if x.protocol == s3Protocol {
 		w.Header().Set("X-Amz-Request-Id", x.RequestID)
@@ -72,6 +80,25 @@ func (x *exchange) writeHeader(w http.ResponseWriter, result any, refusal *apiEr
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)
+	return body
+}
+
+// bodyAfterFault returns what the call's fault leaves of a successful reply.
+func (x *exchange) bodyAfterFault(body []byte) []byte {
+	open, end := "{", "}"
+	if x.protocol == queryProtocol {
+		open, end = "<"+x.Action+"Response>", "</"+x.Action+"Response>"
+	}
+	switch x.Fault {
+	case EmptyBody, EmptyBodyAfter:
+		return nil
+	case ShortBody:
+		return []byte(open)
+	case ShortBodyAfter:
+		return body[:len(body)/2]
+	case EmptyObject, EmptyObjectAfter:
+		return []byte(open + end)
+	}
 	return body
 }
 
