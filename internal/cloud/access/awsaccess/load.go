@@ -17,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
+	"github.com/aws/smithy-go/middleware"
 
 	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/spec"
@@ -28,7 +29,8 @@ const roleSession = time.Hour
 
 // Load returns the configuration for calls made as where says. It makes no call itself:
 // credentials are resolved by the first one. The SDK's retries are off, and its logger is silent.
-// Its errors have been through Explain.
+// A call whose reply is empty or cut off fails with access.ErrIncompleteReply. Load's own errors
+// have been through Explain.
 func Load(ctx context.Context, opts access.Options, where spec.AWS) (aws.Config, error) {
 	cfg, err := base(ctx, opts, where)
 	if err != nil {
@@ -53,8 +55,10 @@ func Assume(cfg aws.Config, roleARN string) *aws.CredentialsCache {
 }
 
 func base(ctx context.Context, opts access.Options, where spec.AWS) (aws.Config, error) {
+	apiOptions := []func(*middleware.Stack) error{rejectIncompleteReplies}
 	if opts.Simulator != "" {
 		return aws.Config{
+			APIOptions:   apiOptions,
 			Region:       cmp.Or(where.Region, "us-east-1"),
 			BaseEndpoint: aws.String(opts.Simulator),
 			Credentials:  credentials.NewStaticCredentialsProvider("sandbox", "sandbox", ""),
@@ -72,6 +76,7 @@ func base(ctx context.Context, opts access.Options, where spec.AWS) (aws.Config,
 		config.WithSharedConfigProfile(where.Profile),
 		config.WithLogger(logging.Nop{}),
 		config.WithHTTPClient(client),
+		config.WithAPIOptions(apiOptions),
 		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) {
 			o.Client = roleClient{o.Client, chain}
 			if o.Duration == 0 {

@@ -36,7 +36,8 @@ type Session struct {
 	// Credential fails with a [*SignInError].
 	Credential azcore.TokenCredential
 	// Options has the SDK's retries and its provider registration off. A request to any host but
-	// the endpoint's fails with [ErrForeignHost], and no redirect is followed.
+	// the endpoint's fails with [ErrForeignHost], and no redirect is followed. A reply that is
+	// empty or cut off fails with [access.ErrIncompleteReply].
 	Options *arm.ClientOptions
 }
 
@@ -74,7 +75,7 @@ func Open(o access.Options, where spec.Azure) (*Session, error) {
 	manager.Endpoint = endpoint.String()
 	installation.Services = map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: manager}
 
-	client := o.Client(standardClient())
+	client := replyChecker{o.Client(standardClient())}
 	source, err := tokenSource(token, azcore.ClientOptions{Cloud: installation, Transport: client})
 	if err != nil {
 		return nil, err
