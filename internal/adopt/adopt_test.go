@@ -207,6 +207,37 @@ func TestPagesAndThrottles(t *testing.T) {
 	})
 }
 
+func TestAnIncompleteReplyLeavesNothingOut(t *testing.T) {
+	// Each run loses the replies to two calls in a row, starting with each call in turn.
+	const awsCalls, azureCalls = 3, 5
+	wantAll := func(name string, inject func(*scene)) {
+		inScene(t, func(s *scene) {
+			s.aws.AddService(awssim.Service{Name: "web"})
+			for _, name := range []string{"a", "b", "c"} {
+				s.azure.SeedNSG(s.group.NSG(name))
+			}
+			s.azure.SeedVNet(s.group.VNet("main"), "web")
+			s.azure.Seed(s.group.IP("front"), `{"sku": {"name": "Standard"}, "properties": {"publicIPAllocationMethod": "Static"}}`)
+			s.azure.SeedNIC(s.group.NIC("vm0"), s.group.Subnet("main", "web"))
+			inject(s)
+			report, _ := s.adopt()
+			if calls := s.aws.Counts().Calls + len(s.azure.Record().Calls); report.Steps != 8 || calls != awsCalls+azureCalls+2 {
+				s.Errorf("%s: %d steps after %d calls", name, report.Steps, calls)
+			}
+		})
+	}
+	for _, effect := range awssim.IncompleteReplies {
+		for skip := range awsCalls {
+			wantAll(fmt.Sprint("AWS call ", skip, ", ", effect), func(s *scene) { s.aws.Inject(awssim.Fault{Effect: effect, Skip: skip, Times: 2}) })
+		}
+	}
+	for _, effect := range armsim.IncompleteReplies {
+		for skip := range azureCalls {
+			wantAll(fmt.Sprint("Azure call ", skip, ", effect ", effect), func(s *scene) { s.azure.Inject(armsim.Fault{How: effect, Skip: skip, Times: 2}) })
+		}
+	}
+}
+
 func TestNothingIsWrittenOnFailure(t *testing.T) {
 	mine := func(path string) func(*scene) {
 		return func(s *scene) {

@@ -15,29 +15,29 @@ import (
 	"github.com/aws/smithy-go"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/slipway/slipway/internal/cloud"
 	"github.com/slipway/slipway/internal/cloud/access"
-	"github.com/slipway/slipway/internal/cloud/access/awsaccess"
-	"github.com/slipway/slipway/internal/cloud/access/awsretry"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/cloud/pace"
 	"github.com/slipway/slipway/internal/ecsdoc"
 	"github.com/slipway/slipway/internal/spec"
 )
 
-const (
-	describeBatch = 10 // the most that DescribeServices takes
-	parallelReads = 4
-)
+const parallelReads = 4
 
 func (d *draft) addCluster(ctx context.Context, opts access.Options, where spec.AWS) error {
-	cfg, err := awsaccess.Load(ctx, opts, where)
+	pool := awsapi.NewPool(awsapi.Options{Access: opts, Budgets: new(pace.Budgets)})
+	defer pool.Close()
+	session, err := pool.Connect(ctx, where)
 	if err != nil {
 		return err
 	}
-	services, err := readServices(ctx, cfg, where.Cluster)
-	if _, ok := errors.AsType[*types.ClusterNotFoundException](err); ok {
-		return fmt.Errorf("there is none in region %s; check its name, --region and --profile", cfg.Region)
+	services, err := session.AllServices(ctx, cloud.Standalone{}, where.Cluster)
+	if errors.Is(err, awsapi.ErrNoCluster) {
+		return fmt.Errorf("there is none in region %s; check its name, --region and --profile", session.Region)
 	}
 	if err != nil || len(services) == 0 {
-		return awsaccess.Explain(err, where)
+		return err
 	}
 	owner, _ := arn.Parse(aws.ToString(services[0].ServiceArn))
 	if where.Account != "" && where.Account != owner.AccountID {
@@ -50,14 +50,14 @@ func (d *draft) addCluster(ctx context.Context, opts access.Options, where spec.
 		}
 		return why != ""
 	})
-	definitions, err := readDefinitions(ctx, cfg, services)
+	definitions, err := readDefinitions(ctx, session, services)
 	if err != nil {
-		return awsaccess.Explain(err, where)
+		return err
 	}
 
 	top := d.root.add(&entry{key: "aws", comment: "Credentials for any other account are refused."})
 	top.set("account", owner.AccountID)
-	top.set("region", cfg.Region)
+	top.set("region", session.Region)
 	top.set("cluster", where.Cluster)
 	top.set("profile", where.Profile)
 	top.set("role_arn", where.RoleARN)
@@ -84,7 +84,7 @@ func obstacle(s *types.Service) string {
 	return ""
 }
 
-func (d *draft) addService(section *entry, s *types.Service, definition *ecs.DescribeTaskDefinitionOutput) error {
+func (d *draft) addService(section *entry, s *types.Service, definition *ecs.RegisterTaskDefinitionInput) error {
 	name := aws.ToString(s.ServiceName)
 	step := section.step("service", name, name)
 	settings := ecsdoc.CreateRequest(s)
@@ -93,7 +93,7 @@ func (d *draft) addService(section *entry, s *types.Service, definition *ecs.Des
 		key, suffix string
 		request     smithy.Serializable
 	}{
-		{"task_definition", ".task.json", ecsdoc.RegisterRequest(definition.TaskDefinition, definition.Tags)},
+		{"task_definition", ".task.json", definition},
 		{"service_definition", ".service.json", settings},
 	} {
 		f, err := definitionFile("services/"+step.key+part.suffix, part.request)
@@ -142,58 +142,23 @@ func prune(value any) {
 	}
 }
 
-// readServices returns the cluster's services in the order of their names.
-func readServices(ctx context.Context, cfg aws.Config, cluster string) ([]types.Service, error) {
-	var arns []string
-	for token, more := (*string)(nil), true; more; more = aws.ToString(token) != "" {
-		page, err := awsretry.Read(ctx, func(ctx context.Context) (*ecs.ListServicesOutput, error) {
-			return ecs.NewFromConfig(cfg).ListServices(ctx, &ecs.ListServicesInput{Cluster: &cluster, MaxResults: aws.Int32(100), NextToken: token})
-		})
-		if err != nil {
-			return nil, err
-		}
-		arns, token = append(arns, page.ServiceArns...), page.NextToken
-	}
-	slices.Sort(arns)
-	var services []types.Service
-	for batch := range slices.Chunk(slices.Compact(arns), describeBatch) {
-		out, err := awsretry.Read(ctx, func(ctx context.Context) (*ecs.DescribeServicesOutput, error) {
-			return ecs.NewFromConfig(cfg).DescribeServices(ctx, &ecs.DescribeServicesInput{
-				Cluster: &cluster, Services: batch, Include: []types.ServiceField{types.ServiceFieldTags},
-			})
-		})
-		if err != nil {
-			return nil, err
-		}
-		services = append(services, out.Services...)
-		for _, gone := range out.Failures {
-			id := aws.ToString(gone.Arn)
-			services = append(services, types.Service{ServiceArn: &id, ServiceName: aws.String(id[strings.LastIndex(id, "/")+1:]), Status: gone.Reason})
-		}
-	}
-	slices.SortFunc(services, func(a, b types.Service) int {
-		return strings.Compare(aws.ToString(a.ServiceName), aws.ToString(b.ServiceName))
-	})
-	return services, nil
-}
-
-// readDefinitions returns the task definition that each service runs.
-func readDefinitions(ctx context.Context, cfg aws.Config, services []types.Service) ([]*ecs.DescribeTaskDefinitionOutput, error) {
-	definitions := make([]*ecs.DescribeTaskDefinitionOutput, len(services))
+// readDefinitions returns the task definition that each service runs, as a register request.
+func readDefinitions(ctx context.Context, session *awsapi.Session, services []types.Service) ([]*ecs.RegisterTaskDefinitionInput, error) {
+	requests := make([]*ecs.RegisterTaskDefinitionInput, len(services))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelReads)
 	for i, s := range services {
-		group.Go(func() (err error) {
-			definitions[i], err = awsretry.Read(ctx, func(ctx context.Context) (*ecs.DescribeTaskDefinitionOutput, error) {
-				return ecs.NewFromConfig(cfg).DescribeTaskDefinition(ctx, &ecs.DescribeTaskDefinitionInput{
-					TaskDefinition: s.TaskDefinition, Include: []types.TaskDefinitionField{types.TaskDefinitionFieldTags},
-				})
-			})
-			if err == nil && definitions[i].TaskDefinition == nil {
-				err = fmt.Errorf("ECS described no task definition for service %s", aws.ToString(s.ServiceName))
+		group.Go(func() error {
+			definition, tags, err := session.Definition(ctx, cloud.Standalone{}, aws.ToString(s.TaskDefinition))
+			switch {
+			case errors.Is(err, awsapi.ErrNoRevision):
+				return fmt.Errorf("ECS described no task definition for service %s", aws.ToString(s.ServiceName))
+			case err != nil:
+				return err
 			}
-			return err
+			requests[i] = ecsdoc.RegisterRequest(definition, tags)
+			return nil
 		})
 	}
-	return definitions, group.Wait()
+	return requests, group.Wait()
 }

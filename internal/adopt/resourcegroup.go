@@ -3,20 +3,47 @@ package adopt
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strconv"
+	"errors"
+	"fmt"
 	"strings"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
+
+	"github.com/slipway/slipway/internal/cloud"
 	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/cloud/access/azureaccess"
-	"github.com/slipway/slipway/internal/ruleowner"
+	"github.com/slipway/slipway/internal/cloud/armapi"
+	"github.com/slipway/slipway/internal/cloud/pace"
 	"github.com/slipway/slipway/internal/spec"
 )
+
+// An inventory is the network resources of one resource group.
+type inventory struct {
+	groups []*armnetwork.SecurityGroup
+	vnets  []*armnetwork.VirtualNetwork
+	ips    []*armnetwork.PublicIPAddress
+	nics   []*armnetwork.Interface
+}
+
+func readInventory(ctx context.Context, subscription *armapi.Subscription, group string) (found inventory, err error) {
+	var reader cloud.Standalone
+	if found.groups, err = subscription.SecurityGroups(ctx, reader, group); err != nil {
+		return found, err
+	}
+	if found.vnets, err = subscription.VirtualNetworks(ctx, reader, group); err != nil {
+		return found, err
+	}
+	if found.ips, err = subscription.PublicIPs(ctx, reader, group); err != nil {
+		return found, err
+	}
+	found.nics, err = subscription.Interfaces(ctx, reader, group)
+	return found, err
+}
 
 // A network adds a resource group's steps to a draft.
 type network struct {
 	*draft
-	top, subnets *entry
+	top, groups, vnets, subnets, ips, nics *entry
 	// location is that of the first resource, which the others need not repeat.
 	location string
 	// references holds, by lower-case id, the short way to refer to a resource. Each stays right
@@ -25,148 +52,137 @@ type network struct {
 }
 
 func (d *draft) addResourceGroup(ctx context.Context, opts access.Options, where spec.Azure) error {
-	session, err := azureaccess.Open(opts, where)
+	id, err := azureaccess.Subscription(opts, where)
 	if err != nil {
 		return err
 	}
-	group, err := newLister(session, where.ResourceGroup)
+	subscription, err := armapi.NewPool(opts, new(pace.Budgets)).Subscription(where.Cloud, id)
 	if err != nil {
 		return err
 	}
+	found, err := readInventory(ctx, subscription, where.ResourceGroup)
+	if fault, ok := errors.AsType[*armapi.Error](err); ok {
+		switch {
+		case fault.Meaning == armapi.SignedOut:
+			return fault
+		case strings.EqualFold(fault.Code, "ResourceGroupNotFound"):
+			return fmt.Errorf("there is none in subscription %s; check its name and --subscription", id)
+		}
+	}
+	if err != nil {
+		return err
+	}
+
 	n := &network{draft: d, top: d.root.add(&entry{key: "azure"}), references: map[string]string{}}
-	n.top.set("subscription", session.Subscription)
+	n.top.set("subscription", id)
 	n.top.set("resource_group", where.ResourceGroup)
 	n.top.set("cloud", string(where.Cloud))
-	groups := d.section("security_groups", "Rules that are not listed are kept. To delete one, write `NAME: {absent: true}`.")
-	vnets := d.section("virtual_networks", "")
-	n.subnets = d.section("subnets", "")
-	// Each type comes after those that it refers to.
-	for _, kind := range []struct {
-		resourceType string
-		section      *entry
-		add          func(*entry, resource)
-	}{
-		{"networkSecurityGroups", groups, n.addSecurityGroup},
-		{"virtualNetworks", vnets, n.addVNet},
-		{"publicIPAddresses", d.section("public_ips", ""), n.addIP},
-		{"networkInterfaces", d.section("network_interfaces", ""), n.addNIC},
-	} {
-		resources, err := group.list(ctx, kind.resourceType)
-		if err != nil {
-			return err
-		}
-		for _, r := range resources {
-			kind.add(kind.section, r)
-		}
-	}
+	n.add(found)
 	return nil
 }
 
+// add takes each kind after those that it refers to.
+func (n *network) add(found inventory) {
+	n.groups = n.section("security_groups", "Rules that are not listed are kept. To delete one, write `NAME: {absent: true}`.")
+	n.vnets = n.section("virtual_networks", "")
+	n.subnets = n.section("subnets", "")
+	n.ips = n.section("public_ips", "")
+	n.nics = n.section("network_interfaces", "")
+	for _, group := range sortedByName(found.groups, func(r armnetwork.SecurityGroup) *string { return r.Name }) {
+		n.addSecurityGroup(group)
+	}
+	for _, vnet := range sortedByName(found.vnets, func(r armnetwork.VirtualNetwork) *string { return r.Name }) {
+		n.addVNet(vnet)
+	}
+	for _, ip := range sortedByName(found.ips, func(r armnetwork.PublicIPAddress) *string { return r.Name }) {
+		n.addIP(ip)
+	}
+	for _, nic := range sortedByName(found.nics, func(r armnetwork.Interface) *string { return r.Name }) {
+		n.addNIC(nic)
+	}
+}
+
 func (n *network) step(section *entry, noun string, r resource, key string) *entry {
-	step := section.step(noun, r.Name, key)
-	if step.key == r.Name {
-		n.references[strings.ToLower(r.ID)] = r.Name
+	step := section.step(noun, r.name, key)
+	if step.key == r.name {
+		n.references[strings.ToLower(r.id)] = r.name
 	}
 	switch {
 	case n.location == "":
-		n.location = r.Location
-		n.top.set("location", r.Location)
-	case r.Location != "" && !strings.EqualFold(r.Location, n.location):
-		step.add(&entry{key: "azure", value: "{location: " + scalar(r.Location) + "}"})
+		n.location = r.location
+		n.top.set("location", r.location)
+	case r.location != "" && !strings.EqualFold(r.location, n.location):
+		step.add(&entry{key: "azure", value: "{location: " + scalar(r.location) + "}"})
 	}
-	if strings.EqualFold(r.Properties.ProvisioningState, "Failed") {
+	if r.failed {
 		n.warn("%s is Failed in Azure, so the first plan will offer to write it again", step.subject)
 	}
 	return step
 }
 
-func (n *network) refer(to link) string { return cmp.Or(n.references[strings.ToLower(to.ID)], to.ID) }
+// reference returns how the manifest names the resource with this id.
+func (n *network) reference(id *string) string {
+	return cmp.Or(n.references[strings.ToLower(deref(id))], deref(id))
+}
 
-func (n *network) addSecurityGroup(section *entry, r resource) {
-	step := n.step(section, "security group", r, r.Name)
-	live := r.Properties.SecurityRules
-	slices.SortFunc(live, func(a, b namedRule) int {
-		return cmp.Or(cmp.Compare(strings.ToLower(a.Properties.Direction), strings.ToLower(b.Properties.Direction)),
-			cmp.Compare(a.Properties.Priority, b.Properties.Priority))
-	})
-	rules := step.add(&entry{key: "rules"})
-	for _, named := range live {
-		subject := "rule " + named.Name + " of " + step.subject
-		if owner := ruleowner.Of(named.Name); owner != "" {
-			n.skip(subject, "it belongs to "+owner+", and stays as it is")
-			continue
-		}
-		named.Properties.describe(rules.add(&entry{key: named.Name, subject: subject}))
+func (n *network) addSecurityGroup(group armnetwork.SecurityGroup) {
+	p := deref(group.Properties)
+	r := resourceOf(group.ID, group.Name, group.Location, p.ProvisioningState)
+	n.addRules(n.step(n.groups, "security group", r, r.name), derefAll(p.SecurityRules))
+}
+
+func (n *network) addVNet(vnet armnetwork.VirtualNetwork) {
+	p := deref(vnet.Properties)
+	r := resourceOf(vnet.ID, vnet.Name, vnet.Location, p.ProvisioningState)
+	n.step(n.vnets, "virtual network", r, r.name).set("address_space", derefAll(deref(p.AddressSpace).AddressPrefixes)...)
+	for _, subnet := range sortedByName(p.Subnets, func(r armnetwork.Subnet) *string { return r.Name }) {
+		n.addSubnet(r, subnet)
 	}
 }
 
-// describe leaves out what is the manifest's default.
-func (r rule) describe(e *entry) {
-	unless := func(standard, key string, values ...string) {
-		if !strings.EqualFold(strings.Join(values, ""), standard) {
-			e.set(key, values...)
-		}
+func (n *network) addSubnet(vnet resource, subnet armnetwork.Subnet) {
+	p := deref(subnet.Properties)
+	r := resourceOf(subnet.ID, subnet.Name, &vnet.location, p.ProvisioningState)
+	key := r.name
+	if n.subnets.keys[strings.ToLower(key)] { // names such as "default" recur
+		key = vnet.name + "-" + key
 	}
-	e.set("priority", strconv.Itoa(r.Priority))
-	unless("inbound", "direction", strings.ToLower(r.Direction))
-	unless("allow", "access", strings.ToLower(r.Access))
-	unless("tcp", "protocol", strings.ToLower(r.Protocol))
-	e.set("port", append(r.DestinationPortRanges, r.DestinationPortRange)...)
-	e.set("source", addresses(r.SourceAddressPrefix, r.SourceAddressPrefixes, r.SourceApplicationSecurityGroups)...)
-	unless("*", "source_port", append(r.SourcePortRanges, r.SourcePortRange)...)
-	unless("*", "destination", addresses(r.DestinationAddressPrefix, r.DestinationAddressPrefixes, r.DestinationApplicationSecurityGroups)...)
-	e.set("description", r.Description)
-}
-
-func addresses(one string, many []string, groups []link) []string {
-	all := append([]string{one}, many...)
-	for _, group := range groups {
-		all = append(all, group.ID)
+	step := n.step(n.subnets, "subnet", r, key)
+	step.set("virtual_network", n.reference(&vnet.id))
+	// "subnet/NAME" would be read as the id of a step.
+	if parent, ok := n.references[strings.ToLower(vnet.id)]; ok && parent != string(spec.KindSubnet) {
+		n.references[strings.ToLower(r.id)] = parent + "/" + r.name
 	}
-	return all
-}
-
-func (n *network) addVNet(section *entry, r resource) {
-	n.step(section, "virtual network", r, r.Name).set("address_space", r.Properties.AddressSpace.AddressPrefixes...)
-	slices.SortFunc(r.Properties.Subnets, byName)
-	for _, subnet := range r.Properties.Subnets {
-		key := subnet.Name
-		if n.subnets.keys[strings.ToLower(key)] { // names such as "default" recur
-			key = r.Name + "-" + key
-		}
-		subnet.Location = r.Location
-		step := n.step(n.subnets, "subnet", subnet, key)
-		step.set("virtual_network", n.refer(link{r.ID}))
-		// "subnet/NAME" would be read as the id of a step.
-		if vnet, ok := n.references[strings.ToLower(r.ID)]; ok && vnet != string(spec.KindSubnet) {
-			n.references[strings.ToLower(subnet.ID)] = vnet + "/" + subnet.Name
-		}
-		// The manifest takes one prefix, and leaves a subnet's alone when it has none.
-		if p := subnet.Properties; len(p.AddressPrefixes) <= 1 {
-			step.set("address_prefix", cmp.Or(append(p.AddressPrefixes, p.AddressPrefix)...))
-		}
-		step.set("security_group", n.refer(subnet.Properties.NetworkSecurityGroup))
+	// The manifest takes one prefix, and leaves a subnet's alone when it has none.
+	if len(p.AddressPrefixes) <= 1 {
+		step.set("address_prefix", cmp.Or(append(derefAll(p.AddressPrefixes), deref(p.AddressPrefix))...))
 	}
+	step.set("security_group", n.reference(deref(p.NetworkSecurityGroup).ID))
 }
 
-func (n *network) addIP(section *entry, r resource) {
-	step := n.step(section, "public IP", r, r.Name)
-	step.set("sku", strings.ToLower(r.SKU.Name))
-	step.set("allocation", strings.ToLower(r.Properties.PublicIPAllocationMethod))
-	step.set("dns_label", r.Properties.DNSSettings.DomainNameLabel)
+func (n *network) addIP(ip armnetwork.PublicIPAddress) {
+	p := deref(ip.Properties)
+	r := resourceOf(ip.ID, ip.Name, ip.Location, p.ProvisioningState)
+	step := n.step(n.ips, "public IP", r, r.name)
+	step.set("sku", lower(deref(ip.SKU).Name))
+	step.set("allocation", lower(p.PublicIPAllocationMethod))
+	step.set("dns_label", deref(deref(p.DNSSettings).DomainNameLabel))
 }
 
-func (n *network) addNIC(section *entry, r resource) {
-	p := r.Properties
-	if p.PrivateEndpoint.ID != "" || p.PrivateLinkService.ID != "" || len(p.HostedWorkloads) > 0 {
-		n.skip("network interface "+r.Name, "Azure manages it for a private endpoint or another service")
+func (n *network) addNIC(nic armnetwork.Interface) {
+	p := deref(nic.Properties)
+	r := resourceOf(nic.ID, nic.Name, nic.Location, p.ProvisioningState)
+	owner := cmp.Or(deref(deref(p.PrivateEndpoint).ID), deref(deref(p.PrivateLinkService).ID))
+	if owner != "" || len(p.HostedWorkloads) > 0 {
+		n.skip("network interface "+r.name, "Azure manages it for a private endpoint or another service")
 		return
 	}
-	step := n.step(section, "network interface", r, r.Name)
+	step := n.step(n.nics, "network interface", r, r.name)
 	// With several configurations, a manifest could not say which one it means.
 	if len(p.IPConfigurations) == 1 {
-		step.set("subnet", n.refer(p.IPConfigurations[0].Properties.Subnet))
-		step.set("public_ip", n.refer(p.IPConfigurations[0].Properties.PublicIPAddress))
+		only := deref(deref(p.IPConfigurations[0]).Properties)
+		step.set("subnet", n.reference(deref(only.Subnet).ID))
+		step.set("public_ip", n.reference(deref(only.PublicIPAddress).ID))
 	}
-	step.set("security_group", n.refer(p.NetworkSecurityGroup))
+	step.set("security_group", n.reference(deref(p.NetworkSecurityGroup).ID))
 }

@@ -1,8 +1,4 @@
 // Package lookup answers what an ecspresso project asks of AWS while it loads.
-//
-// Each SDK client is made inside the function that calls it and is never stored. text/template
-// makes the linker keep every method of any type that an interface value can reach, and a stored
-// client would bring all of its service's operations into the binary.
 package lookup
 
 import (
@@ -11,98 +7,63 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
-	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
-	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
 	"github.com/slipway/slipway/config"
+	"github.com/slipway/slipway/internal/cloud"
 	"github.com/slipway/slipway/internal/cloud/access"
-	"github.com/slipway/slipway/internal/cloud/access/awsaccess"
-	"github.com/slipway/slipway/internal/cloud/access/awsretry"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/cloud/pace"
 	"github.com/slipway/slipway/internal/spec"
 )
 
 // New returns a config.EcspressoOptions.Lookup. It signs in at its first call, and keeps no answer,
 // so that a load that is repeated sees what has changed.
 func New(opts access.Options) func(context.Context, config.Lookup) (string, error) {
-	s := &sessions{opts: opts, open: map[spec.AWS]aws.Config{}}
+	// No look-up is batched, so the pool starts no goroutine and needs no Close.
+	pool := awsapi.NewPool(awsapi.Options{Access: opts, Budgets: new(pace.Budgets)})
 	return func(ctx context.Context, q config.Lookup) (string, error) {
-		where := spec.AWS{Region: q.Region, Profile: q.Profile, RoleARN: q.RoleARN}
-		cfg, err := s.get(ctx, where)
+		session, err := pool.Connect(ctx, spec.AWS{Region: q.Region, Profile: q.Profile, RoleARN: q.RoleARN})
 		if err != nil {
 			return "", err
 		}
-		value, err := answer(ctx, cfg, q)
-		if awsaccess.SignedOut(err) {
-			s.forget(where)
-		}
-		return value, awsaccess.Explain(err, where)
+		return answer(ctx, session, q)
 	}
 }
 
-// sessions shares credentials between look-ups, so that a role is assumed once.
-type sessions struct {
-	opts access.Options
-	mu   sync.Mutex
-	open map[spec.AWS]aws.Config
-}
-
-func (s *sessions) get(ctx context.Context, where spec.AWS) (aws.Config, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if cfg, ok := s.open[where]; ok {
-		return cfg, nil
-	}
-	cfg, err := awsaccess.Load(ctx, s.opts, where)
-	if err == nil {
-		s.open[where] = cfg
-	}
-	return cfg, err
-}
-
-func (s *sessions) forget(where spec.AWS) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.open, where)
-}
-
-func answer(ctx context.Context, cfg aws.Config, q config.Lookup) (string, error) {
+func answer(ctx context.Context, session *awsapi.Session, q config.Lookup) (string, error) {
 	switch q.Kind {
 	case config.LookupParameter:
-		return parameter(ctx, cfg, q.Name, q.Key)
+		return parameter(ctx, session, q.Name, q.Key)
 	case config.LookupSecretARN:
-		return secretARN(ctx, cfg, q.Name)
+		return secretARN(ctx, session, q.Name)
 	case config.LookupStackOutput:
-		return stackOutput(ctx, cfg, q.Name, q.Key)
+		return stackOutput(ctx, session, q.Name, q.Key)
 	case config.LookupStackExport:
-		return stackExport(ctx, cfg, q.Name)
+		return stackExport(ctx, session, q.Name)
 	case config.LookupObject:
-		return object(ctx, cfg, q.Name, q.Key)
+		content, err := session.Object(ctx, cloud.Standalone{}, q.Name, q.Key)
+		return string(content), err
 	}
 	return "", fmt.Errorf("unknown kind of look-up %q", q.Kind)
 }
 
-func parameter(ctx context.Context, cfg aws.Config, name, index string) (string, error) {
-	out, err := awsretry.Read(ctx, func(ctx context.Context) (*ssm.GetParameterOutput, error) {
-		return ssm.NewFromConfig(cfg).GetParameter(ctx, &ssm.GetParameterInput{Name: &name, WithDecryption: aws.Bool(true)})
-	})
-	var missing *ssmtypes.ParameterNotFound
+func parameter(ctx context.Context, session *awsapi.Session, name, index string) (string, error) {
+	found, err := session.Parameter(ctx, cloud.Standalone{}, name)
 	switch {
-	case errors.As(err, &missing), err == nil && out.Parameter == nil:
-		return "", fmt.Errorf("SSM has no such parameter in %s", cfg.Region)
 	case err != nil:
 		return "", err
+	case found == nil:
+		return "", fmt.Errorf("SSM has no such parameter in %s", session.Region)
 	}
-	value, isList := aws.ToString(out.Parameter.Value), out.Parameter.Type == ssmtypes.ParameterTypeStringList
+	value, isList := aws.ToString(found.Value), found.Type == ssmtypes.ParameterTypeStringList
 	switch {
 	case isList && index == "":
 		return "", errors.New("the parameter is a StringList; give the index of an item, from 0")
 	case !isList && index != "":
-		return "", fmt.Errorf("the parameter is a %s, not a StringList; leave the index out", out.Parameter.Type)
+		return "", fmt.Errorf("the parameter is a %s, not a StringList; leave the index out", found.Type)
 	case !isList:
 		return value, nil
 	}
@@ -114,34 +75,25 @@ func parameter(ctx context.Context, cfg aws.Config, name, index string) (string,
 	return items[i], nil
 }
 
-func secretARN(ctx context.Context, cfg aws.Config, id string) (string, error) {
-	out, err := awsretry.Read(ctx, func(ctx context.Context) (*secretsmanager.DescribeSecretOutput, error) {
-		return secretsmanager.NewFromConfig(cfg).DescribeSecret(ctx, &secretsmanager.DescribeSecretInput{SecretId: &id})
-	})
-	switch {
-	case err != nil:
-		return "", err
-	case out.ARN == nil:
+func secretARN(ctx context.Context, session *awsapi.Session, id string) (string, error) {
+	arn, err := session.SecretARN(ctx, cloud.Standalone{}, id)
+	if err == nil && arn == "" {
 		return "", errors.New("DescribeSecret gave no ARN")
 	}
-	return *out.ARN, nil
+	return arn, err
 }
 
-func stackOutput(ctx context.Context, cfg aws.Config, stack, key string) (string, error) {
-	out, err := awsretry.Read(ctx, func(ctx context.Context) (*cloudformation.DescribeStacksOutput, error) {
-		return cloudformation.NewFromConfig(cfg).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &stack})
-	})
+func stackOutput(ctx context.Context, session *awsapi.Session, stack, key string) (string, error) {
+	outputs, err := session.StackOutputs(ctx, cloud.Standalone{}, stack)
 	if err != nil {
 		return "", err
 	}
 	var keys []string
-	for _, s := range out.Stacks {
-		for _, output := range s.Outputs {
-			if aws.ToString(output.OutputKey) == key {
-				return aws.ToString(output.OutputValue), nil
-			}
-			keys = append(keys, aws.ToString(output.OutputKey))
+	for _, output := range outputs {
+		if aws.ToString(output.OutputKey) == key {
+			return aws.ToString(output.OutputValue), nil
 		}
+		keys = append(keys, aws.ToString(output.OutputKey))
 	}
 	if keys == nil {
 		return "", errors.New("the stack has no outputs")
@@ -149,22 +101,13 @@ func stackOutput(ctx context.Context, cfg aws.Config, stack, key string) (string
 	return "", fmt.Errorf("the stack has no such output; it has %s", strings.Join(keys, ", "))
 }
 
-func stackExport(ctx context.Context, cfg aws.Config, name string) (string, error) {
-	var token *string
-	for {
-		page, err := awsretry.Read(ctx, func(ctx context.Context) (*cloudformation.ListExportsOutput, error) {
-			return cloudformation.NewFromConfig(cfg).ListExports(ctx, &cloudformation.ListExportsInput{NextToken: token})
-		})
-		if err != nil {
-			return "", err
-		}
-		for _, export := range page.Exports {
-			if aws.ToString(export.Name) == name {
-				return aws.ToString(export.Value), nil
-			}
-		}
-		if token = page.NextToken; aws.ToString(token) == "" {
-			return "", fmt.Errorf("CloudFormation has no such export in %s", cfg.Region)
-		}
+func stackExport(ctx context.Context, session *awsapi.Session, name string) (string, error) {
+	export, err := session.StackExport(ctx, cloud.Standalone{}, name)
+	switch {
+	case err != nil:
+		return "", err
+	case export == nil:
+		return "", fmt.Errorf("CloudFormation has no such export in %s", session.Region)
 	}
+	return aws.ToString(export.Value), nil
 }

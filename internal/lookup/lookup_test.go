@@ -4,15 +4,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
-	awsconfig "github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/credentials"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/slipway/slipway/config"
 	"github.com/slipway/slipway/internal/cloud/access"
@@ -69,14 +66,15 @@ func TestAnswersSurviveFaultsThatPass(t *testing.T) {
 }
 
 func TestFaultsThatLastEndTheLookup(t *testing.T) {
-	for effect, tries := range map[awssim.Effect]int{awssim.Deny: 1, awssim.Hang: 4, awssim.Throttle: 30} {
+	for effect, tries := range map[awssim.Effect]int{awssim.Deny: 1, awssim.Hang: 7, awssim.EmptyBody: 7, awssim.Throttle: 30} {
 		synctest.Test(t, func(t *testing.T) {
 			cloud, answers := seeded()
 			cloud.Inject(awssim.Fault{Effect: effect})
 			for q := range answers {
 				cloud.ResetCalls()
 				_, err := New(reach(cloud))(t.Context(), q)
-				if err == nil || cloud.Counts().Calls != tries || effect == awssim.Deny && !strings.Contains(err.Error(), "IAM policy") {
+				lacksAdvice := effect == awssim.Deny && !strings.Contains(fmt.Sprint(err), "IAM policy")
+				if err == nil || cloud.Counts().Calls != tries || lacksAdvice {
 					t.Errorf("%s, %v: got %v after %d calls, want %d", effect, q, err, cloud.Counts().Calls, tries)
 				}
 			}
@@ -120,32 +118,103 @@ func TestBucketInAnotherRegion(t *testing.T) {
 	}
 }
 
-// A recorder is an HTTP client that sends nothing.
-type recorder []string
-
-func (r *recorder) Do(req *http.Request) (*http.Response, error) {
-	*r = append(*r, req.URL.Scheme+"://"+req.URL.Host+req.URL.EscapedPath())
-	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody, Request: req}, nil
+func TestAnIncompleteReplyIsAskedForAgain(t *testing.T) {
+	for _, effect := range awssim.IncompleteReplies {
+		synctest.Test(t, func(t *testing.T) {
+			cloud, answers := seeded()
+			for q, want := range answers {
+				cloud.Inject(awssim.Fault{Effect: effect, Times: 2})
+				if got, err := New(reach(cloud))(t.Context(), q); got != want || err != nil {
+					t.Errorf("%s, %v: got %q, %v; want %q", effect, q, got, err, want)
+				}
+			}
+		})
+	}
 }
 
-func TestObjectsAreWhereTheSDKLooks(t *testing.T) {
-	for _, c := range [][3]string{
-		{"eu-west-1", "states", "env:/a b+c/é~(1).tfstate"}, {"us-east-1", "states.example", "k"}, {"cn-north-1", "states", "k"}, {"us-gov-west-1", "states", "k"},
-	} {
-		var asked recorder
-		cfg := aws.Config{Region: c[0], HTTPClient: &asked, Credentials: credentials.NewStaticCredentialsProvider("a", "b", "")}
-		_, ours := object(t.Context(), cfg, c[1], c[2])
-		_, theirs := s3.NewFromConfig(cfg).GetObject(t.Context(), &s3.GetObjectInput{Bucket: &c[1], Key: &c[2]})
-		if ours != nil || theirs != nil || len(asked) != 2 || len(slices.Compact(asked)) != 1 {
-			t.Errorf("%v: asked %q, with errors %v and %v", c, asked, ours, theirs)
+func TestAnObjectMayReallyBeEmptyOrUnfinished(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := awssim.New(awssim.Options{})
+		for _, content := range []string{"", "{}", `{"version":`, "not JSON"} {
+			cloud.PutObject("states", "k", []byte(content))
+			if got, err := New(reach(cloud))(t.Context(), question(config.LookupObject, "states", "k")); got != content || err != nil {
+				t.Errorf("got %q, %v; want %q", got, err, content)
+			}
+		}
+	})
+}
+
+func TestAnObjectOverTheLimitIsRefusedAtOnce(t *testing.T) {
+	const size = 64<<20 + 1
+	for _, announced := range []bool{true, false} {
+		calls := 0
+		bucket := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if calls++; announced {
+				w.Header().Set("Content-Length", fmt.Sprint(size))
+			} else {
+				_, _ = w.Write(make([]byte, size))
+			}
+		})
+		_, err := New(reach(bucket))(t.Context(), question(config.LookupObject, "states", "k"))
+		if err == nil || !strings.Contains(err.Error(), "larger than 64 MiB") || calls != 1 {
+			t.Errorf("got %v after %d calls", err, calls)
 		}
 	}
 }
 
-func TestEndpointOfS3Alone(t *testing.T) {
-	t.Setenv("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:2/")
-	cfg := aws.Config{BaseEndpoint: aws.String(wire.URL), ConfigSources: []any{awsconfig.EnvConfig{}}}
-	if got := bucketURL(t.Context(), cfg, "b"); got != "http://127.0.0.1:2/b" {
-		t.Errorf("got %s", got)
+// A urlRecorder is a transport that sends nothing.
+type urlRecorder []string
+
+func (r *urlRecorder) RoundTrip(req *http.Request) (*http.Response, error) {
+	*r = append(*r, req.URL.Scheme+"://"+req.URL.Host+req.URL.EscapedPath())
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("state")), Request: req}, nil
+}
+
+// setOnlyAWSVariables leaves the environment with dummy keys and the given NAME=VALUE pairs.
+func setOnlyAWSVariables(t *testing.T, pairs ...string) {
+	for _, pair := range os.Environ() {
+		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "AWS_") {
+			t.Setenv(name, "") // so that it is restored
+			os.Unsetenv(name)
+		}
+	}
+	none := filepath.Join(t.TempDir(), "none")
+	for _, pair := range append(pairs, "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "AWS_EC2_METADATA_DISABLED=true",
+		"AWS_CONFIG_FILE="+none, "AWS_SHARED_CREDENTIALS_FILE="+none) {
+		name, value, _ := strings.Cut(pair, "=")
+		t.Setenv(name, value)
+	}
+}
+
+func TestWhereAnObjectIsAskedFor(t *testing.T) {
+	const (
+		fips, dualStack = "AWS_USE_FIPS_ENDPOINT=true", "AWS_USE_DUALSTACK_ENDPOINT=true"
+		forAll, forS3   = "AWS_ENDPOINT_URL=http://localhost:1", "AWS_ENDPOINT_URL_S3=http://localhost:2/"
+		key, path       = "env:/a b+c/é.tfstate", "/env%3A/a%20b%2Bc/%C3%A9.tfstate"
+	)
+	for _, c := range []struct {
+		region, bucket string
+		env            []string
+		want           string
+	}{
+		{"eu-west-1", "states", nil, "https://states.s3.eu-west-1.amazonaws.com"},
+		{"us-east-1", "states.example", nil, "https://s3.us-east-1.amazonaws.com/states.example"},
+		{"cn-north-1", "states", nil, "https://states.s3.cn-north-1.amazonaws.com.cn"},
+		{"us-gov-west-1", "states", []string{fips}, "https://states.s3-fips.us-gov-west-1.amazonaws.com"},
+		{"us-east-1", "states", []string{dualStack}, "https://states.s3.dualstack.us-east-1.amazonaws.com"},
+		{"us-east-1", "states", []string{fips, dualStack}, "https://states.s3-fips.dualstack.us-east-1.amazonaws.com"},
+		{"us-east-1", "states", []string{forAll}, "http://localhost:1/states"},
+		{"us-east-1", "states", []string{forAll, forS3}, "http://localhost:2/states"},
+		{"us-east-1", "states", []string{forS3, fips, dualStack}, "http://localhost:2/states"},
+		{"us-east-1", "states", []string{forS3, "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=true"}, "https://states.s3.us-east-1.amazonaws.com"},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			setOnlyAWSVariables(t, c.env...)
+			var asked urlRecorder
+			_, err := New(access.Options{Transport: &asked})(t.Context(), config.Lookup{Kind: config.LookupObject, Region: c.region, Name: c.bucket, Key: key})
+			if err != nil || !slices.Equal(asked, []string{c.want + path}) {
+				t.Errorf("asked %q, and got %v", asked, err)
+			}
+		})
 	}
 }

@@ -33,7 +33,7 @@ type convergence struct {
 	*resource
 	agreement
 	env    step.Env
-	sub    *subscription
+	sub    *armapi.Subscription
 	states states
 	memo   memo
 
@@ -53,7 +53,7 @@ func (r *resource) apply(ctx context.Context, env step.Env, agreed agreement) (s
 		return step.Result{}, err
 	}
 	c := &convergence{resource: r, agreement: agreed, env: env, sub: sub, states: newStates(env), memo: readMemo(env.Earlier())}
-	c.memo.resource, c.memo.endpoint, c.memo.undoes = r.id.Key(), sub.endpoint, agreed.undoes
+	c.memo.resource, c.memo.endpoint, c.memo.undoes = r.id.Key(), sub.Endpoint, agreed.undoes
 	r.cloud.converging.Store(r.id.Key(), c)
 	defer r.cloud.converging.CompareAndDelete(r.id.Key(), c)
 	final, err := c.run(ctx)

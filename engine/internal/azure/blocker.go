@@ -78,9 +78,9 @@ func (c *convergence) recoverFrom(err error) error {
 	case meaning == armapi.DependencyFailed:
 		id, _ := armapi.ParseID(fault.Blocker)
 		if c.batch.byID[id.Key()] == nil || id.Is(c.id) || c.setback() {
-			return brokenBlocker(blockerOf(fault))
+			return brokenBlocker(fault.DescribeBlocker())
 		}
-		retry = &cloud.Retry{Reason: event.ReasonDependencyBusy, Detail: blockerOf(fault)}
+		retry = &cloud.Retry{Reason: event.ReasonDependencyBusy, Detail: fault.DescribeBlocker()}
 	case !passes || errors.Is(err, cloud.ErrNoAccess):
 		return err
 	case meaning == armapi.MissingReference && c.setback():
@@ -161,7 +161,7 @@ func (c *convergence) lookDuring(ctx context.Context, attempt int, why *cloud.Re
 		_ = c.env.Backoff(waiting, attempt, why) // the read below reports an ended context
 	})
 	for was, over := b.state, false; b.state == was && !over; {
-		over = c.sub.nextLook(waiting, time.Since(since)) != nil
+		over = c.sub.AwaitPoll(waiting, time.Since(since)) != nil
 		doc, err := c.get(ctx, c.env, b.id)
 		if err != nil {
 			return err

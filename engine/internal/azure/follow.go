@@ -54,7 +54,7 @@ func (c *convergence) startWatch() func(ctx context.Context, hurry bool) (armapi
 	since, told := time.Now(), false
 	return func(ctx context.Context, hurry bool) (armapi.Doc, error) {
 		if !hurry {
-			if err := c.sub.nextLook(ctx, time.Since(since)); err != nil {
+			if err := c.sub.AwaitPoll(ctx, time.Since(since)); err != nil {
 				return nil, err
 			}
 		}
@@ -75,12 +75,12 @@ func (c *convergence) startWatch() func(ctx context.Context, hurry bool) (armapi
 // record expires, a role on one resource may not read it, and its URL may name another host.
 func (c *convergence) ask(ctx context.Context, op *armapi.Operation) (over bool, failure *armapi.Error) {
 	const name = "GET operation"
-	if c.sub.polls.Wait(ctx, pace.Waiter{}) != nil {
+	if c.sub.Polls.Wait(ctx, pace.Waiter{}) != nil {
 		return false, nil
 	}
-	err := c.env.Read(ctx, cloud.Op{Name: name, Budget: c.sub.reads, Attempts: 3}, func(ctx context.Context) (err error) {
-		over, failure, err = c.sub.client.Poll(ctx, op)
-		return asRetry(name, err)
+	err := c.env.Read(ctx, cloud.Op{Name: name, Budget: c.sub.Reads, Attempts: 3}, func(ctx context.Context) (err error) {
+		over, failure, err = c.sub.Client.Poll(ctx, op)
+		return armapi.AsRetry(name, err)
 	})
 	return over || err != nil && armapi.MeaningOf(err) != armapi.Throttled, failure
 }
@@ -89,9 +89,9 @@ func (c *convergence) ask(ctx context.Context, op *armapi.Operation) (over bool,
 // is not tried without end, nor twice in a repair.
 func (c *convergence) operationFailed(failure *armapi.Error) error {
 	c.writeIsOver()
-	err := asRetry(c.putName(), failure)
+	err := armapi.AsRetry(c.putName(), failure)
 	if failure.Meaning == armapi.Throttled {
-		c.sub.writes.Throttled(failure.After)
+		c.sub.Writes.Throttled(failure.After)
 	}
 	switch {
 	case failure.Meaning == armapi.DependencyFailed, errors.As(err, new(*cloud.Retry)) && (failure.Meaning != armapi.Transient || !c.repairing && !c.setback()):

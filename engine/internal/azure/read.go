@@ -5,17 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud"
 	"github.com/slipway/slipway/internal/cloud/armapi"
-	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
-func (r *resource) subscriptionOf(id armapi.ID) (*subscription, error) {
-	return r.cloud.subscription(r.spec.Azure.Cloud, id.Subscription)
+func (r *resource) subscriptionOf(id armapi.ID) (*armapi.Subscription, error) {
+	return r.cloud.pool.Subscription(r.spec.Azure.Cloud, id.Subscription)
 }
 
 // get reads a resource, and returns nil if it does not exist.
@@ -29,10 +27,10 @@ func (r *resource) getAs(ctx context.Context, reader step.Reader, id armapi.ID, 
 	if err != nil {
 		return nil, err
 	}
-	op.Name, op.Budget = "GET "+id.Label(), sub.reads
+	op.Name, op.Budget = "GET "+id.Label(), sub.Reads
 	err = reader.Read(ctx, op, func(ctx context.Context) (err error) {
-		doc, err = sub.client.Get(ctx, id)
-		return asRetry(op.Name, err)
+		doc, err = sub.Client.Get(ctx, id)
+		return armapi.AsRetry(op.Name, err)
 	})
 	// What is not about this resource reads alike for every step, so that the engine says it once.
 	switch fault, _ := errors.AsType[*armapi.Error](err); armapi.MeaningOf(err) {
@@ -42,65 +40,6 @@ func (r *resource) getAs(ctx context.Context, reader step.Reader, id armapi.ID, 
 		err = fmt.Errorf("no answer from Azure: %w; check the network, and SLIPWAY_AZURE_ENDPOINT if it is set", fault)
 	}
 	return doc, err
-}
-
-// asRetry turns a fault that will pass into a *cloud.Retry, and returns any other as it is.
-func asRetry(call string, err error) error {
-	fault, ok := errors.AsType[*armapi.Error](err)
-	if !ok {
-		return err
-	}
-	retry := &cloud.Retry{Reason: event.ReasonConflict, After: fault.After, Err: err}
-	switch fault.Meaning {
-	case armapi.Throttled:
-		retry.Reason, retry.Detail = event.ReasonThrottled, "throttled on "+call
-	case armapi.Transient:
-		retry.Reason, retry.Detail = event.ReasonTransient, fault.Code+" on "+call
-		if fault.Code == "" {
-			retry.Detail = call + " failed: " + fault.Message
-		}
-	case armapi.Stale:
-		retry.Detail = call + " met somebody else's change; merging again"
-	case armapi.Locked:
-		retry.Detail = call + " met another operation's lock"
-	case armapi.Superseded:
-		retry.Detail = call + " was cancelled by a later write; merging again"
-	case armapi.Reserved:
-		retry.Reason, retry.Detail = event.ReasonDependencyBusy, call+" must wait: the NIC is still reserved for its last virtual machine"
-	case armapi.MissingReference:
-		retry.Reason, retry.Detail = event.ReasonDependencyBusy, call+" refers to something that Azure does not see yet"
-	case armapi.DependencyBusy:
-		retry.Reason, retry.Detail = event.ReasonDependencyBusy, blockerOf(fault)
-	default:
-		return err
-	}
-	return retry
-}
-
-// blockerOf says what a refusal says of its blocker: "nsg edge is Updating".
-func blockerOf(fault *armapi.Error) string {
-	name, state := fault.Blocker, string(fault.BlockerState)
-	if id, ok := armapi.ParseID(name); ok {
-		name = id.Label()
-	} else if name == "" {
-		name = "a resource that it refers to"
-	}
-	if state == "" {
-		state = "not ready"
-	}
-	return name + " is " + state
-}
-
-// nextLook waits before another read of an operation of this age: briefly while it is young,
-// longer as more steps watch, and always within the budget for polls.
-func (s *subscription) nextLook(ctx context.Context, age time.Duration) error {
-	const perWatcher = 25 * time.Millisecond
-	watchers := s.watchers.Add(1)
-	defer s.watchers.Add(-1)
-	if err := pace.Sleep(ctx, min(max(age/10, 100*time.Millisecond, time.Duration(watchers)*perWatcher), 2*time.Second)); err != nil {
-		return err
-	}
-	return s.polls.Wait(ctx, pace.Waiter{})
 }
 
 // A states reports each resource's provisioningState when it changes.

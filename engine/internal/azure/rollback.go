@@ -64,7 +64,7 @@ func (r *resource) lastWrite(live armapi.Doc, chosen string) (memo, error) {
 	passed, begun := map[string]bool{}, map[string]bool{}
 	for _, stored := range past {
 		switch m := readMemo(stored); {
-		case m.endpoint != "" && m.endpoint != sub.endpoint:
+		case m.endpoint != "" && m.endpoint != sub.Endpoint:
 		case m.undoes != "":
 			begun[m.undoes] = true
 			passed[m.undoes] = passed[m.undoes] || m.sent == landed && m.undoes != chosen

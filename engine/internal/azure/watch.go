@@ -78,7 +78,7 @@ func (r *resource) watch(_ context.Context, env step.Env) (step.Result, error) {
 		if first {
 			env.Emit(&event.Phase{Phase: event.PhaseProvisioning, Detail: "following an operation on " + r.id.Label()})
 		}
-		if err := sub.nextLook(ctx, time.Since(since)); err != nil {
+		if err := sub.AwaitPoll(ctx, time.Since(since)); err != nil {
 			return step.Result{Next: next}, err
 		}
 	}
@@ -95,7 +95,7 @@ func (r *resource) watch(_ context.Context, env step.Env) (step.Result, error) {
 }
 
 // awaitChange blocks until the resource differs from last. A read that fails marks the row stale.
-func (r *resource) awaitChange(ctx context.Context, reader step.Reader, sub *subscription, last armapi.Doc) error {
+func (r *resource) awaitChange(ctx context.Context, reader step.Reader, sub *armapi.Subscription, last armapi.Doc) error {
 	// A subnet's etag also moves when a sibling is written.
 	withoutEtag := func(doc armapi.Doc) armapi.Doc {
 		doc = maps.Clone(doc)
@@ -103,7 +103,7 @@ func (r *resource) awaitChange(ctx context.Context, reader step.Reader, sub *sub
 		return doc
 	}
 	for stale := false; ; {
-		if err := errors.Join(pace.Sleep(ctx, idleLook), sub.polls.Wait(ctx, pace.Waiter{})); err != nil {
+		if err := errors.Join(pace.Sleep(ctx, idleLook), sub.Polls.Wait(ctx, pace.Waiter{})); err != nil {
 			return context.Cause(ctx)
 		}
 		live, err := r.getAs(ctx, reader, r.id, cloud.Op{Attempts: 1, Quiet: true})

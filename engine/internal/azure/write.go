@@ -22,7 +22,7 @@ func (c *convergence) send(live armapi.Doc, readAt time.Time, merged *merge.Resu
 		what = c.summarizeNew(merged)
 	}
 	c.env.Emit(&event.Phase{Phase: event.PhaseWriting, Detail: what})
-	if err := c.env.Read(abortable, cloud.Op{Name: name, Budget: c.sub.networkWrites}, func(context.Context) error { return nil }); err != nil {
+	if err := c.env.Read(abortable, cloud.Op{Name: name, Budget: c.sub.NetworkWrites}, func(context.Context) error { return nil }); err != nil {
 		return nil, err
 	}
 	if err := c.checkFresh(abortable, live, readAt); err != nil {
@@ -30,13 +30,13 @@ func (c *convergence) send(live armapi.Doc, readAt time.Time, merged *merge.Resu
 	}
 	intent, sent := c.memo.intending(merged.Delta), false
 	err = c.env.Write(abortable, step.Write{
-		Op:     cloud.Op{Name: name, Budget: c.sub.writes, Attempts: 1},
+		Op:     cloud.Op{Name: name, Budget: c.sub.Writes, Attempts: 1},
 		Intent: intent.encode(),
 		Send: func(ctx context.Context) (err error) {
 			sent = true
 			c.inFlight.Store(true)
-			op, err = c.sub.client.Put(ctx, c.id, live, merged.Body)
-			return asRetry(name, err)
+			op, err = c.sub.Client.Put(ctx, c.id, live, merged.Body)
+			return armapi.AsRetry(name, err)
 		},
 	})
 	switch {

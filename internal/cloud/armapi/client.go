@@ -1,5 +1,6 @@
-// Package armapi makes single calls to Azure Resource Manager, and says what each failure means.
-// It never waits or retries, but for asking once more with a fresh token.
+// Package armapi is how slipway calls Azure Resource Manager: signed in, with budgets for the
+// documented limits, and with the meaning of each failure. It leaves retries to a cloud.Reader,
+// except that it asks once more with a fresh token. Every call uses armnetwork's api-version.
 package armapi
 
 import (
@@ -19,15 +20,15 @@ import (
 
 // A Client calls one subscription. Unless their context ended, its calls fail with an [*Error].
 type Client struct {
-	kinds map[spec.Kind]calls
-	poll  func(ctx context.Context, url string) error
+	kinds  map[spec.Kind]calls
+	pagers pagers
+	poll   func(ctx context.Context, url string) error
 }
 
-// NewClient makes no call.
-func NewClient(session *azureaccess.Session, subscription string) (*Client, error) {
+func newClient(session *azureaccess.Session, subscription string) (*Client, error) {
 	options := session.Options.Clone()
 	options.PerCallPolicies = append(options.PerCallPolicies, rawPolicy{})
-	kinds, err := networkCalls(subscription, session.Credential, options)
+	kinds, pagers, err := networkCalls(subscription, session.Credential, options)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +38,7 @@ func NewClient(session *azureaccess.Session, subscription string) (*Client, erro
 		return nil, err
 	}
 	pipeline := operations.Pipeline()
-	return &Client{kinds: kinds, poll: func(ctx context.Context, url string) error {
+	return &Client{kinds: kinds, pagers: pagers, poll: func(ctx context.Context, url string) error {
 		req, err := runtime.NewRequest(ctx, http.MethodGet, url)
 		if err != nil {
 			return errUnusableLink
@@ -49,7 +50,7 @@ func NewClient(session *azureaccess.Session, subscription string) (*Client, erro
 
 // Get returns nil, and no error, if the resource does not exist.
 func (c *Client) Get(ctx context.Context, id ID) (Doc, error) {
-	got, err := exchange(ctx, nil, func(ctx context.Context) error { return c.kinds[id.Kind].get(ctx, id) })
+	got, err := exchange(ctx, rawCall{}, func(ctx context.Context) error { return c.kinds[id.Kind].get(ctx, id) })
 	if MeaningOf(err) == Absent {
 		return nil, nil
 	} else if err != nil {
@@ -82,7 +83,7 @@ func (c *Client) Put(ctx context.Context, id ID, live, body Doc) (*Operation, er
 	} else if write.value == "" {
 		return nil, &Error{Meaning: Refused, Message: "it has no etag, without which a write could erase somebody else's change"}
 	}
-	got, err := exchange(ctx, &write, func(ctx context.Context) error { return c.kinds[id.Kind].put(ctx, id) })
+	got, err := exchange(ctx, rawCall{write: &write}, func(ctx context.Context) error { return c.kinds[id.Kind].put(ctx, id) })
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +101,7 @@ func (c *Client) Poll(ctx context.Context, op *Operation) (ended bool, failure *
 	if op.url == "" {
 		return false, nil, &Error{Meaning: Absent, Message: "Azure named no operation"}
 	}
-	got, err := exchange(ctx, nil, func(ctx context.Context) error { return c.poll(ctx, op.url) })
+	got, err := exchange(ctx, rawCall{}, func(ctx context.Context) error { return c.poll(ctx, op.url) })
 	op.Due = nextPoll(got.header)
 	if err != nil {
 		return false, nil, err

@@ -25,7 +25,10 @@ type reply struct {
 
 // A rawCall travels in a request's context, to carry raw JSON past the SDK's models both ways.
 type rawCall struct {
+	// write is nil for a read.
 	write *rawWrite
+	// decode lets the SDK fill its model from the reply, which doubles the cost of a read.
+	decode bool
 	// got is set if a reply arrived that can be judged: a whole one, or any part of a refusal.
 	got *reply
 }
@@ -43,21 +46,25 @@ func (rawPolicy) Do(req *policy.Request) (*http.Response, error) {
 		}
 	}
 	resp, err := req.Next()
-	if resp == nil || err != nil && resp.StatusCode < http.StatusBadRequest {
+	if resp == nil {
+		return nil, err
+	}
+	if err != nil && resp.StatusCode < http.StatusBadRequest {
 		return resp, err
 	}
 	body, _ := runtime.Payload(resp)
 	call.got = &reply{resp.StatusCode, resp.Header, body}
-	// Nothing reads the model, and filling it would double the cost of every look.
-	resp.Body = io.NopCloser(strings.NewReader("{}"))
+	if !call.decode {
+		resp.Body = io.NopCloser(strings.NewReader("{}"))
+	}
 	return resp, err
 }
 
-// exchange makes a call through the SDK, and judges it by the raw reply. write is nil for a read.
-func exchange(ctx context.Context, write *rawWrite, send func(context.Context) error) (reply, error) {
+// exchange makes a call through the SDK, and judges it by the raw reply.
+func exchange(ctx context.Context, call rawCall, send func(context.Context) error) (reply, error) {
 	for renewed := false; ; renewed = true {
-		call := &rawCall{write: write}
-		err := send(context.WithValue(ctx, rawCallKey{}, call))
+		call.got = nil
+		err := send(context.WithValue(ctx, rawCallKey{}, &call))
 		switch {
 		case call.got == nil:
 			return reply{}, unanswered(ctx, err)

@@ -31,7 +31,7 @@ func classify(action string, err error, where spec.AWS) error {
 	case awsaccess.SignedOut(err):
 		return NoAccess(explained)
 	// LimitExceededException is not among these: from ECS it is a quota, which no wait will lift.
-	case strings.HasPrefix(code, "Throttl"), code == "TooManyRequestsException", code == "RequestLimitExceeded",
+	case strings.HasPrefix(code, "Throttl"), code == "TooManyRequestsException", code == "RequestLimitExceeded", code == "SlowDown",
 		status == http.StatusTooManyRequests:
 		return retry(event.ReasonThrottled, "throttled on %s", action)
 	case code == "ClientException" && Says(err, "too many concurrent attempts"):

@@ -30,6 +30,8 @@ type Pool struct {
 	options  Options
 	logins   cloud.Cache[string, *login]
 	sessions cloud.Cache[spec.AWS, *Session]
+	// unverified holds the sessions of Connect.
+	unverified cloud.Cache[spec.AWS, *Session]
 
 	// life ends the calls that belong to no single step.
 	life    context.Context
@@ -91,11 +93,28 @@ func (p *Pool) Session(ctx context.Context, r cloud.Reader, where spec.AWS) (*Se
 	return s, nil
 }
 
+// Connect is Session without its call to STS, for a caller that may reach only the API it needs. The
+// session's Account is empty. It may ask for an MFA code.
+func (p *Pool) Connect(ctx context.Context, where spec.AWS) (*Session, error) {
+	if err := p.Prompt(ctx, where); err != nil {
+		return nil, err
+	}
+	key := spec.AWS{Region: where.Region, Profile: where.Profile, RoleARN: where.RoleARN}
+	return p.unverified.Get(ctx, key, func() (*Session, error) {
+		s, err := p.newSession(ctx, key)
+		if err == nil {
+			s.connect(s.cfg)
+		}
+		return s, err
+	})
+}
+
 func (p *Pool) login(ctx context.Context, where spec.AWS) (*login, error) {
 	return p.logins.Get(ctx, where.Profile, func() (*login, error) { return newLogin(ctx, p.options.Access, where) })
 }
 
-func (p *Pool) signIn(ctx context.Context, r cloud.Reader, where spec.AWS) (*Session, error) {
+// newSession sets up the credentials, and makes no call.
+func (p *Pool) newSession(ctx context.Context, where spec.AWS) (*Session, error) {
 	cfg, err := awsaccess.Load(ctx, p.options.Access, spec.AWS{Region: where.Region, Profile: where.Profile})
 	if err != nil {
 		return nil, err
@@ -109,12 +128,21 @@ func (p *Pool) signIn(ctx context.Context, r cloud.Reader, where spec.AWS) (*Ses
 		s.role = awsaccess.Assume(cfg, where.RoleARN)
 		cfg.Credentials = s.role
 	}
-	whoAmI := bind(s, "GetCallerIdentity", bucket{}, nil, sts.NewFromConfig(cfg).GetCallerIdentity)
+	s.cfg = cfg
+	return s, nil
+}
+
+func (p *Pool) signIn(ctx context.Context, r cloud.Reader, where spec.AWS) (*Session, error) {
+	s, err := p.newSession(ctx, where)
+	if err != nil {
+		return nil, err
+	}
+	whoAmI := bind(s, "GetCallerIdentity", bucket{}, nil, sts.NewFromConfig(s.cfg).GetCallerIdentity)
 	identity, err := whoAmI.Read(ctx, r, &sts.GetCallerIdentityInput{})
 	if err != nil {
 		return nil, err
 	}
 	s.Account = aws.ToString(identity.Account)
-	s.connect(cfg)
+	s.connect(s.cfg)
 	return s, nil
 }

@@ -90,11 +90,11 @@ func TestTheSDKCreatesAndListsOnASocket(t *testing.T) {
 	cloud.SeedNSG(g.NSG("two"))
 	server := httptest.NewServer(cloud)
 	defer server.Close()
-	s, err := azureaccess.Open(access.Options{Simulator: server.URL}, spec.Azure{})
+	s, err := azureaccess.Open(access.Options{Simulator: server.URL}, spec.AzurePublic)
 	if err != nil {
 		t.Fatal(err)
 	}
-	client, _ := armnetwork.NewSecurityGroupsClient(s.Subscription, s.Credential, s.Options)
+	client, _ := armnetwork.NewSecurityGroupsClient(armsim.DefaultSubscription, s.Credential, s.Options)
 	poller, err := client.BeginCreateOrUpdate(t.Context(), "shop", "edge", armnetwork.SecurityGroup{Location: new("westus")}, nil)
 	for err == nil && !poller.Done() {
 		_, err = poller.Poll(t.Context()) //nolint:bodyclose // the SDK has read it

@@ -27,7 +27,7 @@ import (
 // for a second MFA code in mid-rollout.
 const roleSession = time.Hour
 
-// Load returns the configuration for calls made as where says. It makes no call itself:
+// Load returns the configuration for where's region and profile. It makes no call itself:
 // credentials are resolved by the first one. The SDK's retries are off, and its logger is silent.
 // A call whose reply is empty or cut off fails with access.ErrIncompleteReply. Load's own errors
 // have been through Explain.
@@ -42,9 +42,6 @@ func Load(ctx context.Context, opts access.Options, where spec.AWS) (aws.Config,
 	cfg.HTTPClient = opts.Client(cfg.HTTPClient)
 	cfg.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
 	cfg.RetryMaxAttempts = 0
-	if where.RoleARN != "" {
-		cfg.Credentials = Assume(cfg, where.RoleARN)
-	}
 	return cfg, nil
 }
 

@@ -27,10 +27,9 @@ const (
 	simulatorSubscription = "00000000-0000-0000-0000-000000000000"
 )
 
-// A Session holds the three arguments of an ARM client's constructor. Clients made from one
+// A Session holds what an ARM client's constructor needs. Clients made from one
 // Session share their connections and their token, whatever their subscription.
 type Session struct {
-	Subscription string
 	// Endpoint is Resource Manager's scheme, host and port.
 	Endpoint string
 	// Credential fails with a [*SignInError].
@@ -54,12 +53,8 @@ func Subscription(o access.Options, where spec.Azure) (string, error) {
 }
 
 // Open makes no call: signing in waits for the first request.
-func Open(o access.Options, where spec.Azure) (*Session, error) {
-	subscription, err := Subscription(o, where)
-	if err != nil {
-		return nil, err
-	}
-	installation, err := installationOf(where.Cloud)
+func Open(o access.Options, name spec.AzureCloud) (*Session, error) {
+	installation, err := installationOf(name)
 	if err != nil {
 		return nil, err
 	}
@@ -82,9 +77,8 @@ func Open(o access.Options, where spec.Azure) (*Session, error) {
 	}
 	credential := newSharedCredential(source)
 	return &Session{
-		Subscription: subscription,
-		Endpoint:     origin(endpoint),
-		Credential:   credential,
+		Endpoint:   origin(endpoint),
+		Credential: credential,
 		Options: &arm.ClientOptions{
 			DisableRPRegistration: true,
 			ClientOptions: policy.ClientOptions{

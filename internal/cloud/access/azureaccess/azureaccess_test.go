@@ -55,7 +55,7 @@ func open(t *testing.T, o access.Options, where spec.Azure) (*Session, *[]string
 		seen = append(seen, req.Host+" "+req.Header.Get("Authorization"))
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}))
-	s, err := Open(o, where)
+	s, err := Open(o, where.Cloud)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,8 +68,9 @@ func TestEachCloudHasItsEndpointAndNoRetries(t *testing.T) {
 		"": "management.azure.com", spec.AzureGovernment: "management.usgovcloudapi.net", spec.AzureChina: "management.chinacloudapi.cn",
 	} {
 		s, seen := open(t, access.Options{}, spec.Azure{Cloud: name})
-		if _, err := get(t, s, "/x"); err != nil || s.Subscription != "from-env" || fmt.Sprint(*seen) != "["+host+" Bearer ready]" {
-			t.Errorf("%q: %v, %s, %v", name, err, s.Subscription, *seen)
+		id, _ := Subscription(access.Options{}, spec.Azure{Cloud: name})
+		if _, err := get(t, s, "/x"); err != nil || id != "from-env" || fmt.Sprint(*seen) != "["+host+" Bearer ready]" {
+			t.Errorf("%q: %v, %s, %v", name, err, id, *seen)
 		}
 	}
 }
@@ -77,8 +78,9 @@ func TestEachCloudHasItsEndpointAndNoRetries(t *testing.T) {
 func TestASimulatorIgnoresTheEnvironment(t *testing.T) {
 	setEnv(t, "https://elsewhere.invalid", "real")
 	s, seen := open(t, access.Options{Simulator: wire.URL}, spec.Azure{})
-	if _, err := get(t, s, "/x"); err != nil || s.Subscription != simulatorSubscription || fmt.Sprint(*seen) != "[127.0.0.1:1 Bearer simulator]" {
-		t.Errorf("%v, %s, %v", err, s.Subscription, *seen)
+	id, _ := Subscription(access.Options{Simulator: wire.URL}, spec.Azure{})
+	if _, err := get(t, s, "/x"); err != nil || id != simulatorSubscription || fmt.Sprint(*seen) != "[127.0.0.1:1 Bearer simulator]" {
+		t.Errorf("%v, %s, %v", err, id, *seen)
 	}
 }
 
@@ -101,7 +103,7 @@ func TestNoRedirectIsFollowed(t *testing.T) {
 	endpoint := httptest.NewServer(http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
 	defer endpoint.Close()
 	setEnv(t, endpoint.URL, "ready")
-	s, _ := Open(access.Options{}, spec.Azure{})
+	s, _ := Open(access.Options{}, spec.AzurePublic)
 	if status, err := get(t, s, "/x"); status != http.StatusTemporaryRedirect {
 		t.Errorf("%d, %v", status, err)
 	}
@@ -118,7 +120,9 @@ func TestBadSettings(t *testing.T) {
 	} {
 		setEnv(t, "", "ready")
 		t.Setenv(c.name, c.value)
-		if _, err := Open(access.Options{}, spec.Azure{}); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
+		_, noSubscription := Subscription(access.Options{}, spec.Azure{})
+		_, noSession := Open(access.Options{}, spec.AzurePublic)
+		if err := errors.Join(noSubscription, noSession); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s=%s: %v", c.name, c.value, err)
 		}
 	}
@@ -150,7 +154,7 @@ func TestClientsShareATokenUntilItIsRejected(t *testing.T) {
 		if tokens = append(tokens, req.Header.Get("Authorization")); len(tokens) == 2 {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
-	}))}, spec.Azure{})
+	}))}, spec.AzurePublic)
 	s.Credential.(*sharedCredential).source = &countingCredential{}
 	for range 3 {
 		_, _ = get(t, s, "/x")
