@@ -45,7 +45,7 @@ func Write(ctx context.Context, opts Options) (Report, error) {
 		return Report{}, err
 	}
 	d := newDraft()
-	files, err := d.survey(ctx, opts)
+	files, err := d.readClouds(ctx, opts)
 	if err == nil {
 		err = writeAll(opts.Dir, files)
 	}
@@ -64,8 +64,8 @@ func Write(ctx context.Context, opts Options) (Report, error) {
 	return report, nil
 }
 
-// survey reads the clouds, and returns the files that describe them.
-func (d *draft) survey(ctx context.Context, opts Options) ([]file, error) {
+// readClouds reads the clouds, and returns the files that describe them.
+func (d *draft) readClouds(ctx context.Context, opts Options) ([]file, error) {
 	var searched []string
 	if opts.AWS.Cluster != "" {
 		searched = append(searched, "cluster "+opts.AWS.Cluster)
@@ -79,7 +79,7 @@ func (d *draft) survey(ctx context.Context, opts Options) ([]file, error) {
 			return nil, fmt.Errorf("cannot read resource group %s: %w", opts.Azure.ResourceGroup, err)
 		}
 	}
-	files, err := d.vet(ctx)
+	files, err := d.validatedFiles(ctx)
 	if err == nil && d.steps() == 0 {
 		err = fmt.Errorf("found nothing that slipway can deploy in %s; check the name, and the region or subscription", strings.Join(searched, " or "))
 	}

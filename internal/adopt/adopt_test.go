@@ -248,7 +248,7 @@ func TestNothingIsWrittenOnFailure(t *testing.T) {
 			}
 		}
 	}
-	for want, spoil := range map[string]func(*scene){
+	for want, arrange := range map[string]func(*scene){
 		"found slipway.yaml":           mine("slipway.yaml"),
 		"found slipway.json":           mine("slipway.json"),
 		"found services/web.task.json": mine("services/web.task.json"),
@@ -263,7 +263,7 @@ func TestNothingIsWrittenOnFailure(t *testing.T) {
 	} {
 		inScene(t, func(s *scene) {
 			s.aws.AddService(awssim.Service{Name: "web"})
-			spoil(s)
+			arrange(s)
 			before := s.files()
 			if _, err := Write(s.Context(), s.opts); err == nil || !strings.Contains(err.Error(), want) {
 				s.Errorf("got %v, want %q", err, want)

@@ -44,7 +44,7 @@ func (d *draft) addCluster(ctx context.Context, opts access.Options, where spec.
 		return fmt.Errorf("the credentials are for account %s, not %s; choose others with --profile", owner.AccountID, where.Account)
 	}
 	services = slices.DeleteFunc(services, func(s types.Service) bool {
-		why := obstacle(&s)
+		why := whyUnsupported(&s)
 		if why != "" {
 			d.skip("service "+aws.ToString(s.ServiceName), why)
 		}
@@ -71,8 +71,8 @@ func (d *draft) addCluster(ctx context.Context, opts access.Options, where spec.
 	return nil
 }
 
-// obstacle says why slipway cannot deploy a service, if it cannot.
-func obstacle(s *types.Service) string {
+// whyUnsupported says why slipway cannot deploy a service, if it cannot.
+func whyUnsupported(s *types.Service) string {
 	switch {
 	case aws.ToString(s.Status) != "ACTIVE":
 		return "it is " + aws.ToString(s.Status)
@@ -103,12 +103,21 @@ func (d *draft) addService(section *entry, s *types.Service, definition *ecs.Reg
 		step.files = append(step.files, f)
 		step.set(part.key, f.path)
 	}
-	settled := len(s.Deployments) == 1 && s.Deployments[0].RolloutState != types.DeploymentRolloutStateFailed &&
-		s.Deployments[0].RolloutState != types.DeploymentRolloutStateInProgress && (s.RunningCount > 0 || s.DesiredCount == 0)
-	if !settled {
+	if !settled(s) {
 		d.warn("service %s is rolling out or unhealthy; its files hold the revision that it was last told to run, and the first plan may not be empty", name)
 	}
 	return nil
+}
+
+// settled reports whether a service has one finished deployment, and runs a task if it should.
+func settled(s *types.Service) bool {
+	if len(s.Deployments) != 1 {
+		return false
+	}
+	state := s.Deployments[0].RolloutState
+	unfinished := state == types.DeploymentRolloutStateFailed || state == types.DeploymentRolloutStateInProgress
+	down := s.RunningCount == 0 && s.DesiredCount > 0
+	return !unfinished && !down
 }
 
 func definitionFile(path string, request smithy.Serializable) (file, error) {
@@ -122,7 +131,7 @@ func definitionFile(path string, request smithy.Serializable) (file, error) {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	err = encoder.Encode(doc)
-	return file{path: path, content: escape(content.String()), secrets: suspects(doc)}, err
+	return file{path: path, content: escape(content.String()), secrets: likelySecrets(doc)}, err
 }
 
 // prune drops the empty lists that ECS adds.

@@ -165,7 +165,8 @@ func (e *entry) fitsOneLine(width int) bool {
 		}
 		width += len(child.key) + len(child.value) + 4
 	}
-	return len(e.children) == 0 || e.subject != "" && e.files == nil && width < 110
+	shortStepOrRule := e.subject != "" && e.files == nil && width < 110
+	return len(e.children) == 0 || shortStepOrRule
 }
 
 // plain matches the texts that every YAML reader takes as they are: words, addresses and ports.

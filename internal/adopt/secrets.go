@@ -13,9 +13,9 @@ import (
 var (
 	secretName = pattern(`(?i)passw(or)?d|passphrase|secret|token|credential|private|(api|access|license)key|(^|[_.-])(pass|pwd|key|salt|dsn|auth)($|[_.-])`)
 	// A name that ends like this says where a secret is, not what it is.
-	pointerName = pattern(`(?i)[_.-](arn|id|name|file|path|url|uri|endpoint)$`)
-	harmless    = pattern(`(?i)^(|arn:.*|true|false|enabled|disabled|\d{1,5})$`)
-	secretValue = pattern(`://[^/\s:@]*:[^/\s@$][^/\s@]*@` + // a URL with a password
+	locationName = pattern(`(?i)[_.-](arn|id|name|file|path|url|uri|endpoint)$`)
+	harmless     = pattern(`(?i)^(|arn:.*|true|false|enabled|disabled|\d{1,5})$`)
+	secretValue  = pattern(`://[^/\s:@]*:[^/\s@$][^/\s@]*@` + // a URL with a password
 		`|PRIVATE KEY-----|\b(AKIA|ASIA)[0-9A-Z]{16}\b|\beyJ[\w-]{8,}\.eyJ|hooks\.slack\.com/services/` +
 		`|\b(gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_)[\w-]{10}` +
 		`|(?i:(passw(or)?d|secret|token|api[_-]?key|accountkey)=|--password |bearer )[^\s$]`)
@@ -25,8 +25,8 @@ func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
-// suspects returns the names of the values in a document that look like secrets.
-func suspects(doc ecsdoc.Object) []string {
+// likelySecrets returns the names of the values in a document that look like secrets.
+func likelySecrets(doc ecsdoc.Object) []string {
 	found := map[string]bool{}
 	var visit func(name string, value any)
 	visit = func(name string, value any) {
@@ -56,6 +56,6 @@ func suspects(doc ecsdoc.Object) []string {
 }
 
 func looksSecret(name, value string) bool {
-	return secretValue().MatchString(value) ||
-		secretName().MatchString(name) && !pointerName().MatchString(name) && !harmless().MatchString(value)
+	secretByName := secretName().MatchString(name) && !locationName().MatchString(name) && !harmless().MatchString(value)
+	return secretByName || secretValue().MatchString(value)
 }

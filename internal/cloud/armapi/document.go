@@ -135,7 +135,7 @@ var spellings = map[string]State{
 
 func stateOf(text string) State { return cmp.Or(spellings[strings.ToLower(text)], State(text)) }
 
-// Broken reports whether the last operation ended badly, which only another write mends.
+// Broken reports whether the last operation ended badly, which only another write repairs.
 func (s State) Broken() bool { return s == Failed || s == Canceled }
 
 // Busy reports whether an operation runs. A state that is not known counts as busy.

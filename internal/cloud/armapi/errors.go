@@ -168,7 +168,8 @@ func classify(got reply) *Error {
 	return e
 }
 
-// consider lets d and all below it compete to explain e. Among equals the deepest wins.
+// consider takes the meaning of d, or of a detail below it, if that outranks the one e has. Among
+// equals the deepest wins.
 func (e *Error) consider(d detail) {
 	meaning := max(meanings[strings.ToLower(d.Code)], Refused)
 	var blocker string
@@ -235,8 +236,8 @@ func retryAfter(header http.Header) time.Duration {
 	return 0
 }
 
-// unanswered explains a call that got no whole reply.
-func unanswered(ctx context.Context, err error) error {
+// explainNoReply gives a meaning to a call that got no whole reply.
+func explainNoReply(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

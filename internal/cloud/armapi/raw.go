@@ -67,7 +67,7 @@ func exchange(ctx context.Context, call rawCall, send func(context.Context) erro
 		err := send(context.WithValue(ctx, rawCallKey{}, &call))
 		switch {
 		case call.got == nil:
-			return reply{}, unanswered(ctx, err)
+			return reply{}, explainNoReply(ctx, err)
 		case call.got.status < http.StatusMultipleChoices:
 			return *call.got, nil
 		case call.got.status != http.StatusUnauthorized || renewed: // a 401 makes the SDK fetch a new token

@@ -11,7 +11,7 @@ import (
 // DefaultSubscription is the one that a client of the simulator uses unless told otherwise.
 const DefaultSubscription = "00000000-0000-0000-0000-000000000000"
 
-// Options shapes a Cloud. The zero value is Azure on an ordinary day.
+// Options shapes a Cloud. The zero value behaves as Azure usually does.
 type Options struct {
 	// OperationTime is how long a write takes: one second unless set. A NIC without a virtual
 	// machine takes none, as in Azure.
@@ -76,7 +76,7 @@ type Cloud struct {
 	faults        []*armedFault
 	before, after []func(Call)
 	record        Record
-	dice          *rand.Rand
+	random        *rand.Rand
 	serial        int
 }
 
@@ -90,7 +90,7 @@ func New(o Options) *Cloud {
 		resources:     map[string]*resource{},
 		users:         map[string]map[string]bool{},
 		operations:    map[string]*operation{},
-		dice:          rand.New(rand.NewPCG(o.Seed, 0)),
+		random:        rand.New(rand.NewPCG(o.Seed, 0)),
 	}
 }
 

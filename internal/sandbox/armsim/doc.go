@@ -8,7 +8,7 @@
 // token buckets. It does not model traffic, virtual machines, role assignments or api-versions.
 //
 // State derives from time.Now and no goroutine runs, so a Cloud works alike on a socket and under
-// testing/synctest. To use one, seed it ([Cloud.AddGroup], [Cloud.Seed]), make trouble
+// testing/synctest. To use one, seed it ([Cloud.AddGroup], [Cloud.Seed]), inject faults
 // ([Cloud.Inject], [Cloud.Hold], [Cloud.AddRule], [Cloud.Before]), and judge the client by what
 // really happened ([Cloud.Record], [Cloud.Get]). Those methods panic on a malformed id or
 // document, which is a mistake in the scenario.

@@ -12,9 +12,9 @@ type Fault struct {
 	Match func(Call) bool
 	// Skip lets that many of them pass first.
 	Skip int
-	// Times is how often the fault strikes. 0 means without end.
+	// Times is how often the fault hits. 0 means without end.
 	Times int
-	// Rate, if set, is the chance that it strikes a matching call.
+	// Rate, if set, is the chance that it hits a matching call.
 	Rate float64
 	How  Effect
 	// Error is what Refuse, AfterEffect and InPoll report: a 500 unless set.
@@ -63,10 +63,10 @@ func (e Effect) bodyAfterFault(body []byte) []byte {
 
 type armedFault struct {
 	Fault
-	seen, struck int
+	seen, fired int
 }
 
-// Inject arms a fault until the returned function is called. The first fault that strikes a call wins.
+// Inject arms a fault until the returned function is called. The first fault that hits a call wins.
 func (c *Cloud) Inject(f Fault) (disarm func()) {
 	defer c.lock()()
 	if f.Error == nil {
@@ -80,18 +80,18 @@ func (c *Cloud) Inject(f Fault) (disarm func()) {
 	}
 }
 
-// strike returns the fault that hits this call, or nil.
-func (c *Cloud) strike(call Call) *Fault {
+// faultFor returns the fault that hits this call, or nil.
+func (c *Cloud) faultFor(call Call) *Fault {
 	for _, f := range c.faults {
-		spent := f.Times > 0 && f.struck == f.Times
+		spent := f.Times > 0 && f.fired == f.Times
 		if spent || !f.matches(call) {
 			continue
 		}
 		if f.seen++; f.seen <= f.Skip {
 			continue
 		}
-		if f.Rate == 0 || c.dice.Float64() < f.Rate {
-			f.struck++
+		if f.Rate == 0 || c.random.Float64() < f.Rate {
+			f.fired++
 			return &f.Fault
 		}
 	}

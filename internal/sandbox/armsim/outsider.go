@@ -37,7 +37,7 @@ func (c *Cloud) seed(id string, doc Doc) {
 	if a.kind != kindSubnet {
 		doc.setDefault("location", seedLocation)
 	}
-	c.store(c.obtain(a), doc.clone())
+	c.store(c.getOrCreate(a), doc.clone())
 }
 
 // SeedNSG seeds a security group.

@@ -65,8 +65,8 @@ func (r *resource) state() string {
 
 func (c *Cloud) touch(r *resource) { r.root().etag = `W/"` + c.newGUID() + `"` }
 
-// obtain returns the resource at a, adding an empty one if there is none.
-func (c *Cloud) obtain(a address) *resource {
+// getOrCreate returns the resource at a, adding an empty one if there is none.
+func (c *Cloud) getOrCreate(a address) *resource {
 	if r := c.resources[key(a.id)]; r != nil {
 		return r
 	}
@@ -98,7 +98,7 @@ func (c *Cloud) store(r *resource, doc Doc) {
 	if r.kind == kindVNet && doc.At(pathSubnets) != nil {
 		gone := slices.Clone(r.subnets)
 		for _, listed := range doc.Docs(pathSubnets) {
-			subnet := c.obtain(mustAddress(r.id + "/subnets/" + listed.Text("name")))
+			subnet := c.getOrCreate(mustAddress(r.id + "/subnets/" + listed.Text("name")))
 			c.store(subnet, listed)
 			gone = slices.DeleteFunc(gone, func(s *resource) bool { return s == subnet })
 		}

@@ -85,10 +85,10 @@ func (c *Cloud) serve(call *Call, self url.URL, header http.Header) (answer repl
 	defer c.lock()()
 	call.Time = time.Now()
 	a, known := parseAddress(self.Path)
-	refusal := c.screen(*call, a, known, self)
+	refusal := c.checkRequest(*call, a, known, self)
 	var fault *Fault
 	if refusal == nil {
-		if fault = c.strike(*call); fault != nil {
+		if fault = c.faultFor(*call); fault != nil {
 			effect = fault.How
 		}
 	}
@@ -142,8 +142,8 @@ func (c *Cloud) setHeaders(header http.Header, answer reply, self url.URL) {
 	}
 }
 
-// screen is what ARM checks before a call reaches the provider.
-func (c *Cloud) screen(call Call, a address, known bool, self url.URL) *Error {
+// checkRequest is what ARM checks before a call reaches the provider.
+func (c *Cloud) checkRequest(call Call, a address, known bool, self url.URL) *Error {
 	switch {
 	case call.Token == "":
 		return errorf(http.StatusUnauthorized, "AuthenticationFailed", "Authentication failed. The 'Authorization' header is missing.")
@@ -157,7 +157,7 @@ func (c *Cloud) screen(call Call, a address, known bool, self url.URL) *Error {
 	return c.spend(c.subscription(a.subscription), call.Method)
 }
 
-func (c *Cloud) route(call Call, a address, self url.URL, doom *Error) reply {
+func (c *Cloud) route(call Call, a address, self url.URL, failWith *Error) reply {
 	reads := call.Method == http.MethodGet
 	switch {
 	case a.group != "" && !c.options.AnyGroup && !c.subscription(a.subscription).groups[key(a.group)]:
@@ -173,7 +173,7 @@ func (c *Cloud) route(call Call, a address, self url.URL, doom *Error) reply {
 	case reads:
 		return c.get(a)
 	case call.Method == http.MethodPut && a.name != "":
-		return c.put(a, call, doom)
+		return c.put(a, call, failWith)
 	case call.Method == http.MethodDelete && a.name != "":
 		return c.delete(a, call)
 	}

@@ -13,28 +13,28 @@ const (
 	slowRetryAfter = 10 * time.Second // for a rule, and for a delete
 )
 
-// put serves a PUT. doom, if set, is how its operation will fail.
-func (c *Cloud) put(a address, call Call, doom *Error) reply {
+// put serves a PUT. failWith, if set, is how its operation will fail.
+func (c *Cloud) put(a address, call Call, failWith *Error) reply {
 	doc, err := parseDoc([]byte(call.Body))
 	if err != nil {
 		return refuse(invalid("InvalidRequestContent", "The request content could not be deserialized: %v.", err))
 	}
 	if a.kind != kindRule {
-		return c.replace(a, call, doc, doom, putRetryAfter)
+		return c.replace(a, call, doc, failWith, putRetryAfter)
 	}
 	doc["name"] = a.name
-	answer := c.editRules(a, call, doom, func(group Doc) { putRule(group, doc) })
+	answer := c.editRules(a, call, failWith, func(group Doc) { putRule(group, doc) })
 	if answer.operation != nil {
 		answer.body = ruleIn(answer.body, a.name)
 	}
 	return answer
 }
 
-func (c *Cloud) editRules(rule address, call Call, doom *Error, change func(group Doc)) reply {
+func (c *Cloud) editRules(rule address, call Call, failWith *Error, change func(group Doc)) reply {
 	group := c.resources[key(rule.parent)]
 	doc := group.doc.clone()
 	change(doc)
-	return c.replace(group.address, call, doc, doom, slowRetryAfter)
+	return c.replace(group.address, call, doc, failWith, slowRetryAfter)
 }
 
 func ruleIn(group Doc, name string) Doc {
@@ -45,7 +45,7 @@ func ruleIn(group Doc, name string) Doc {
 	return nil
 }
 
-func (c *Cloud) replace(a address, call Call, doc Doc, doom *Error, retryAfter time.Duration) reply {
+func (c *Cloud) replace(a address, call Call, doc Doc, failWith *Error, retryAfter time.Duration) reply {
 	old := c.resources[key(a.id)]
 	displaced, refusal := c.admit(a, old, call)
 	if refusal == nil {
@@ -58,11 +58,11 @@ func (c *Cloud) replace(a address, call Call, doc Doc, doom *Error, retryAfter t
 		if c.options.Dependencies != DependencyInPoll {
 			return refuse(blocked)
 		}
-		doom = blocked
+		failWith = blocked
 	}
 	c.displace(a, displaced)
 
-	op := &operation{target: c.obtain(a), failure: doom, retryAfter: retryAfter}
+	op := &operation{target: c.getOrCreate(a), failure: failWith, retryAfter: retryAfter}
 	answer := reply{status: http.StatusOK, accepted: true, operation: op, retryAfter: retryAfter}
 	if old == nil {
 		answer.status, op.target.visibleAt = http.StatusCreated, time.Now().Add(c.options.ReplicationLag)
@@ -72,11 +72,11 @@ func (c *Cloud) replace(a address, call Call, doc Doc, doom *Error, retryAfter t
 	doc.Set(pathVM, op.before.At(pathVM))
 	c.store(op.target, doc)
 	takes := c.operationTime(a.id)
-	if a.kind == kindNIC && doc.At(pathVM) == nil && doom == nil {
+	if a.kind == kindNIC && doc.At(pathVM) == nil && failWith == nil {
 		takes, op.retryAfter, answer.retryAfter = 0, 0, 0
 	}
 	c.start(op, takes)
-	if takes == 0 && doom == nil {
+	if takes == 0 && failWith == nil {
 		c.settle()
 	}
 	answer.body = c.render(op.target)

@@ -23,7 +23,7 @@ const (
 	Hang          Effect = "hang"           // no reply until the client gives up
 )
 
-// These let the call be carried out, and then spoil the reply.
+// These let the call be carried out, and then break the reply.
 const (
 	ServerErrorAfter Effect = "server error after"
 	LoseReply        Effect = "lose reply"
@@ -64,16 +64,16 @@ func (e Effect) preventsEffect() bool {
 	return false
 }
 
-// Fault says which calls go wrong, and how. With only an Effect it strikes every call for good.
+// Fault says which calls go wrong, and how. With only an Effect it hits every call, without end.
 type Fault struct {
 	Effect Effect
 
 	Action  string          // only this action
 	Subject string          // only calls whose Call.Subject is, or lists, this
 	When    func(Call) bool // only calls for which this holds; it may use the Cloud
-	Skip    int             // spare this many of those first
-	Rate    float64         // then strike this share of them, drawn from Options.Seed; 0 is all
-	Times   int             // and stop after this many strikes; 0 is never
+	Skip    int             // let this many of those pass first
+	Rate    float64         // then hit this share of them, drawn from Options.Seed; 0 is all
+	Times   int             // and stop after this many hits; 0 is never
 
 	Lag           time.Duration // for Stale and Slow: 3 s by default
 	Code, Message string        // for Refuse: ClientException by default
@@ -82,14 +82,16 @@ type Fault struct {
 
 type armedFault struct {
 	Fault
-	dice         *rand.Rand
-	seen, struck int
+	random      *rand.Rand
+	seen, fired int
 }
 
 // Inject arms a fault. Of several that would break a call, the one injected first does.
 func (c *Cloud) Inject(f Fault) (remove func()) {
 	defer c.lock()()
-	if _, known := operations[f.Action]; f.Effect == "" || f.Action != "" && !known {
+	_, simulated := operations[f.Action]
+	unknownAction := f.Action != "" && !simulated
+	if f.Effect == "" || unknownAction {
 		panic("awssim: a fault needs an Effect, and an Action that is simulated: " + f.Action)
 	}
 	f.Lag = cmp.Or(f.Lag, 3*time.Second)
@@ -97,7 +99,7 @@ func (c *Cloud) Inject(f Fault) (remove func()) {
 		c.memory = max(c.memory, f.Lag)
 	}
 	c.injected++
-	return enlist(c, &c.faults, &armedFault{Fault: f, dice: rand.New(rand.NewPCG(c.options.Seed, c.injected))})
+	return enlist(c, &c.faults, &armedFault{Fault: f, random: rand.New(rand.NewPCG(c.options.Seed, c.injected))})
 }
 
 // ClearFaults disarms every fault.
@@ -116,7 +118,8 @@ type faultPlan struct {
 func (c *Cloud) planFaults(faults []*armedFault, call Call) (plan faultPlan) {
 	for _, f := range faults {
 		breaks := f.Effect != Stale && f.Effect != Slow && f.Effect != EmptyPage
-		if breaks && plan.Effect != "" || !f.matches(call) || !c.strikes(f) {
+		alreadyBroken := breaks && plan.Effect != ""
+		if alreadyBroken || !f.matches(call) || !c.fires(f) {
 			continue
 		}
 		switch f.Effect {
@@ -134,19 +137,26 @@ func (c *Cloud) planFaults(faults []*armedFault, call Call) (plan faultPlan) {
 }
 
 func (f *armedFault) matches(call Call) bool {
-	return (f.Action == "" || f.Action == call.Action) &&
-		(f.Effect != Stale || !call.Write) &&
-		(f.Subject == "" || strings.Contains(","+call.Subject+",", ","+f.Subject+",")) &&
-		(f.When == nil || f.When(call))
-}
-
-func (c *Cloud) strikes(f *armedFault) bool {
-	defer c.lock()()
-	f.seen++
-	if f.seen <= f.Skip || f.Times > 0 && f.struck >= f.Times || f.Rate > 0 && f.dice.Float64() >= f.Rate {
+	otherAction := f.Action != "" && f.Action != call.Action
+	otherSubject := f.Subject != "" && !strings.Contains(","+call.Subject+",", ","+f.Subject+",")
+	staleWrite := f.Effect == Stale && call.Write
+	if otherAction || otherSubject || staleWrite {
 		return false
 	}
-	f.struck++
+	return f.When == nil || f.When(call)
+}
+
+func (c *Cloud) fires(f *armedFault) bool {
+	defer c.lock()()
+	f.seen++
+	spent := f.Times > 0 && f.fired >= f.Times
+	if f.seen <= f.Skip || spent {
+		return false
+	}
+	if f.Rate > 0 && f.random.Float64() >= f.Rate {
+		return false
+	}
+	f.fired++
 	return true
 }
 

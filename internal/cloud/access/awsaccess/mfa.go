@@ -27,7 +27,8 @@ func mfaProfileOf(ctx context.Context, opts access.Options, where spec.AWS) (mfa
 		return mfaProfile{}, false
 	}
 	env, err := config.NewEnvConfig()
-	if err != nil || where.Profile == "" && env.Credentials.HasKeys() {
+	usesEnvironmentKeys := where.Profile == "" && env.Credentials.HasKeys()
+	if err != nil || usesEnvironmentKeys {
 		return mfaProfile{}, false
 	}
 	file := cmp.Or(env.SharedConfigFile, config.DefaultSharedConfigFilename())

@@ -54,11 +54,11 @@ func Subscription(o access.Options, where spec.Azure) (string, error) {
 
 // Open makes no call: signing in waits for the first request.
 func Open(o access.Options, name spec.AzureCloud) (*Session, error) {
-	installation, err := installationOf(name)
+	configuration, err := configurationOf(name)
 	if err != nil {
 		return nil, err
 	}
-	manager := installation.Services[cloud.ResourceManager]
+	manager := configuration.Services[cloud.ResourceManager]
 	address, token := o.Simulator, "simulator"
 	if o.Simulator == "" {
 		address, token = cmp.Or(env(envEndpoint), manager.Endpoint), env(envToken)
@@ -68,10 +68,10 @@ func Open(o access.Options, name spec.AzureCloud) (*Session, error) {
 		return nil, err
 	}
 	manager.Endpoint = endpoint.String()
-	installation.Services = map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: manager}
+	configuration.Services = map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: manager}
 
 	client := replyChecker{o.Client(standardClient())}
-	source, err := tokenSource(token, azcore.ClientOptions{Cloud: installation, Transport: client})
+	source, err := tokenSource(token, azcore.ClientOptions{Cloud: configuration, Transport: client})
 	if err != nil {
 		return nil, err
 	}
@@ -82,17 +82,17 @@ func Open(o access.Options, name spec.AzureCloud) (*Session, error) {
 		Options: &arm.ClientOptions{
 			DisableRPRegistration: true,
 			ClientOptions: policy.ClientOptions{
-				Cloud:                           installation,
+				Cloud:                           configuration,
 				InsecureAllowCredentialWithHTTP: endpoint.Scheme == "http",
 				Retry:                           policy.RetryOptions{MaxRetries: -1},
 				Telemetry:                       policy.TelemetryOptions{ApplicationID: "slipway"},
-				Transport:                       guard{origin: origin(endpoint), next: client, rejected: credential.forget},
+				Transport:                       hostGuard{origin: origin(endpoint), next: client, rejected: credential.forget},
 			},
 		},
 	}, nil
 }
 
-func installationOf(name spec.AzureCloud) (cloud.Configuration, error) {
+func configurationOf(name spec.AzureCloud) (cloud.Configuration, error) {
 	switch name {
 	case "", spec.AzurePublic:
 		return cloud.AzurePublic, nil
@@ -110,7 +110,7 @@ func tokenSource(ready string, options azcore.ClientOptions) (azcore.TokenCreden
 		if strings.ContainsFunc(ready, func(r rune) bool { return r <= ' ' || r > '~' }) {
 			return nil, errors.New(envToken + " must hold the token alone, as `az account get-access-token --query accessToken -o tsv` prints it")
 		}
-		return readyToken(ready), nil
+		return staticToken(ready), nil
 	}
 	chain, err := azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{ClientOptions: options})
 	if err != nil {

@@ -16,8 +16,8 @@ import (
 const (
 	// renewBefore is when the SDK starts to ask for a new token.
 	renewBefore = 5 * time.Minute
-	// failureLasts spares the callers who queued behind a failed sign-in a try each.
-	failureLasts = 2 * time.Second
+	// failureTTL spares the callers who queued behind a failed sign-in a try each.
+	failureTTL = 2 * time.Second
 )
 
 // A SignInError says that no token could be had.
@@ -44,9 +44,9 @@ func (e *SignInError) Error() string {
 
 func (e *SignInError) Unwrap() error { return e.Err }
 
-type readyToken string
+type staticToken string
 
-func (t readyToken) GetToken(context.Context, policy.TokenRequestOptions) (azcore.AccessToken, error) {
+func (t staticToken) GetToken(context.Context, policy.TokenRequestOptions) (azcore.AccessToken, error) {
 	return azcore.AccessToken{Token: string(t), ExpiresOn: time.Now().Add(time.Hour)}, nil
 }
 
@@ -75,7 +75,7 @@ func (c *sharedCredential) GetToken(ctx context.Context, options policy.TokenReq
 	if held := c.token.Load(); held != nil && options.Claims == "" && time.Until(held.ExpiresOn) > renewBefore {
 		return *held, nil
 	}
-	if c.failure != nil && time.Since(c.failedAt) < failureLasts {
+	if c.failure != nil && time.Since(c.failedAt) < failureTTL {
 		return azcore.AccessToken{}, c.failure
 	}
 	token, err := c.source.GetToken(ctx, options)

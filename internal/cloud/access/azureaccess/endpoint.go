@@ -36,8 +36,10 @@ func parseEndpoint(address string) (*url.URL, error) {
 }
 
 func isLoopback(host string) bool {
-	addr, err := netip.ParseAddr(host)
-	return err == nil && addr.IsLoopback() || strings.EqualFold(host, "localhost")
+	if addr, err := netip.ParseAddr(host); err == nil {
+		return addr.IsLoopback()
+	}
+	return strings.EqualFold(host, "localhost")
 }
 
 // origin spells the port out, because ARM's links sometimes do.
@@ -49,15 +51,15 @@ func origin(u *url.URL) string {
 	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), standardPort))
 }
 
-// A guard is the last stop of a request, after the SDK has added the token.
-type guard struct {
+// A hostGuard refuses a request to any host but the endpoint. It runs after the SDK has added the token.
+type hostGuard struct {
 	origin string
 	next   access.Doer
 	// rejected is told of a token that ARM would not take.
 	rejected func(token string)
 }
 
-func (g guard) Do(req *http.Request) (*http.Response, error) {
+func (g hostGuard) Do(req *http.Request) (*http.Response, error) {
 	if to := origin(req.URL); to != g.origin {
 		return nil, fmt.Errorf("%w, not to %s", ErrForeignHost, to)
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/slipway/slipway/config"
 )
 
-// vet returns the draft's files, once they load. A cloud can hold what the loader refuses, such as
+// validatedFiles returns the draft's files, once they load. A cloud can hold what the loader refuses, such as
 // a rule from before Azure checked them; that step or rule is left out, with the loader's reason.
-func (d *draft) vet(ctx context.Context) ([]file, error) {
+func (d *draft) validatedFiles(ctx context.Context) ([]file, error) {
 	for {
 		manifest, places := d.manifest()
 		files, owners := []file{{path: manifestName, content: manifest}}, map[string]place{}
@@ -29,25 +29,25 @@ func (d *draft) vet(ctx context.Context) ([]file, error) {
 		if err != nil || faults == nil {
 			return files, err
 		}
-		mended := map[*entry]bool{}
+		handled := map[*entry]bool{}
 		for _, fault := range faults {
 			path, line, message := splitFault(fault)
 			at := owners[path]
 			if path == manifestName && line >= 1 && line <= len(places) {
 				at = places[line-1]
 			}
-			if at.entry != nil && !mended[at.entry] {
-				mended[at.entry] = true
-				d.mend(at, message)
+			if at.entry != nil && !handled[at.entry] {
+				handled[at.entry] = true
+				d.fixOrLeaveOut(at, message)
 			}
 		}
-		if len(mended) == 0 {
+		if len(handled) == 0 {
 			return nil, fmt.Errorf("the manifest would not load, so nothing was written: %s", faults[0])
 		}
 	}
 }
 
-func (d *draft) mend(at place, fault string) {
+func (d *draft) fixOrLeaveOut(at place, fault string) {
 	// A live definition may hold text such as {{name}} for its own use.
 	if step := at.entry; step.files != nil && !step.literal && strings.Contains(fault, "literal: true") {
 		step.literal = true
