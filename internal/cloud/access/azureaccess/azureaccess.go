@@ -27,16 +27,16 @@ const (
 	simulatorSubscription = "00000000-0000-0000-0000-000000000000"
 )
 
-// A Session holds the three arguments of an ARM client's constructor. Clients made from one
+// A Session holds what an ARM client's constructor needs. Clients made from one
 // Session share their connections and their token, whatever their subscription.
 type Session struct {
-	Subscription string
 	// Endpoint is Resource Manager's scheme, host and port.
 	Endpoint string
 	// Credential fails with a [*SignInError].
 	Credential azcore.TokenCredential
 	// Options has the SDK's retries and its provider registration off. A request to any host but
-	// the endpoint's fails with [ErrForeignHost], and no redirect is followed.
+	// the endpoint's fails with [ErrForeignHost], and no redirect is followed. A reply that is
+	// empty or cut off fails with [access.ErrIncompleteReply].
 	Options *arm.ClientOptions
 }
 
@@ -53,16 +53,12 @@ func Subscription(o access.Options, where spec.Azure) (string, error) {
 }
 
 // Open makes no call: signing in waits for the first request.
-func Open(o access.Options, where spec.Azure) (*Session, error) {
-	subscription, err := Subscription(o, where)
+func Open(o access.Options, name spec.AzureCloud) (*Session, error) {
+	configuration, err := configurationOf(name)
 	if err != nil {
 		return nil, err
 	}
-	installation, err := installationOf(where.Cloud)
-	if err != nil {
-		return nil, err
-	}
-	manager := installation.Services[cloud.ResourceManager]
+	manager := configuration.Services[cloud.ResourceManager]
 	address, token := o.Simulator, "simulator"
 	if o.Simulator == "" {
 		address, token = cmp.Or(env(envEndpoint), manager.Endpoint), env(envToken)
@@ -72,32 +68,31 @@ func Open(o access.Options, where spec.Azure) (*Session, error) {
 		return nil, err
 	}
 	manager.Endpoint = endpoint.String()
-	installation.Services = map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: manager}
+	configuration.Services = map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: manager}
 
-	client := o.Client(standardClient())
-	source, err := tokenSource(token, azcore.ClientOptions{Cloud: installation, Transport: client})
+	client := replyChecker{o.Client(standardClient())}
+	source, err := tokenSource(token, azcore.ClientOptions{Cloud: configuration, Transport: client})
 	if err != nil {
 		return nil, err
 	}
 	credential := newSharedCredential(source)
 	return &Session{
-		Subscription: subscription,
-		Endpoint:     origin(endpoint),
-		Credential:   credential,
+		Endpoint:   origin(endpoint),
+		Credential: credential,
 		Options: &arm.ClientOptions{
 			DisableRPRegistration: true,
 			ClientOptions: policy.ClientOptions{
-				Cloud:                           installation,
+				Cloud:                           configuration,
 				InsecureAllowCredentialWithHTTP: endpoint.Scheme == "http",
 				Retry:                           policy.RetryOptions{MaxRetries: -1},
 				Telemetry:                       policy.TelemetryOptions{ApplicationID: "slipway"},
-				Transport:                       guard{origin: origin(endpoint), next: client, rejected: credential.forget},
+				Transport:                       hostGuard{origin: origin(endpoint), next: client, rejected: credential.forget},
 			},
 		},
 	}, nil
 }
 
-func installationOf(name spec.AzureCloud) (cloud.Configuration, error) {
+func configurationOf(name spec.AzureCloud) (cloud.Configuration, error) {
 	switch name {
 	case "", spec.AzurePublic:
 		return cloud.AzurePublic, nil
@@ -115,7 +110,7 @@ func tokenSource(ready string, options azcore.ClientOptions) (azcore.TokenCreden
 		if strings.ContainsFunc(ready, func(r rune) bool { return r <= ' ' || r > '~' }) {
 			return nil, errors.New(envToken + " must hold the token alone, as `az account get-access-token --query accessToken -o tsv` prints it")
 		}
-		return readyToken(ready), nil
+		return staticToken(ready), nil
 	}
 	chain, err := azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{ClientOptions: options})
 	if err != nil {
