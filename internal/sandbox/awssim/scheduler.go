@@ -16,6 +16,7 @@ func (s *service) reconcile(now time.Time) {
 	a.watch(now)
 	for moved := true; moved; {
 		moved = a.moveStage(now)
+		s.stopUnhealthyTasks(now)
 		s.stopTasks(now)
 		s.startTasks(now)
 	}
@@ -104,11 +105,13 @@ func (s *service) stopTasks(now time.Time) {
 		// Make room for the tasks that cannot start, counting on those that are on their way out.
 		spare = max(spare, min(s.desired-own.wanted-(most-all.wanted), all.healthy-fewest))
 	}
-	excess := own.wanted - s.desired
+	excess := own.wanted - len(s.unhealthyTasks(now)) - s.desired
 	var ids []string
 	for _, t := range slices.Backward(s.tasks) {
 		switch {
 		case reached(t.stopping, now):
+			continue
+		case t.deployment == primary && t.awaitsReplacement(now):
 			continue
 		case t.deployment == primary:
 			if excess--; excess < 0 {
@@ -136,7 +139,7 @@ func (s *service) startTasks(now time.Time) {
 		return
 	}
 	own, all := s.count(d, now), s.count(nil, now)
-	count := s.desired - own.wanted
+	count := s.desired - own.wanted + len(s.unhealthyTasks(now))
 	if _, most := s.bounds(); !a.staged() && count > 0 {
 		count = min(count, most-all.total)
 		if count <= 0 && all.healthy == all.total {

@@ -32,6 +32,8 @@ type task struct {
 	created, visible, running, healthy, stopping, stopped time.Time
 	ending
 	seenHealthy bool // by the scheduler
+	// turnedUnhealthy is when a task that had been healthy began to fail its health check.
+	turnedUnhealthy time.Time
 }
 
 // ending is how a task stops.
@@ -52,7 +54,13 @@ func exited(code int) ending {
 	return ending{stopCode: "EssentialContainerExited", reason: "Essential container in task exited", exitCode: code, failed: code != 0}
 }
 
-var spotInterruption = ending{stopCode: "SpotInterruption", reason: "Your Spot Task was interrupted.", exitCode: exitTerminated}
+var (
+	spotInterruption  = ending{stopCode: "SpotInterruption", reason: "Your Spot Task was interrupted.", exitCode: exitTerminated}
+	failedHealthCheck = ending{
+		stopCode: "ServiceSchedulerInitiated", reason: "Task failed container health checks",
+		exitCode: exitTerminated, failed: true, unhealthy: true,
+	}
+)
 
 func (t *task) arn() string { return t.cluster.region.arn("ecs", "task/"+t.cluster.name+"/"+t.id) }
 
@@ -146,7 +154,7 @@ func (t *task) failureToRun() ending {
 	case OutOfMemory:
 		how.exitCode, how.containerReason = exitKilled, "OutOfMemoryError: Container killed due to memory usage"
 	case Unhealthy:
-		how = ending{stopCode: "ServiceSchedulerInitiated", reason: "Task failed container health checks", exitCode: exitTerminated, failed: true, unhealthy: true}
+		how = failedHealthCheck
 	case UnhealthyTarget:
 		how = ending{stopCode: "ServiceSchedulerInitiated", exitCode: exitTerminated, failed: true}
 		how.reason = "Task failed ELB health checks in (target-group " + t.target().TargetGroupArn + ")"

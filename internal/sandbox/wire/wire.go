@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"syscall"
 	"testing/iotest"
+	"time"
 )
 
 // URL is the address to give a client that uses Transport. Nothing listens there.
@@ -27,7 +28,8 @@ func Drop(w http.ResponseWriter, partial []byte) {
 	panic(http.ErrAbortHandler)
 }
 
-// Transport returns a RoundTripper that serves each request with h, on the caller's goroutine.
+// Transport returns a RoundTripper that serves each request with h, on the caller's goroutine. Like
+// net/http's server, it adds a Date header to a reply that has none.
 func Transport(h http.Handler) http.RoundTripper { return transport{h} }
 
 type transport struct{ handler http.Handler }
@@ -54,6 +56,9 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp := recorder.Result()
 	resp.Request = req
+	if _, set := resp.Header["Date"]; !set {
+		resp.Header.Set("Date", time.Now().UTC().Format(http.TimeFormat))
+	}
 	if dropped {
 		sent := bytes.NewReader(recorder.Body.Bytes())
 		resp.Body = io.NopCloser(io.MultiReader(sent, iotest.ErrReader(io.ErrUnexpectedEOF)))
