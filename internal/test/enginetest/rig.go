@@ -55,6 +55,13 @@ func New(t testing.TB, opts sandbox.Options) *Rig {
 	}
 }
 
+// OtherMachine returns a rig with the same sandbox and files, and a state folder of its own.
+func (r *Rig) OtherMachine() *Rig {
+	other := *r
+	other.Engine.StateDir = r.t.TempDir()
+	return &other
+}
+
 // defaults are the top-level blocks that Manifest adds where they are missing.
 var defaults = []struct {
 	given *regexp.Regexp

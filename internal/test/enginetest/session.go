@@ -156,6 +156,33 @@ func matches[E event.Event](candidate event.Event, step string) (E, bool) {
 	return e, ok && (step == "" || candidate.Head().Step == step)
 }
 
+// ID returns the id of the session's run, which must have ended or sent an event.
+func (s *Session) ID() string {
+	s.t.Helper()
+	return Last[*event.RunStarted](s, "").Run
+}
+
+// Verdicts returns each step's latest verdict.
+func (s *Session) Verdicts() map[string]event.Verdict {
+	verdicts := map[string]event.Verdict{}
+	for _, e := range All[*event.StepFinished](s, "") {
+		verdicts[e.Step] = e.Verdict
+	}
+	return verdicts
+}
+
+// Kept returns the ids of the steps that a rollback of the run left in place, sorted.
+func (s *Session) Kept() []string {
+	s.t.Helper()
+	var steps []string
+	for _, sentence := range s.Finished().Kept {
+		step, _, _ := strings.Cut(sentence, " ")
+		steps = append(steps, strings.TrimRight(step, ":"))
+	}
+	slices.Sort(steps)
+	return steps
+}
+
 // Finished returns the run's last event.
 func (s *Session) Finished() *event.RunFinished {
 	s.t.Helper()
