@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -12,8 +11,6 @@ import (
 )
 
 const (
-	// callDeadline bounds one attempt: neither SDK has a limit of its own.
-	callDeadline = 30 * time.Second
 	// idleFaults is how many transient faults a call survives outside Run. An operator who waits
 	// for a plan would rather hear that the network is down than watch it for half an hour.
 	idleFaults = 7
@@ -31,7 +28,7 @@ func (w *Worker) Read(ctx context.Context, op cloud.Op, call cloud.Call) error {
 		if err := w.spend(ctx, op, rank); err != nil {
 			return err
 		}
-		retry, err := try(ctx, op, call)
+		retry, err := cloud.Attempt(ctx, op, call)
 		if retry == nil || attempt == op.Attempts {
 			return err
 		}
@@ -44,27 +41,6 @@ func (w *Worker) Read(ctx context.Context, op cloud.Op, call cloud.Call) error {
 			return err
 		}
 	}
-}
-
-// try makes one attempt. If retry is not nil, err wraps it.
-func try(ctx context.Context, op cloud.Op, call cloud.Call) (retry *cloud.Retry, err error) {
-	bounded, cancel := context.WithTimeout(ctx, callDeadline)
-	defer cancel()
-	switch err = call(bounded); {
-	case err == nil:
-		return nil, nil
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case errors.As(err, &retry):
-		if retry.Reason == event.ReasonThrottled && op.Budget != nil {
-			op.Budget.Throttled(retry.After)
-		}
-		return retry, err
-	case bounded.Err() != nil:
-		retry = &cloud.Retry{Reason: event.ReasonTransient, Detail: op.Name + " got no reply in " + callDeadline.String()}
-		return retry, retry
-	}
-	return nil, err
 }
 
 // spend waits for a token of the op's budget. Writes, which pass their step's rank, go in manifest

@@ -7,6 +7,7 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud"
 )
 
 // Write implements step.Env.
@@ -31,7 +32,7 @@ func (w *Worker) send(ctx context.Context, write step.Write) (inDoubt bool, err 
 		if err := w.prepare(ctx, write); err != nil {
 			return inDoubt, err
 		}
-		retry, err := try(w.ctx, write.Op, write.Send)
+		retry, err := cloud.Attempt(w.ctx, write.Op, write.Send)
 		if retry == nil {
 			return inDoubt, err
 		}

@@ -42,6 +42,7 @@ func everyCall(s *Session, r *region) []namedCall {
 	x, xs := aws.String("x"), []string{"x"}
 	return []namedCall{
 		callOf(&s.RegisterTaskDefinition, ecs.RegisterTaskDefinitionInput{Family: x, ContainerDefinitions: []types.ContainerDefinition{}}),
+		callOf(&s.DeregisterTaskDefinition, ecs.DeregisterTaskDefinitionInput{TaskDefinition: x}),
 		callOf(&s.CreateService, ecs.CreateServiceInput{ServiceName: x}),
 		callOf(&s.UpdateService, ecs.UpdateServiceInput{Service: x}),
 		callOf(&s.StopServiceDeployment, ecs.StopServiceDeploymentInput{ServiceDeploymentArn: x}),

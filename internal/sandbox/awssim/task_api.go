@@ -87,6 +87,8 @@ func (t *task) containerView(def *containerDefinition, at time.Time) containerVi
 	switch {
 	case def == t.culprit && t.unhealthy && reached(t.stopping, at):
 		view.HealthStatus = "UNHEALTHY"
+	case def == t.culprit && reached(t.turnedUnhealthy, at):
+		view.HealthStatus = "UNHEALTHY"
 	case def.HealthCheck != nil && reached(t.healthy, at):
 		view.HealthStatus = "HEALTHY"
 	}
