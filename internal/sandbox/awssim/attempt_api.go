@@ -176,6 +176,7 @@ func stopServiceDeployment(r *request, in struct {
 	}
 	a, err := r.openAttempt(in.ARN)
 	if err == nil {
+		defer a.service.recordWrite(r, "StopServiceDeployment")()
 		a.service.change(r.now, func() { a.requestStop(r.now) })
 	}
 	return in.attemptRef, err

@@ -37,6 +37,8 @@ type Options struct {
 	// CountersOnly keeps Counts but no Calls, and lets OneOffs forget what ECS forgets, so that
 	// memory stays flat.
 	CountersOnly bool
+	// KeepHistory records every state of every service, for Region.History.
+	KeepHistory bool
 }
 
 // Timing sets the pace of the scheduler. A zero field takes its default; a negative one is none.

@@ -35,7 +35,7 @@
 //   - Be somebody else: [Region.Deploy], [Region.DeployImage], [Region.Scale], [Region.Update],
 //     [Region.HoldFamily], [Region.DrainBucket], [Region.Compete], [Region.SetAlarm].
 //   - Read the truth: [Region.Service], [Region.Revisions], [Region.Revision], [Region.OneOffs],
-//     [Cloud.Calls], [Cloud.Counts].
+//     [Region.History], [Cloud.Calls], [Cloud.Counts].
 //
 // A Cloud has the methods of its default [Region]; [Cloud.In] gives any other. A request belongs
 // to the region it is signed for, and to the account whose twelve digits are in its access key id

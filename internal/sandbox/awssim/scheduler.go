@@ -50,6 +50,7 @@ func (s *service) observeTasks(now time.Time) {
 }
 
 func (s *service) noteFailure(t *task, now time.Time) {
+	s.recordFailure(t)
 	d := t.deployment
 	d.updated = now
 	d.failureStreak++

@@ -42,6 +42,7 @@ type service struct {
 
 	wake      time.Time // when the scheduler next has something to do; zero if never
 	snapshots []snapshot
+	history   History
 }
 
 // deployment is an entry of deployments[] and, under the same digits, a service revision.
@@ -99,6 +100,7 @@ func (s *service) advance(now time.Time) {
 		at := s.wake
 		s.remember(at)
 		s.reconcile(at)
+		s.recordMoment(at)
 		s.forgetTasks(at)
 	}
 	s.forgetTasks(now)

@@ -121,6 +121,7 @@ func (r *request) create(in serviceRequest, seeding *revision) (*service, error)
 		c.services = slices.DeleteFunc(c.services, func(other *service) bool { return other == previous })
 	}
 	c.byName[s.name], c.services = s, append(c.services, s)
+	defer s.recordWrite(r, "CreateService")()
 	s.deploy(r.now, v, settings, r.origin)
 	s.wake = r.now
 	return s, nil
@@ -173,6 +174,7 @@ func updateService(r *request, in serviceRequest) (out serviceReply, err error) 
 	if err := cmp.Or(in.checkCount(s.daemon), config.validate(s.daemon), v.checkLaunch(launchType, false, settings.Network), settings.checkBalancers(v)); err != nil {
 		return out, err
 	}
+	defer s.recordWrite(r, "UpdateService")()
 	s.change(r.now, func() {
 		s.desired, s.config, s.settings, s.launchType = valueOr(in.DesiredCount, s.desired), config, inPlace, launchType
 		if deploys {

@@ -75,6 +75,7 @@ func tagResource(r *request, in tagRequest) (out struct{}, err error) {
 	}
 	merged, err := withTags(*tags, in.Tags)
 	if err == nil {
+		defer r.recordTagging(in.ResourceArn, "TagResource")()
 		*tags = merged
 	}
 	return out, err
@@ -83,6 +84,7 @@ func tagResource(r *request, in tagRequest) (out struct{}, err error) {
 func untagResource(r *request, in tagRequest) (out struct{}, err error) {
 	tags, err := r.tagsOf(in.ResourceArn)
 	if err == nil {
+		defer r.recordTagging(in.ResourceArn, "UntagResource")()
 		*tags = slices.DeleteFunc(slices.Clone(*tags), func(t tag) bool { return slices.Contains(in.TagKeys, t.Key) })
 	}
 	return out, err

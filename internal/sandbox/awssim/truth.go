@@ -137,9 +137,11 @@ type Revision struct {
 	Origin     Origin
 	Active     bool
 	Registered time.Time
-	Containers []Container
-	Tags       map[string]string
-	Definition json.RawMessage // as stored, without read-only members: a valid register request
+	// Deregistered is zero while it is active.
+	Deregistered time.Time
+	Containers   []Container
+	Tags         map[string]string
+	Definition   json.RawMessage // as stored, without read-only members: a valid register request
 }
 
 // Revisions returns a family's revisions, oldest first.
@@ -168,7 +170,7 @@ func (v *revision) truth() Revision {
 	}
 	return Revision{
 		Name: v.name(), ARN: v.arn(), Origin: v.origin, Active: v.deregistered.IsZero(), Registered: v.registered,
-		Containers: v.containers(nil), Tags: tags, Definition: v.document,
+		Deregistered: v.deregistered, Containers: v.containers(nil), Tags: tags, Definition: v.document,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,9 @@ import (
 
 // lag is how far a stale read is behind.
 const lag = 2 * time.Second
+
+// expiredCode is how AWS refuses a call whose credentials have expired.
+const expiredCode = "ExpiredTokenException"
 
 // strikes decides from what a call is and when it comes, not from how many came before it, so that
 // the order of concurrent calls does not change which ones a seed breaks.
@@ -39,17 +43,8 @@ func (w *world) drawFaults() {
 			return w.strikes(map[bool]int{false: reads, true: writes}[c.Write], effect, c.Action, c.Subject, c.At.UnixNano())
 		}})
 	}
-	for _, optional := range []string{"ServiceDeployments", "DescribeServiceRevisions", "StopServiceDeployment", "GetLogEvents", "ListTasks"} {
-		if w.chance(15) {
-			w.note("denied: %s", optional)
-			w.AWS.Inject(awssim.Fault{Effect: awssim.Deny, When: func(c awssim.Call) bool { return strings.HasSuffix(c.Action, optional) }})
-			w.blinded = w.blinded || optional == "ServiceDeployments" || optional == "ListTasks"
-		}
-	}
-	if w.chance(4) {
-		w.AWS.Inject(awssim.Fault{Effect: awssim.Deny, Action: pick(w, "UpdateService", "RegisterTaskDefinition"), Skip: 1})
-		w.refused = true
-	}
+	w.drawDenials()
+	w.Azure.Before(func(armsim.Call) { time.Sleep(w.latency) })
 	for i, fault := range []armsim.Fault{
 		{Error: armsim.ServerError(503)},
 		{Error: armsim.Throttled(3 * time.Second)},
@@ -71,10 +66,29 @@ func (w *world) drawFaults() {
 	}
 }
 
+// drawDenials takes permissions away: often those that are optional, and seldom one that is not.
+func (w *world) drawDenials() {
+	optional := []string{"ServiceDeployments", "DescribeServiceRevisions", "StopServiceDeployment", "GetLogEvents", "ListTasks", "DeregisterTaskDefinition"}
+	if !slices.ContainsFunc(w.steps, func(s *step) bool { return s.kind == "task" }) {
+		optional = append(optional, "DescribeTasks")
+	}
+	for _, suffix := range optional {
+		if w.chance(12) {
+			w.note("denied: %s", suffix)
+			w.AWS.Inject(awssim.Fault{Effect: awssim.Deny, When: func(c awssim.Call) bool { return strings.HasSuffix(c.Action, suffix) }})
+		}
+	}
+	if w.chance(5) {
+		action := pick(w, "UpdateService", "RegisterTaskDefinition", "TagResource")
+		w.note("denied after its first call: %s", action)
+		w.AWS.Inject(awssim.Fault{Effect: awssim.Deny, Action: action, Skip: 1})
+	}
+}
+
 // releaseOutsiders starts the other people, and the expiry of our credentials.
 func (w *world) releaseOutsiders() {
 	later := func(percent int, what string, act func()) {
-		if after := w.upTo(25 * time.Second); w.chance(percent) {
+		if after := w.upTo(pick(w, 25*time.Second, 25*time.Second, time.Minute)); w.chance(percent) {
 			w.outsiders.Go(func() {
 				time.Sleep(after)
 				w.note("outsider: %s", what)
@@ -86,9 +100,17 @@ func (w *world) releaseOutsiders() {
 		switch s.kind {
 		case "service":
 			image := "example/" + s.name + ":theirs-" + pick(w, "good", "good", "crash")
-			later(12, "deploys "+image, func() { w.AWS.DeployImage("prod", s.name, image) })
+			later(15, "deploys "+image, func() {
+				if w.exists(s) {
+					w.AWS.DeployImage(cluster, s.name, image)
+				}
+			})
 			count := 1 + w.dice.IntN(5)
-			later(10, "scales "+s.name, func() { w.AWS.Scale("prod", s.name, count) })
+			later(10, fmt.Sprint("scales ", s.name, " to ", count), func() {
+				if w.exists(s) {
+					w.AWS.Scale(cluster, s.name, count)
+				}
+			})
 			later(15, "holds "+s.family, func() { w.AWS.HoldFamily(s.family, 3*time.Second) })
 		case "nsg":
 			for i := range 3 {
@@ -104,15 +126,28 @@ func (w *world) releaseOutsiders() {
 		w.Azure.Drain(armsim.DefaultSubscription)
 	})
 	if w.chance(6) {
-		w.blinded = true
 		later(100, "our credentials expire for a minute", func() {
-			renewAWS := w.AWS.Inject(awssim.Fault{Effect: awssim.Refuse, Code: "ExpiredTokenException", Message: "The security token included in the request is expired"})
+			renewAWS := w.AWS.Inject(awssim.Fault{Effect: awssim.Refuse, Code: expiredCode, Message: "The security token included in the request is expired"})
 			renewAzure := w.Azure.Inject(armsim.Fault{Error: armsim.ExpiredToken()})
 			time.Sleep(time.Minute)
 			renewAWS()
 			renewAzure()
 		})
 	}
+}
+
+func (w *world) exists(service *step) bool { return w.AWS.Service(cluster, service.name).Status != "" }
+
+// crashInBake is called as a service begins to bake.
+func (w *world) crashInBake(s *step) {
+	if s.crashAfter == 0 {
+		return
+	}
+	w.outsiders.Go(func() {
+		time.Sleep(s.crashAfter)
+		w.note("a task of %s crashes", s.name)
+		w.AWS.CrashTasks(cluster, s.name, 1)
+	})
 }
 
 // raceOurWrite may add a rule between our read of a group and our write to it.

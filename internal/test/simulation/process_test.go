@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,68 +20,100 @@ import (
 	"github.com/slipway/slipway/ui"
 )
 
-// play runs slipway until one of its processes lives to its end.
+// An interruption is how a process is stopped before its end.
+type interruption string
+
+const (
+	uninterrupted  interruption = ""
+	killed         interruption = "kill"
+	detached       interruption = "detach"
+	abortsAndQuits interruption = "detach with abort"
+)
+
+// play runs slipway until one of its processes reaches its end with no gate shut.
 func (w *world) play() {
 	w.releaseOutsiders()
 	req := w.req
-	for crashes := pick(w, 0, 0, 1, 1, 2); ; crashes-- {
-		p := w.runProcess(req, crashes > 0)
-		if !p.dead.Load() {
+	for left := pick(w, 0, 0, 1, 1, 2); ; left-- {
+		how := uninterrupted
+		if left > 0 {
+			how = pick(w, killed, killed, killed, detached, detached, abortsAndQuits)
+		}
+		p := w.runProcess(req, how)
+		gates := p.shutGates()
+		if !p.interrupted.Load() && len(gates) == 0 {
 			break
 		}
 		time.Sleep(lag + pick(w, time.Second, time.Second, 10*time.Second, 10*time.Minute))
-		if req = w.req; w.chance(60) {
+		switch {
+		case !p.interrupted.Load():
+			req.Resume, req.Approve = p.id, slices.Concat(req.Approve, gates)
+			w.saw("resume after a gate")
+		case p.resumable() && w.chance(65):
 			req.Resume = p.id
-			w.saw("resume after a crash")
-		} else {
-			w.saw("deploy after a crash")
-			w.mu.Lock()
-			for _, s := range w.steps {
-				s.attempts++
-			}
-			w.mu.Unlock()
+			w.saw("resume after a " + string(how))
+		default:
+			req = w.req
+			w.saw("deploy after a " + string(how))
 		}
 	}
 	w.outsiders.Wait()
 	time.Sleep(time.Minute)
 }
 
-// A process is one run of slipway, which may be killed.
+// A process is one life of slipway: a new run, or one that it resumes.
 type process struct {
 	*world
 	*engine.Run
+	run     *run
 	id      string
-	resumed bool
 	started time.Time
 	next    http.RoundTripper
 	shown   chan event.Event
+	helpers sync.WaitGroup
 
-	// The process dies when countdown reaches 0: it falls at each request and at each reply.
-	countdown atomic.Int64
-	dead      atomic.Bool
-	die       func()
-	// These belong to the goroutine that reads the events.
-	verdicts map[string]event.Verdict
-	planned  map[string]event.Planned
+	// The process is interrupted when countdown reaches 0: it falls at each request and at each reply.
+	countdown                   atomic.Int64
+	interrupt                   func()
+	interrupted, dead, detached atomic.Bool
+
+	// The rest belongs to the goroutine that reads the events.
+	confirmed bool
+	verdicts  map[string]event.Verdict
+	// standing holds the verdicts of the journal that this process has yet to repeat.
+	standing map[string]event.Verdict
+	// rollbackDue says that --on-failure rollback has cause to act, and no retry has come since.
+	rollbackDue bool
+	finished    *event.RunFinished
 }
 
-func (w *world) runProcess(req engine.Request, doomed bool) *process {
-	w.note("process: %+v", req)
+func (w *world) runProcess(req engine.Request, how interruption) *process {
+	w.note("process: resume %q, approve %v", req.Resume, req.Approve)
 	p := &process{
-		world: w, resumed: req.Resume != "", id: req.Resume, started: time.Now(), next: wire.Transport(w.Sandbox),
-		shown: make(chan event.Event), verdicts: map[string]event.Verdict{}, planned: map[string]event.Planned{},
+		world: w, id: req.Resume, started: time.Now(), next: wire.Transport(w.Sandbox),
+		shown: make(chan event.Event), verdicts: map[string]event.Verdict{},
 	}
+	p.joinRun(req)
 	ctx, kill := context.WithCancel(w.t.Context())
 	defer kill()
 	stateDir, survivor, powerCut := w.Engine.StateDir, w.t.TempDir(), w.chance(50)
-	p.die = sync.OnceFunc(func() {
+	running := make(chan struct{})
+	p.interrupt = func() {
+		p.interrupted.Store(true)
+		if how != killed {
+			p.helpers.Go(func() {
+				<-running
+				p.detach(ctx, how == abortsAndQuits)
+			})
+			return
+		}
 		p.dead.Store(true)
-		w.note("killed")
+		w.note("killed; power cut: %v", powerCut)
 		w.copyJournals(stateDir, survivor, powerCut)
 		kill()
-	})
-	if doomed {
-		p.countdown.Store(1 + w.dice.Int64N(int64(25*len(w.steps))))
+	}
+	if how != uninterrupted {
+		p.countdown.Store(1 + w.dice.Int64N(int64(pick(w, 25, 60)*len(w.steps))))
 	}
 	opts := w.Engine
 	opts.Transport, opts.Debug = p, slog.New(slog.NewTextHandler(output{w}, &slog.HandlerOptions{Level: slog.LevelDebug}))
@@ -90,26 +123,44 @@ func (w *world) runProcess(req engine.Request, doomed bool) *process {
 		w.t.Errorf("the run did not start: %v", err)
 		return p
 	}
-	var helpers sync.WaitGroup
-	helpers.Go(func() {
+	close(running)
+	p.helpers.Go(func() {
 		_, _ = ui.Show(w.t.Context(), p, ui.Options{Format: ui.Plain, Out: output{w}, Err: output{w}, Summary: output{w}, Environ: []string{}})
 	})
 	settled := make(chan struct{}, 1)
 	if dice := rand.New(rand.NewPCG(w.seed, w.dice.Uint64())); req.Interactive {
-		helpers.Go(func() { p.operate(ctx, dice, settled) })
+		p.helpers.Go(func() { p.operate(ctx, dice, settled) })
 	}
 	hung := time.AfterFunc(3*time.Hour, func() { w.t.Error("the run hangs"); kill() })
 	defer hung.Stop()
+	p.readEvents(ctx, settled)
+	kill()
+	p.helpers.Wait()
+	if p.dead.Load() {
+		w.Engine.StateDir = survivor
+	}
+	return p
+}
+
+// readEvents judges each event, acts on it and passes it on to the front end, until the last.
+func (p *process) readEvents(ctx context.Context, settled chan<- struct{}) {
+	defer close(p.shown)
+	phases := map[string]event.PhaseName{}
 	for e := range p.Run.Events() {
 		p.id = e.Head().Run
 		if !p.dead.Load() {
-			w.noteEvent(e)
+			p.noteEvent(e)
 			p.judge(e)
 		}
 		switch e := e.(type) {
 		case *event.ConfirmationNeeded:
 			_ = p.Do(ctx, event.Confirm{Step: e.Step})
 			continue
+		case *event.Phase:
+			if phases[e.Step] != e.Phase {
+				p.enterPhase(ctx, p.byID[e.Step], e.Phase)
+			}
+			phases[e.Step] = e.Phase
 		case *event.RunSettled:
 			select {
 			case settled <- struct{}{}:
@@ -118,13 +169,30 @@ func (w *world) runProcess(req engine.Request, doomed bool) *process {
 		}
 		p.shown <- e
 	}
-	close(p.shown)
-	kill()
-	helpers.Wait()
-	if p.dead.Load() {
-		w.Engine.StateDir = survivor
+}
+
+func (p *process) enterPhase(ctx context.Context, s *step, phase event.PhaseName) {
+	switch {
+	case phase == event.PhaseBaking:
+		p.crashInBake(s)
+	case phase == event.PhaseGate && p.req.Interactive:
+		p.helpers.Go(func() { p.openGate(ctx, s) })
 	}
-	return p
+}
+
+func (p *process) resumable() bool { return p.dead.Load() || p.offersResume() }
+
+func (p *process) offersResume() bool { return p.finished != nil && p.finished.Resume != "" }
+
+// shutGates returns the gated steps that a resume has yet to approve.
+func (p *process) shutGates() (ids []string) {
+	for _, s := range p.steps {
+		shut := s.gate && !p.run.asked(s).approved
+		if shut && p.verdicts[s.id()] == event.Skipped && p.offersResume() {
+			ids = append(ids, s.id())
+		}
+	}
+	return ids
 }
 
 // Events lets a front end show what the judge has seen.
@@ -148,7 +216,7 @@ func (p *process) RoundTrip(req *http.Request) (*http.Response, error) {
 
 func (p *process) lives() bool {
 	if p.countdown.Add(-1) == 0 {
-		p.die()
+		p.interrupt()
 	}
 	return !p.dead.Load()
 }
@@ -168,61 +236,6 @@ func (w *world) copyJournals(from, to string, powerCut bool) {
 		if err := os.WriteFile(filepath.Join(to, "runs", filepath.Base(path)), content, 0o600); err != nil {
 			w.t.Error(err)
 		}
-	}
-}
-
-// operate presses keys at random, and leaves once all has settled.
-func (p *process) operate(ctx context.Context, dice *rand.Rand, settled chan struct{}) {
-	for range dice.IntN(8) {
-		time.Sleep(time.Duration(dice.Int64N(int64(8 * time.Second))))
-		s := p.steps[dice.IntN(len(p.steps))]
-		switch dice.IntN(9) {
-		case 0, 1:
-			p.press(ctx, event.Abort{Step: s.id()}, func(each *step) { each.abortAsked = each.abortAsked || each == s })
-		case 2:
-			if dice.IntN(3) == 0 {
-				p.press(ctx, event.Abort{}, func(each *step) { each.abortAsked = true })
-			}
-		case 3, 4:
-			p.press(ctx, event.Retry{Step: []string{s.id(), ""}[dice.IntN(2)]}, func(each *step) { each.attempts++ })
-		case 5:
-			p.press(ctx, event.RollBack{Step: s.id()}, func(each *step) { each.rollbackAsked = each.rollbackAsked || each == s })
-		case 6:
-			p.press(ctx, event.Pause{Paused: true}, func(*step) {})
-		default:
-			for _, query := range []event.Query{event.TasksQuery{Step: s.id()}, event.LogsQuery{Step: s.id()}, event.RulesQuery{Step: s.id()}} {
-				answer, err := p.Ask(ctx, query)
-				p.note("asked %T: %v %v", query, answer, err)
-			}
-		}
-	}
-	for ctx.Err() == nil {
-		_ = p.Do(ctx, event.Pause{})
-		// Nothing is left to abort exactly when the run has settled.
-		if _, err := p.Ask(ctx, event.ConsequenceQuery{Command: event.Abort{}}); err != nil && p.Do(ctx, event.Pause{}) == nil {
-			if _, err := p.Ask(ctx, event.ConsequenceQuery{Command: event.Abort{}}); err != nil {
-				_ = p.Do(ctx, event.Detach{})
-				return
-			}
-		}
-		select {
-		case <-settled:
-		case <-ctx.Done():
-		case <-time.After(20 * time.Second):
-		}
-	}
-}
-
-// press tells the judge first, since the command's events may come before Do returns.
-func (p *process) press(ctx context.Context, command event.Command, allow func(*step)) {
-	p.mu.Lock()
-	for _, s := range p.steps {
-		allow(s)
-	}
-	p.mu.Unlock()
-	p.note("operator: %#v", command)
-	if err := p.Do(ctx, command); err != nil {
-		p.note("refused: %v", err)
 	}
 }
 

@@ -37,7 +37,7 @@ func TestSimulation(t *testing.T) {
 				w.play()
 				w.judgeTheEnd()
 				if *only != 0 {
-					t.Logf("%s\n%s\n%s", w.manifest(), w.transcript.String(), w.record())
+					t.Log(w.replay())
 				}
 				mu.Lock()
 				defer mu.Unlock()

@@ -1,0 +1,183 @@
+package awssim
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// History is all that has happened to a service. It is kept only with Options.KeepHistory.
+// Its maps are shared, and must not be changed.
+type History struct {
+	Moments  []Moment      // oldest first; each holds until the next
+	Writes   []Write       // oldest first
+	Failures []TaskFailure // in the order in which the tasks began to stop
+}
+
+// Moment is a service's state from a time on. The zero Moment is that of a service that does not
+// exist.
+type Moment struct {
+	At time.Time
+	// Revision is what the service is set to run. The other two are of its primary deployment.
+	Revision, PrimaryID, RolloutState string
+	// CompletedID and CompletedRevision are those of the last deployment that completed, if any.
+	CompletedID, CompletedRevision string
+	// Origin is who started the newest deployment. A rollback by ECS is not one.
+	Origin  Origin
+	Desired int
+	Running map[string]int // tasks by revision
+	Steady  bool
+	// Settings holds each value that a write can set, but for the revision, as JSON under its path
+	// in the request: "desiredCount", "deploymentConfiguration.maximumPercent". A tag is "tags.KEY".
+	Settings map[string]string
+}
+
+// Write is a call that was carried out on a service, whether or not it changed anything.
+type Write struct {
+	At            time.Time
+	Action        string // "UpdateService"
+	Origin        Origin
+	Deployment    string // the id of the one that it started, if any
+	Before, After Moment
+}
+
+// TaskFailure is a service's task that stopped through a fault of its own.
+type TaskFailure struct {
+	At           time.Time // when it began to stop
+	DeploymentID string
+}
+
+// History returns the past of a service up to now, whatever faults hide from clients.
+func (r *Region) History(cluster, name string) History {
+	defer r.cloud.lock()()
+	s, now := r.serviceAt(cluster+"/"+name), time.Now()
+	if s == nil || !r.cloud.options.KeepHistory {
+		return History{}
+	}
+	s.advance(now)
+	failures := slices.Clone(s.history.Failures)
+	for _, t := range s.tasks {
+		if t.failed && reached(t.stopping, now) {
+			failures = append(failures, t.failure())
+		}
+	}
+	slices.SortStableFunc(failures, func(a, b TaskFailure) int { return a.At.Compare(b.At) })
+	return History{Moments: slices.Clip(s.history.Moments), Writes: slices.Clip(s.history.Writes), Failures: failures}
+}
+
+// During returns the moments that held at any time from one instant to another, both included.
+func (h History) During(from, to time.Time) []Moment {
+	first, end := 0, 0
+	for i, m := range h.Moments {
+		if m.At.Before(from) {
+			first = i
+		}
+		if !m.At.After(to) {
+			end = i + 1
+		}
+	}
+	return h.Moments[min(first, end):end]
+}
+
+func (t *task) failure() TaskFailure {
+	return TaskFailure{At: t.stopping, DeploymentID: t.deployment.name()}
+}
+
+func (s *service) keepsHistory() bool { return s.cloud().options.KeepHistory }
+
+func (s *service) recordFailure(t *task) {
+	if s.keepsHistory() {
+		s.history.Failures = append(s.history.Failures, t.failure())
+	}
+}
+
+// recordMoment follows a turn of the scheduler, which changes no setting unless it rolls back.
+func (s *service) recordMoment(now time.Time) {
+	if !s.keepsHistory() {
+		return
+	}
+	if last := s.lastMoment(); last.PrimaryID == s.primary().name() {
+		s.appendMoment(now, last.Settings)
+	} else {
+		s.appendMoment(now, s.flatSettings())
+	}
+}
+
+// recordWrite is called just before a write takes effect, and what it returns just after.
+func (s *service) recordWrite(r *request, action string) (done func()) {
+	if !s.keepsHistory() {
+		return func() {}
+	}
+	s.advance(r.now)
+	write := Write{At: r.now, Action: action, Origin: r.origin, Before: s.lastMoment()}
+	var newest *attempt
+	if len(s.attempts) > 0 {
+		newest = s.latest()
+	}
+	return func() {
+		s.appendMoment(r.now, s.flatSettings())
+		write.After = s.lastMoment()
+		if s.latest() != newest {
+			write.Deployment = s.latest().target.name()
+		}
+		s.history.Writes = append(s.history.Writes, write)
+	}
+}
+
+// recordTagging is recordWrite for a resource that may be a service.
+func (r *request) recordTagging(arn, action string) (done func()) {
+	if s := r.serviceAt(r.localName("service", arn)); s != nil {
+		return s.recordWrite(r, action)
+	}
+	return func() {}
+}
+
+func (s *service) lastMoment() Moment {
+	if len(s.history.Moments) == 0 {
+		return Moment{}
+	}
+	return s.history.Moments[len(s.history.Moments)-1]
+}
+
+func (s *service) appendMoment(now time.Time, settings map[string]string) {
+	primary := s.primary()
+	m := Moment{
+		At: now, Revision: primary.revision.name(), PrimaryID: primary.name(), RolloutState: primary.state, Origin: s.latest().origin,
+		Desired: s.desired, Running: map[string]int{}, Steady: s.steady, Settings: settings,
+	}
+	if d := s.lastCompleted; d != nil {
+		m.CompletedID, m.CompletedRevision = d.name(), d.revision.name()
+	}
+	for _, d := range s.deployments {
+		if running := s.count(d, now).running; running > 0 {
+			m.Running[d.revision.name()] += running
+		}
+	}
+	s.history.Moments = append(s.history.Moments, m)
+}
+
+func (s *service) flatSettings() map[string]string {
+	tags := map[string]string{}
+	for _, t := range s.tags {
+		tags[t.Key] = t.Value
+	}
+	flat := map[string]string{}
+	flatten(flat, "", encode(struct {
+		revisionSettings
+		serviceSettings
+		Desired int               `json:"desiredCount"`
+		Config  deploymentConfig  `json:"deploymentConfiguration"`
+		Tags    map[string]string `json:"tags"`
+	}{s.primary().settings, s.settings, s.desired, s.config, tags}))
+	return flat
+}
+
+func flatten(flat map[string]string, prefix string, members json.RawMessage) {
+	for key, value := range decoded[object](members) {
+		if value[0] == '{' {
+			flatten(flat, prefix+key+".", value)
+		} else {
+			flat[prefix+key] = string(value)
+		}
+	}
+}
