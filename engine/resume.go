@@ -67,19 +67,3 @@ func (r *Run) replayPlan(s *slot) {
 	}
 	r.announce(s)
 }
-
-// checkTarget refuses to resume a step under credentials that lead somewhere else.
-func (s *slot) checkTarget(plan step.Plan) error {
-	if s.past == nil || s.past.Planned == nil || s.past.Planned.Target == plan.Target {
-		return nil
-	}
-	was := s.past.Planned.Target
-	if was.Account == plan.Target.Account && was.Region == plan.Target.Region && was.Subscription == plan.Target.Subscription {
-		return nil
-	}
-	where := "account " + was.Account + " in " + was.Region
-	if was.Subscription != "" {
-		where = "subscription " + was.Subscription
-	}
-	return fmt.Errorf("the run acted on %s, and your credentials now lead elsewhere; use the same profile as before", where)
-}

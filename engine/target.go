@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/step"
+)
+
+// checkTarget refuses to resume a step under credentials that lead somewhere else.
+//
+// Where the target comes from a secret, the journal has only its mask. The check then goes by the
+// step's files, which have been found to render as before, and else by the ARNs and resource ids
+// that the step wrote to.
+func (s *slot) checkTarget(plan step.Plan) error {
+	if s.past == nil || s.past.Planned == nil {
+		return nil
+	}
+	was, now, aws := s.past.Planned.Target, plan.Target, s.spec.AWS
+	for _, part := range []struct{ name, was, now, declared string }{
+		{"account", was.Account, now.Account, cmp.Or(aws.Account, accountOf(aws.RoleARN))},
+		{"region", was.Region, now.Region, aws.Region},
+		{"subscription", was.Subscription, now.Subscription, s.spec.Azure.Subscription},
+	} {
+		var same bool
+		switch {
+		case !strings.Contains(part.was, event.Mask):
+			same = part.was == part.now
+		case part.declared != "":
+			same = strings.EqualFold(part.declared, part.now)
+		case s.wroteTo(part.now):
+			same = true
+		default:
+			return fmt.Errorf("the run's %s is a secret, and nothing shows that your credentials still lead there; "+
+				"use the same profile as before, or start a new run, which is safe", part.name)
+		}
+		if !same {
+			return fmt.Errorf("the run acted on %s, and your credentials now lead elsewhere; use the same profile as before", describeTarget(was))
+		}
+	}
+	return nil
+}
+
+// wroteTo reports whether an ARN or a resource id in the step's memo has this account, region or
+// subscription.
+func (s *slot) wroteTo(place string) bool {
+	if s.past.Memo == nil {
+		return false
+	}
+	for _, value := range s.past.Memo.Values {
+		if strings.Contains(value, ":"+place+":") || strings.Contains(value, "/subscriptions/"+place+"/") {
+			return true
+		}
+	}
+	return false
+}
+
+func accountOf(roleARN string) string {
+	_, rest, _ := strings.Cut(roleARN, ":iam::")
+	account, _, _ := strings.Cut(rest, ":")
+	return account
+}
+
+func describeTarget(t event.Target) string {
+	if t.Subscription != "" {
+		return "subscription " + t.Subscription
+	}
+	return "account " + t.Account + " in " + t.Region
+}
