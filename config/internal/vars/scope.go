@@ -12,6 +12,7 @@ import (
 	"github.com/slipway/slipway/config/internal/fault"
 	"github.com/slipway/slipway/config/internal/tree"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/text"
 )
 
 var (
@@ -81,14 +82,24 @@ func LooksSecret(name, value string) bool {
 	return secretName.MatchString(name) && !pointerName.MatchString(name) && !strings.HasPrefix(value, "arn:") || urlWithPassword.MatchString(value)
 }
 
-// noteSecrets remembers what stands under a name that looks like a secret's.
+// noteSecrets remembers the parts of a value that look like secrets, by their name or their form.
 func (s *Set) noteSecrets(name string, value *tree.Node) {
 	if LooksSecret(name, value.Text) {
 		s.hide(value)
 		return
 	}
+	for _, secret := range slices.Concat(text.Embedded(value.Str()), text.SecretArguments(value.Strings())) {
+		s.secrets[secret] = true
+	}
+	for _, item := range value.Items {
+		s.noteSecrets(name, item)
+	}
 	for _, p := range value.Pairs {
 		s.noteSecrets(p.Key, p.Value)
+	}
+	// ECS writes an environment variable as {name: DB_PASSWORD, value: …}.
+	if label, labelled := value.Get("name").Str(), value.Get("value"); labelled.IsScalar() {
+		s.noteSecrets(label, labelled)
 	}
 }
 

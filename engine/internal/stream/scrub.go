@@ -2,9 +2,10 @@ package stream
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
-	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/text"
@@ -13,12 +14,23 @@ import (
 // ScrubAnswer makes an answer as safe as an event, except for the environment values that the
 // operator asked to see.
 func (s *Stream) ScrubAnswer(a event.Answer) event.Answer {
-	scrub(reflect.ValueOf(&a).Elem(), s.currentMask())
+	mask, replaced := s.masks()
+	a.Changes, _ = hideChanges(a.Changes, mask)
+	scrub(reflect.ValueOf(&a).Elem(), mask)
+	for i := range a.Logs {
+		a.Logs[i].Text = cutLogLine(replaced.Hide(a.Logs[i].Text))
+	}
+	for i := range a.Tasks {
+		a.Tasks[i].StopReason = replaced.Hide(a.Tasks[i].StopReason)
+	}
 	return a
 }
 
 // ScrubError does the same for an error's text, line by line.
-func (s *Stream) ScrubError(err error) error { return ScrubError(err, s.currentMask()) }
+func (s *Stream) ScrubError(err error) error {
+	mask, _ := s.masks()
+	return ScrubError(err, mask)
+}
 
 // ScrubError returns err with its secrets hidden and each line cleaned.
 func ScrubError(err error, mask text.Mask) error {
@@ -35,7 +47,9 @@ func ScrubError(err error, mask text.Mask) error {
 	return err
 }
 
-func scrubEvent(e event.Event, mask text.Mask) {
+// scrubEvent makes e safe to show and to journal.
+func (s *Stream) scrubEvent(e event.Event) {
+	mask, replaced := s.masks()
 	switch e := e.(type) {
 	case *event.RunStarted:
 		// Step ids must stay what later headers say, even if a secret happens to spell one.
@@ -43,14 +57,52 @@ func scrubEvent(e event.Event, mask text.Mask) {
 	case *event.Planned:
 		needs := e.Needs
 		defer func() { e.Needs = needs }()
-		e.Changes = slices.Clone(e.Changes)
+		var found []string
+		e.Changes, found = hideChanges(e.Changes, mask)
+		s.hideReplaced(found)
 		for i := range e.Changes {
 			if c := &e.Changes[i]; c.Masked {
 				c.From, c.To = hidden(c.From), hidden(c.To)
 			}
 		}
+	case *event.Cause:
+		e.Change = hideChangeSentence(e.Change, mask)
 	}
 	scrub(reflect.ValueOf(e).Elem(), mask)
+	scrubQuotations(e, replaced)
+}
+
+// scrubQuotations hides replaced secrets in what e quotes from containers and clouds, and cuts its
+// log lines. Other fields are left alone, because what a secret replaced may be an ordinary word.
+func scrubQuotations(e event.Event, replaced text.Mask) {
+	switch e := e.(type) {
+	case *event.Log:
+		e.Text = cutLogLine(replaced.Hide(e.Text))
+	case *event.Cause:
+		e.Summary, e.Change = replaced.Hide(e.Summary), replaced.Hide(e.Change)
+		for i, line := range e.Logs {
+			e.Logs[i] = cutLogLine(replaced.Hide(line))
+		}
+	case *event.ServiceMessage:
+		e.Message = replaced.Hide(e.Message)
+	case *event.StepFinished:
+		e.Cause = replaced.Hide(e.Cause)
+	}
+}
+
+// longestLogLine is in bytes. It is the length at which Docker splits a container's lines.
+const longestLogLine = 16 << 10
+
+// cutLogLine must come after masking, which would not recognise half of a secret.
+func cutLogLine(line string) string {
+	if len(line) <= longestLogLine {
+		return line
+	}
+	end := longestLogLine
+	for !utf8.RuneStart(line[end]) {
+		end--
+	}
+	return fmt.Sprintf("%s [cut: %d more bytes]", line[:end], len(line)-end)
 }
 
 func hidden(value *string) *string {

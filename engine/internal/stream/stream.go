@@ -4,6 +4,7 @@ package stream
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,11 +24,11 @@ type Stream struct {
 
 	mu sync.Mutex
 	// run is empty until Open. What is sent before then waits in early.
-	run     string
-	early   []event.Event
-	secrets []string
-	mask    text.Mask
-	unread  []event.Event
+	run   string
+	early []event.Event
+	// known are the manifest's secrets, and replaced those that only plans have shown.
+	known, replaced secretSet
+	unread          []event.Event
 	// taken counts the events that have left unread, and latest holds the number of each step's
 	// newest event, so that latest minus taken is its index there.
 	taken       int
@@ -49,10 +50,10 @@ func New(record func(event.Event)) *Stream {
 
 // Open sends a run's first event, and then those that were sent while the run was being prepared.
 func (s *Stream) Open(run string, first *event.RunStarted) {
+	s.scrubEvent(first)
 	s.mu.Lock()
 	early := s.early
 	s.run, s.early = run, nil
-	scrubEvent(first, s.mask)
 	s.queue(first)
 	s.mu.Unlock()
 	for _, e := range early {
@@ -68,13 +69,33 @@ func (s *Stream) Events() <-chan event.Event { return s.out }
 func (s *Stream) Hide(secrets []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.secrets = append(s.secrets, secrets...)
-	s.mask = text.NewMask(s.secrets...)
+	s.known.add(secrets)
+}
+
+func (s *Stream) hideReplaced(secrets []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.replaced.add(secrets)
+}
+
+// A secretSet is values, and the mask for them.
+type secretSet struct {
+	values []string
+	mask   text.Mask
+}
+
+func (s *secretSet) add(values []string) {
+	before := len(s.values)
+	s.values = append(s.values, values...)
+	slices.Sort(s.values)
+	if s.values = slices.Compact(s.values); len(s.values) > before {
+		s.mask = text.NewMask(s.values...)
+	}
 }
 
 // Send stamps and scrubs e, and queues it. It never waits for the reader.
 func (s *Stream) Send(e event.Event) {
-	scrubEvent(e, s.currentMask())
+	s.scrubEvent(e)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -107,7 +128,7 @@ func (s *Stream) queue(e event.Event) {
 // Close sends the last event. It calls recorded after record has seen that event, and before the
 // reader does.
 func (s *Stream) Close(last *event.RunFinished, recorded func()) {
-	scrubEvent(last, s.currentMask())
+	s.scrubEvent(last)
 	s.mu.Lock()
 	s.closed = true
 	s.stamp(last)
@@ -186,10 +207,10 @@ func (s *Stream) backlog() int {
 	return len(s.unread)
 }
 
-func (s *Stream) currentMask() text.Mask {
+func (s *Stream) masks() (known, replaced text.Mask) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.mask
+	return s.known.mask, s.replaced.mask
 }
 
 func signal(c chan struct{}) {
