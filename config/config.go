@@ -4,6 +4,7 @@ package config
 
 import (
 	"context"
+	"io"
 	"os"
 	"slices"
 
@@ -34,6 +35,9 @@ type Options struct {
 	Region, Profile, Account, Subscription string
 	// LookupEnv reads ${env.NAME}. Nil means os.LookupEnv.
 	LookupEnv func(string) (string, bool)
+	// Open opens a file to read. Nil means os.Open. A caller that loads more than once can use it
+	// to serve again what it has read from a pipe.
+	Open func(path string) (io.ReadCloser, error)
 	// Ecspresso is what ecspresso projects need in order to be rendered.
 	Ecspresso EcspressoOptions
 }

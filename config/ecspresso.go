@@ -16,7 +16,7 @@ func (l *loader) ecspressoReader() *ecspresso.Reader {
 	}
 	given := l.opts.Ecspresso
 	opts := ecspresso.Options{
-		Dir: l.opts.Dir, LookupEnv: l.opts.LookupEnv, EnvFiles: given.EnvFiles, ExtStr: given.ExtStr,
+		Dir: l.opts.Dir, LookupEnv: l.opts.LookupEnv, Open: l.opts.Open, EnvFiles: given.EnvFiles, ExtStr: given.ExtStr,
 		ExtCode: given.ExtCode, TFState: given.TFState, AllowExternal: given.AllowExternal,
 	}
 	if given.Lookup != nil {

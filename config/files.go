@@ -54,7 +54,7 @@ func (l *loader) readText(file string, namedAt spec.Position) (string, bool) {
 		l.faults.Add(namedAt, "a file's path is empty; check the variable that fills it in")
 		return "", false
 	}
-	data, err := tree.ReadFile(l.absolute(file))
+	data, err := tree.Opener(l.opts.Open).ReadFile(l.absolute(file))
 	if err != nil {
 		l.faults.Add(namedAt, "cannot read %s: %v", file, err)
 		return "", false

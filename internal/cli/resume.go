@@ -12,15 +12,17 @@ import (
 
 func (a *app) resume() *cobra.Command {
 	s := &session{}
+	var given replacements
 	cmd := &cobra.Command{
 		Use:     "resume [RUN]",
 		GroupID: groupRelease,
 		Short:   "Continue an interrupted run",
 		Long: `Continue an interrupted run: the newest, unless one is named. It reads the run's files again, and
-refuses if they render differently, so give the same --var values. Steps that had started are
-followed to how they really ended, and are not deployed again.`,
+refuses if they render differently, so give the same --var values, and any file that the run read
+from a pipe. Steps that had started are followed to how they really ended, and are not deployed again.`,
 		Example: `  slipway resume
-  slipway resume 20261225-093140 --var tag=v42 --yes`,
+  slipway resume 20261225-093140 --var tag=v42 --yes
+  slipway resume --var-file <(terraform output -json)`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -35,12 +37,14 @@ followed to how they really ended, and are not deployed again.`,
 			if err := s.restore(past.Dir, past.Args); err != nil {
 				return err
 			}
+			s.replacements = &given
 			s.req.Resume, s.req.Verb, s.req.Steps = past.Run, past.Verb, past.Steps
 			return a.run(cmd.Context(), s)
 		},
 	}
 	cmd.Flags().SortFlags = false
 	s.addValues(cmd.Flags())
+	given.addTo(cmd.Flags())
 	s.addWriting(cmd)
 	return cmd
 }

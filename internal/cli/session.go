@@ -24,6 +24,8 @@ type session struct {
 	output
 	req         engine.Request
 	onInterrupt interruption
+	// replacements is set for a resumed run.
+	replacements *replacements
 }
 
 // command completes cmd with the flags that every verb has, and has it run the verb on its arguments.
@@ -94,10 +96,16 @@ func (s *session) start(ctx context.Context, reach access.Options, stateDir stri
 	if s.req.Verb.Writes() && !s.req.Yes && s.format != ui.Console && !canPrompt() {
 		return nil, errors.New("there is no terminal on which to confirm the plan; read it with `slipway plan`, then add --yes")
 	}
+	if s.replacements != nil {
+		if err := s.replaceFiles(*s.replacements); err != nil {
+			return nil, err
+		}
+	}
 	opts, err := s.options(s.req.Steps)
 	if err != nil {
 		return nil, err
 	}
+	opts.Open = new(pipeCache).open
 	opts.Ecspresso.Lookup = lookup.New(reach)
 	s.req.Load = func(ctx context.Context) (config.Manifest, error) { return config.Load(ctx, opts) }
 	s.req.Interactive = s.format == ui.Console

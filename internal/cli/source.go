@@ -113,6 +113,11 @@ func (s *source) origin() engine.Origin {
 	if o.Ecspresso.AllowExternal {
 		add("allow-external", "true")
 	}
+	for _, flag := range s.fileFlags(replacements{}) {
+		for range flag.needed(s.opts.Dir) {
+			origin.Again = append(origin.Again, flag.name, "PATH")
+		}
+	}
 	again := func(flag string, items []string) {
 		for _, item := range items {
 			name, _, _ := strings.Cut(item, "=")

@@ -23,6 +23,7 @@ type Options struct {
 	TFState         string
 	AllowExternal   bool
 	LookupEnv       func(string) (string, bool)
+	Open            tree.Opener
 	// Lookup is nil offline.
 	Lookup func(context.Context, Question) (string, error)
 }
@@ -140,7 +141,7 @@ func (r *Reader) locate(file string) string {
 }
 
 func (r *Reader) readText(file string, namedAt spec.Position) (string, bool) {
-	data, err := tree.ReadFile(r.locate(file))
+	data, err := r.opts.Open.ReadFile(r.locate(file))
 	if err != nil {
 		r.faults.Add(namedAt, "cannot read %s: %v", file, err)
 		return "", false

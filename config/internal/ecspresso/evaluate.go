@@ -157,7 +157,7 @@ func (p *pass) run(language render.Language, file, text string) (string, error) 
 
 func (p *pass) importFile(file string) (string, error) {
 	p.imported = true
-	data, err := tree.ReadFile(p.locate(file))
+	data, err := p.opts.Open.ReadFile(p.locate(file))
 	if err != nil {
 		return "", fmt.Errorf("cannot import %s: %w", file, err)
 	}

@@ -159,7 +159,7 @@ func (p *pass) readState(src stateSource) (*tfstate.State, error) {
 		}
 		content = object
 	default:
-		data, err := tree.ReadFileUpTo(p.locate(src.file), maxState)
+		data, err := p.opts.Open.ReadFileUpTo(p.locate(src.file), maxState)
 		if err != nil {
 			return nil, fmt.Errorf("%w, or %s", err, pullAdvice)
 		}
@@ -180,7 +180,7 @@ func (p *pass) follow(pointer stateSource, backend *tfstate.Backend) (stateSourc
 	dir, config := filepath.Dir(pointer.file), backend.Config
 	workspace, _ := p.getenv("TF_WORKSPACE")
 	if workspace == "" {
-		selected, _ := tree.ReadFile(p.locate(filepath.Join(dir, "environment"))) // absent in the default workspace
+		selected, _ := p.opts.Open.ReadFile(p.locate(filepath.Join(dir, "environment"))) // absent in the default workspace
 		workspace = cmp.Or(strings.TrimSpace(string(selected)), "default")
 	}
 	switch backend.Type {

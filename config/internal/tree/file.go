@@ -18,17 +18,23 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
+// An Opener opens files. A nil one is os.Open.
+type Opener func(path string) (io.ReadCloser, error)
+
 // ReadFile returns the bytes of a file or a pipe, up to MaxBytes. Its error does not repeat the path.
-func ReadFile(path string) ([]byte, error) { return ReadFileUpTo(path, MaxBytes) }
+func (open Opener) ReadFile(path string) ([]byte, error) { return open.ReadFileUpTo(path, MaxBytes) }
 
 // ReadFileUpTo is ReadFile with another limit.
-func ReadFileUpTo(path string, limit int) ([]byte, error) {
-	f, err := os.Open(path)
+func (open Opener) ReadFileUpTo(path string, limit int) ([]byte, error) {
+	if open == nil {
+		open = func(path string) (io.ReadCloser, error) { return os.Open(path) }
+	}
+	f, err := open(path)
 	if err != nil {
 		return nil, explain(err)
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err == nil && info.IsDir() {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return nil, errors.New("it is a folder; name a file in it")
 	}
 	data, err := io.ReadAll(io.LimitReader(f, int64(limit)+1))

@@ -171,7 +171,30 @@ type Process struct {
 // Start starts slipway without a terminal.
 func (s *Shell) Start(args ...string) *Process {
 	s.t.Helper()
-	p := &Process{Cmd: s.Command(args...), t: s.t}
+	return s.start(s.Command(args...))
+}
+
+// Script runs a line of bash to its end, with slipway on its PATH.
+func (s *Shell) Script(line string) Result {
+	s.t.Helper()
+	return s.StartScript(line).Wait()
+}
+
+// StartScript starts a line of bash, with slipway on its PATH. Without bash, the test is skipped.
+func (s *Shell) StartScript(line string) *Process {
+	s.t.Helper()
+	cmd := exec.CommandContext(s.t.Context(), "bash", "-c", line)
+	if cmd.Err != nil {
+		s.t.Skip(cmd.Err)
+	}
+	path := filepath.Dir(Binary(s.t)) + string(os.PathListSeparator) + os.Getenv("PATH")
+	cmd.Dir, cmd.Env = s.Dir, append([]string{"PATH=" + path}, s.Env...)
+	return s.start(cmd)
+}
+
+func (s *Shell) start(cmd *exec.Cmd) *Process {
+	s.t.Helper()
+	p := &Process{Cmd: cmd, t: s.t}
 	p.Stdout, p.Stderr = &p.out, &p.err
 	if err := p.Start(); err != nil {
 		s.t.Fatal(err)
