@@ -135,6 +135,6 @@ func TestARunInProgressCannotBeResumed(t *testing.T) {
 	clitest.Eventually(t, "the first resume", func() bool { return sh.AWS.Counts().ByAction["DescribeServices"] > polls })
 	sh.Run("resume", "-y", "--var", "tag=hang").Want(event.ExitRefused, "another slipway")
 	sh.Run("history").Want(0, "running")
-	_ = first.Process.Signal(syscall.SIGHUP)
+	_ = first.Process.Signal(syscall.SIGTERM)
 	first.Wait().Want(event.ExitUnknown)
 }

@@ -36,7 +36,11 @@ type catcher struct {
 
 func catchSignals(ctx context.Context, abortFirst bool) *catcher {
 	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	// nohup starts a process with SIGHUP ignored, and Notify would undo that.
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	// Caught, a closed pipe fails the write and not the process, so the run goes on to its verdict.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	starting, cancel := context.WithCancel(ctx)
