@@ -79,6 +79,17 @@ Exit codes: 0 all succeeded or unchanged, 1 a step failed, 2 refused before any 
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
+	showHelp := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		// Cobra drops the error of a help text that it could not write.
+		var help strings.Builder
+		cmd.SetOut(&help)
+		showHelp(cmd, args)
+		if err := printOut(help.String()); err != nil {
+			complain(err)
+			a.exitCode = exitOutputLost
+		}
+	})
 	root.AddGroup(
 		&cobra.Group{ID: groupRelease, Title: "Release:"},
 		&cobra.Group{ID: groupOperate, Title: "Operate:"},

@@ -35,10 +35,7 @@ It exits 0 when its scenario ran; the summary names the code that deploy would r
 		ValidArgsFunction: completeScenarios,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if list {
-				for _, scenario := range demo.Scenarios {
-					fmt.Printf("%-9s %s\n", scenario.Name, scenario.Summary)
-				}
-				return nil
+				return listScenarios()
 			}
 			scenario, err := demo.Find(append(args, demo.Scenarios[0].Name)[0])
 			if err != nil {
@@ -53,6 +50,14 @@ It exits 0 when its scenario ran; the summary names the code that deploy would r
 	s.addDrawnTo(cmd)
 	s.addReveal(cmd)
 	return cmd
+}
+
+func listScenarios() error {
+	var list strings.Builder
+	for _, scenario := range demo.Scenarios {
+		fmt.Fprintf(&list, "%-9s %s\n", scenario.Name, scenario.Summary)
+	}
+	return printOut(list.String())
 }
 
 func (a *app) runDemo(cmd *cobra.Command, s *session, scenario demo.Scenario) error {
@@ -78,8 +83,11 @@ func (a *app) runDemo(cmd *cobra.Command, s *session, scenario demo.Scenario) er
 	}
 	s.shown.Simulated = true
 	exitCode, err := s.run(cmd.Context(), reach, "")
-	if exitCode == event.ExitRefused {
+	switch {
+	case exitCode == event.ExitRefused:
 		a.exitCode = exitCode
+	case s.lost:
+		a.exitCode = exitOutputLost
 	}
 	return err
 }
@@ -122,7 +130,9 @@ An image whose tag has the word crash, missing, oom, hang or unhealthy fails in 
 			defer stop()
 			ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer release()
-			fmt.Println("export " + strings.Join(sandbox.Environment(url), "\nexport "))
+			if err := printOut("export " + strings.Join(sandbox.Environment(url), "\nexport ") + "\n"); err != nil {
+				return err
+			}
 			fmt.Fprintln(os.Stderr, "The sandbox is serving at "+url+" until it is interrupted.")
 			<-ctx.Done()
 			return nil

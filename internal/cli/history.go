@@ -44,7 +44,9 @@ func (a *app) history() *cobra.Command {
 			if err := out.open(); err != nil {
 				return err
 			}
-			out.show(cmd.Context(), replay(timeline(past)...))
+			if out.show(cmd.Context(), replay(timeline(past)...)); out.lost {
+				a.exitCode = exitOutputLost
+			}
 			return nil
 		},
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,10 @@ type output struct {
 	// drawable says that the command has a console.
 	drawable bool
 
-	shown ui.Options
+	shown  ui.Options
+	stdout *checkedFile
+	// lost says that some output could not be written.
+	lost  bool
 	files []*os.File
 }
 
@@ -60,7 +64,8 @@ func (o *output) open() error {
 		o.format = ui.Plain
 	}
 	o.shown.Format, o.shown.Reveal = o.format, o.reveal
-	o.shown.In, o.shown.Out, o.shown.Err = os.Stdin, os.Stdout, os.Stderr
+	o.stdout = newStdout()
+	o.shown.In, o.shown.Out, o.shown.Err = os.Stdin, o.stdout, os.Stderr
 	// GitHub gives each step one summary file, which earlier commands may have written to.
 	return errors.Join(
 		o.openFile("--events", o.eventsPath, os.O_TRUNC, &o.shown.Events),
@@ -80,8 +85,8 @@ func (o *output) openFile(flag, path string, mode int, into *io.Writer) error {
 	return nil
 }
 
-// show presents a run to its end, closes the files, and returns the run's exit code. A fault in
-// showing is reported, and does not change what happened.
+// show presents a run to its end, closes the files, and returns the run's exit code. An output that
+// cannot be written is reported. It changes the code only of a command that does nothing but print.
 func (o *output) show(ctx context.Context, run ui.Run) int {
 	exitCode, err := ui.Show(ctx, run, o.shown)
 	for _, file := range o.files {
@@ -89,6 +94,10 @@ func (o *output) show(ctx context.Context, run ui.Run) int {
 	}
 	if err != nil {
 		complain(err)
+	}
+	o.lost = err != nil || o.stdout.err != nil
+	if o.lost && !o.drawable {
+		return cmp.Or(exitCode, exitOutputLost)
 	}
 	return exitCode
 }

@@ -93,7 +93,7 @@ func (a *app) validate() *cobra.Command {
 			case out.format == ui.JSON:
 				a.exitCode = out.show(cmd.Context(), validated(manifest))
 			default:
-				printValid(manifest)
+				return printValid(manifest)
 			}
 			return nil
 		},
@@ -112,15 +112,18 @@ func validated(manifest config.Manifest) recording {
 	return stamped(append(events, &event.RunFinished{})...)
 }
 
-func printValid(manifest config.Manifest) {
+func printValid(manifest config.Manifest) error {
 	for _, warning := range manifest.Warnings() {
 		fmt.Fprintln(os.Stderr, "warning:", text.Clean(warning))
 	}
 	steps := manifest.Steps()
 	for _, id := range steps {
-		fmt.Println(text.Clean(id))
+		if err := printOut(text.Clean(id) + "\n"); err != nil {
+			return err
+		}
 	}
 	fmt.Fprintf(os.Stderr, "The files are valid: %s.\n", counted(len(steps), "step"))
+	return nil
 }
 
 func counted(n int, noun string) string {
