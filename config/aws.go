@@ -24,8 +24,8 @@ func (l *loader) readAWSStep(d *draft, scope *vars.Scope) {
 	}
 }
 
-// recipe returns how the step makes its task definition, or nil if it makes none.
-func (d *draft) recipe() *spec.Definition {
+// definitionSpec returns how the step makes its task definition, or nil if it makes none.
+func (d *draft) definitionSpec() *spec.Definition {
 	switch {
 	case d.Service != nil:
 		return &d.Service.Definition

@@ -26,7 +26,7 @@ func (l *loader) readAzureStep(d *draft, scope *vars.Scope) {
 		prefix := n.Get("address_prefix")
 		nsg.Ranges([]*tree.Node{prefix}, "address_prefix", l.faults)
 		d.Subnet = &spec.Subnet{AddressPrefix: prefix.Str()}
-		if n.Get("virtual_network") == nil && !d.flawed {
+		if n.Get("virtual_network") == nil && !d.hasFault {
 			l.faults.Add(d.At, "%s has no virtual_network; add the key or the name of the one that it is in", d.ID())
 		}
 	case spec.KindIP:
@@ -47,7 +47,7 @@ func (l *loader) readGroup(d *draft, scope *vars.Scope) *spec.NSG {
 	group := &spec.NSG{Exclusive: n.Get("exclusive").True(), Keep: n.Get("keep").Strings()}
 	if rules := n.Get("rules"); rules != nil {
 		group.Rules = nsg.Rules(l.document(rules, scope), d.Name, l.faults)
-	} else if group.Exclusive && !d.flawed {
+	} else if group.Exclusive && !d.hasFault {
 		l.faults.Add(n.Get("exclusive").At, "exclusive without rules would remove every rule; list the rules, or write rules: {} if that is meant")
 	}
 	for _, glob := range n.Get("keep").Elements() {

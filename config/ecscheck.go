@@ -17,7 +17,7 @@ func (l *loader) checkECS(d *draft) {
 	if !d.Kind.OnAWS() {
 		return
 	}
-	if d.AWS.Cluster == "" && d.Kind != spec.KindDefinition && !d.flawed && !l.partial {
+	if d.AWS.Cluster == "" && d.Kind != spec.KindDefinition && !d.hasFault && !l.partial {
 		l.faults.Add(d.At, "%s has no cluster; set aws.cluster at the top or cluster on the step, or pass --cluster", d.ID())
 	}
 	if role := strings.Split(d.AWS.RoleARN, ":"); len(role) > 4 && differ(role[4], d.AWS.Account) {
@@ -43,7 +43,7 @@ func (l *loader) checkECS(d *draft) {
 
 // containers returns those of the step's task definition, or nil if only the cloud knows them.
 func (d *draft) containers() []*tree.Node {
-	if d.flawed {
+	if d.hasFault {
 		return nil
 	}
 	if d.definition.Is(tree.List) {
@@ -81,7 +81,7 @@ func (l *loader) checkImages(d *draft) (replaced []*tree.Node) {
 	for i, c := range containers {
 		known[i] = spec.Container{Name: c.Get("name").Str(), Image: c.Get("image").Str()}
 	}
-	def, before := d.recipe(), l.faults.Count()
+	def, before := d.definitionSpec(), l.faults.Count()
 	placement := def.Place(known, d.Name)
 	for i, image := range def.Images {
 		switch chosen := placement.Images[i]; {

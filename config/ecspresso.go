@@ -68,8 +68,8 @@ func (l *loader) readProject(ctx context.Context, file, content string) {
 // readProjectKey lays the keys of a manifest's step over the project that its `ecspresso` names.
 func (l *loader) readProjectKey(ctx context.Context, d *draft, t top) {
 	path := d.node.Get("ecspresso")
-	flawed := d.flawed
-	if d.flawed = true; flawed || !path.IsScalar() {
+	hasFault := d.hasFault
+	if d.hasFault = true; hasFault || !path.IsScalar() {
 		return
 	}
 	for _, key := range []string{"task_definition", "service_definition"} {
@@ -102,10 +102,10 @@ func (l *loader) readProjectKey(ctx context.Context, d *draft, t top) {
 
 // applyProject fills in what d's own keys have left open.
 func (l *loader) applyProject(d *draft, p *ecspresso.Project) {
-	d.AWS, d.Timeout, d.flawed = p.AWS, cmp.Or(d.Timeout, p.Timeout), p.Incomplete
-	d.literal = true // what a template leaves is meant as it is
+	d.AWS, d.Timeout, d.hasFault = p.AWS, cmp.Or(d.Timeout, p.Timeout), p.Incomplete
+	d.literal = true // a template's output is not searched for placeholders
 	if p.Definition.Get("family").Is(tree.String) {
-		l.setDefinition(d, d.recipe(), p.Definition)
+		l.setDefinition(d, d.definitionSpec(), p.Definition)
 	}
 	if d.Service == nil {
 		return

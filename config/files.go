@@ -95,14 +95,15 @@ func (l *loader) document(n *tree.Node, scope *vars.Scope) *tree.Node {
 			l.parsed[file] = tree.Parse(file, content, l.faults)
 		}
 	}
-	if !l.afford(l.parsed[file], n.At) {
+	if !l.countRead(l.parsed[file], n.At) {
 		return invalid
 	}
 	return scope.Substitute(l.parsed[file])
 }
 
-// afford counts a file each time that a step reads it, so that 5,000 steps cannot multiply 8 MiB.
-func (l *loader) afford(n *tree.Node, at spec.Position) bool {
+// countRead adds a file to what the steps have read, and reports whether that is within the limit. A
+// shared file counts for each step, or 5,000 steps could each expand the same 8 MiB.
+func (l *loader) countRead(n *tree.Node, at spec.Position) bool {
 	const maxValues, maxBytes = 2_000_000, 64 << 20
 	within := func() bool { return l.read.values <= maxValues && l.read.bytes <= maxBytes }
 	if !within() {

@@ -40,7 +40,7 @@ func FuzzLoad(f *testing.F) {
 		for _, step := range m.open().Steps {
 			d := draft{Step: step}
 			var documents []spec.Document
-			if def := d.recipe(); def != nil {
+			if def := d.definitionSpec(); def != nil {
 				documents = append(documents, def.Request, def.Containers)
 			}
 			if step.Service != nil {

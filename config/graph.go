@@ -168,7 +168,7 @@ func (l *loader) checkServicesDiffer() {
 	}
 	steps := map[service]*draft{}
 	for _, d := range l.steps {
-		if d.Service == nil || d.flawed {
+		if d.Service == nil || d.hasFault {
 			continue
 		}
 		key := service{d.AWS, d.Name}

@@ -74,7 +74,7 @@ func (l *loader) applyImages(flags []imageFlag) {
 			l.faults.Add(spec.Position{}, "--image %s is given twice, with different images; remove one", flag.target)
 		}
 		given[slot{d, container}] = flag.image
-		def := d.recipe()
+		def := d.definitionSpec()
 		def.Images = append(def.Images, spec.Image{Container: container, Image: flag.image, FromFlag: true})
 	}
 }
@@ -83,18 +83,18 @@ func (l *loader) applyImages(flags []imageFlag) {
 func (l *loader) imageTarget(target string) (d *draft, container string) {
 	name, container, _ := strings.Cut(target, "/")
 	key, rest, _ := strings.Cut(container, "/")
-	if d := l.byID[name+"/"+key]; d != nil && d.recipe() != nil {
+	if d := l.byID[name+"/"+key]; d != nil && d.definitionSpec() != nil {
 		return d, rest
 	}
 	var found []*draft
 	var known []string
 	for _, kind := range []spec.Kind{spec.KindService, spec.KindDefinition, spec.KindTask} {
-		if d := l.byID[string(kind)+"/"+name]; d != nil && d.recipe() != nil && rest == "" {
+		if d := l.byID[string(kind)+"/"+name]; d != nil && d.definitionSpec() != nil && rest == "" {
 			return d, container
 		}
 	}
 	for _, d := range l.steps {
-		if d.recipe() != nil {
+		if d.definitionSpec() != nil {
 			known = append(known, d.Key)
 			if d.Name == name && rest == "" {
 				found = append(found, d)

@@ -48,9 +48,9 @@ type draft struct {
 	definition, settings *tree.Node
 	// literal is set if the definitions are to be taken as they are, placeholders included.
 	literal bool
-	// flawed is set after a fault in the step, when a key may be missing only because of that.
-	flawed bool
-	needs  []*draft
+	// hasFault is set after a fault in the step, when a key may be missing only because of that.
+	hasFault bool
+	needs    []*draft
 }
 
 func newLoader(opts Options) *loader {

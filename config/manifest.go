@@ -18,8 +18,8 @@ import (
 type top struct {
 	target
 	scope *vars.Scope
-	// flawed is set after a fault there.
-	flawed bool
+	// hasFault is set after a fault there.
+	hasFault bool
 }
 
 func (l *loader) readManifest(ctx context.Context, file string) {
@@ -41,7 +41,7 @@ func (l *loader) readManifest(ctx context.Context, file string) {
 	t := top{scope: l.vars.Top(root.Get("vars"))}
 	root = l.conform(prepareTop(root, t.scope, l.flags), keys.Manifest, "the manifest")
 	t.target = t.overlaid(root).overlaidBy(l.flags)
-	t.flawed = l.faults.Count() > before
+	t.hasFault = l.faults.Count() > before
 	for _, p := range root.Entries() {
 		if i := slices.IndexFunc(keys.Sections, func(s keys.Section) bool { return s.Name == p.Key }); i >= 0 {
 			l.readSection(ctx, keys.Sections[i], p.Value, t)
@@ -117,7 +117,7 @@ func (l *loader) readStep(section keys.Section, p tree.Pair, t top) *draft {
 	d.Wave = n.Get("wave").Int()
 	d.Approve = n.Get("approve").True()
 	d.Timeout = l.duration(n.Get("timeout"))
-	d.flawed = t.flawed || l.faults.Count() > before
+	d.hasFault = t.hasFault || l.faults.Count() > before
 	if d.literal = n.Get("literal").True(); d.literal {
 		scope = nil
 	}
@@ -128,7 +128,7 @@ func (l *loader) readStep(section keys.Section, p tree.Pair, t top) *draft {
 		d.Azure = where.azure
 		l.readAzureStep(d, scope)
 	}
-	d.flawed = d.flawed || l.faults.Count() > before
+	d.hasFault = d.hasFault || l.faults.Count() > before
 	return d
 }
 

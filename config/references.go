@@ -54,7 +54,7 @@ func (a azureLinker) link(d *draft) {
 		d.NIC.SecurityGroup = a.reference(d, "security_group", spec.KindNSG)
 		d.NIC.PublicIP = a.reference(d, "public_ip", spec.KindIP)
 	}
-	if d.flawed {
+	if d.hasFault {
 		return
 	}
 	if d.Azure.ResourceGroup == "" {
@@ -79,7 +79,7 @@ func (a azureLinker) linkSubnet(d *draft) {
 		home.Subscription, home.ResourceGroup = parts.Subscription, parts.ResourceGroup
 		a.checkInside(d, a.byID[vnet.Step])
 	} else {
-		d.flawed = true
+		d.hasFault = true
 	}
 	if d.Azure.ResourceGroup == "" {
 		d.Azure = home
@@ -169,7 +169,7 @@ func (a azureLinker) existing(d *draft, n *tree.Node, key string, kind spec.Kind
 
 func (a azureLinker) checkInside(subnet, vnet *draft) {
 	prefix, err := netip.ParsePrefix(subnet.Subnet.AddressPrefix)
-	if err != nil || vnet == nil || vnet.flawed || len(vnet.VNet.AddressSpace) == 0 {
+	if err != nil || vnet == nil || vnet.hasFault || len(vnet.VNet.AddressSpace) == 0 {
 		return
 	}
 	if !slices.ContainsFunc(vnet.VNet.AddressSpace, func(text string) bool {
@@ -190,7 +190,7 @@ func (a azureLinker) checkOverlaps() {
 	}
 	var blocks []block
 	for _, d := range a.steps {
-		if d.Subnet == nil || d.flawed {
+		if d.Subnet == nil || d.hasFault {
 			continue
 		}
 		if prefix, err := netip.ParsePrefix(d.Subnet.AddressPrefix); err == nil {

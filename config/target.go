@@ -10,8 +10,8 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// A target says where steps act. The top of a manifest, the flags and a step each lay theirs over
-// the one before.
+// A target says where steps act. The flags override the top of a manifest, and a step overrides
+// both.
 type target struct {
 	aws   spec.AWS
 	azure spec.Azure
@@ -35,7 +35,7 @@ func (t target) overlaidBy(over target) target {
 	}
 }
 
-// overlaid returns t under the blocks of n, a manifest or a step.
+// overlaid returns t overridden by the aws and azure blocks of n, a manifest or a step.
 func (t target) overlaid(n *tree.Node) target {
 	aws, azure := n.Get("aws"), n.Get("azure")
 	return t.overlaidBy(target{
@@ -70,7 +70,7 @@ func (t target) given() []string {
 	return given
 }
 
-// readFlags holds the flags to the same rules as the keys that they override.
+// readFlags checks the flags by the same rules as the keys that they override.
 func (l *loader) readFlags() {
 	read := func(block *shape.Shape, key, value string) string {
 		return cmp.Or(l.argument("--"+key, value, block.Member(key).Shape), value)

@@ -29,10 +29,10 @@ func (l *loader) readTask(d *draft, scope *vars.Scope) {
 		return
 	}
 	if n.Get("task_definition") == nil {
-		if !d.flawed {
+		if !d.hasFault {
 			l.faults.Add(d.At, "%s has nothing to run; add service, or task_definition and network", d.ID())
 		}
-		d.flawed = true
+		d.hasFault = true
 		return
 	}
 	d.Task.Definition = new(l.readDefinition(d, scope))
@@ -87,7 +87,7 @@ func (l *loader) network(n *tree.Node) *tree.Node {
 func (l *loader) checkNetwork(d *draft, network *tree.Node) {
 	mode, vpc := d.definition.Get("networkMode"), network.Get("networkConfiguration")
 	switch {
-	case d.flawed || mode.Is(tree.Invalid):
+	case d.hasFault || mode.Is(tree.Invalid):
 	case network == nil:
 		l.faults.Add(d.At, "%s has no network; add network with subnets and security_groups (or, without awsvpc, launch_type), or borrow a service's with service", d.ID())
 	case mode.Str() == "awsvpc" && vpc == nil:
@@ -106,17 +106,17 @@ func (l *loader) linkTask(d *draft) *draft {
 	service := l.stepOfKind(spec.KindService, name.Text)
 	if service == nil {
 		l.faults.Add(name.At, "service %s is not a step under services; %s", name.Quote(), l.suggestStep(name.Text, "add it there"))
-		d.flawed = true
+		d.hasFault = true
 		return nil
 	}
 	d.Task.Service = service.ID()
-	d.flawed = d.flawed || service.flawed
+	d.hasFault = d.hasFault || service.hasFault
 	d.AWS = target{aws: service.AWS}.overlaid(d.node).aws
 	if differ(d.AWS.Region, service.AWS.Region) || differ(d.AWS.Account, service.AWS.Account) {
 		l.faults.Add(d.At, "%s is in another account or region than %s, whose revision it runs; remove its aws block", d.ID(), service.ID())
 	}
 	if service.AWS.Cluster == "" {
-		d.flawed = true // the service reports it
+		d.hasFault = true // the service reports it
 	}
 	l.checkContainer(d.node.Get("container"), service.containers())
 	return service

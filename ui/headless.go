@@ -19,8 +19,8 @@ const heartbeat = 30 * time.Second
 type headless struct {
 	*session
 	json bool
-	// people writes to Out or, when that is for JSON alone, to Err.
-	people    *printer.Plain
+	// readable prints text for people: to Out or, when that is for JSON alone, to Err.
+	readable  *printer.Plain
 	planShown bool
 	clock     board.Clock
 
@@ -34,9 +34,9 @@ type headless struct {
 // print shows the run to its end, starting with an event that has been read already.
 func (s *session) print(ctx context.Context, first event.Event) {
 	h := &headless{session: s, json: s.opts.Format == JSON, answers: make(chan bool, 1), refusals: make(chan error)}
-	h.people = s.plain(s.out, s.opts.Out)
+	h.readable = s.plain(s.out, s.opts.Out)
 	if h.json {
-		h.people = s.plain(s.err, s.opts.Err)
+		h.readable = s.plain(s.err, s.opts.Err)
 	}
 	if s.opts.In != nil {
 		h.input = bufio.NewReader(s.opts.In)
@@ -47,7 +47,7 @@ func (s *session) print(ctx context.Context, first event.Event) {
 		s.err.Print("\n")
 	}
 	if !h.json {
-		h.people.Summary()
+		h.readable.Summary()
 	}
 }
 
@@ -71,7 +71,7 @@ func (h *headless) follow(ctx context.Context) {
 			h.err.Lines("slipway: " + text.Clean(err.Error()))
 		case <-silence.C:
 			if !h.json && len(h.asked) == 0 && board.Live(h.board.Verb) {
-				h.people.Heartbeat(h.clock.Read(h.board, time.Now()))
+				h.readable.Heartbeat(h.clock.Read(h.board, time.Now()))
 			}
 		}
 	}
@@ -86,7 +86,7 @@ func (h *headless) onEvent(ctx context.Context, e event.Event) {
 	case h.json:
 		h.out.JSON(e)
 	case news:
-		h.people.Event(e)
+		h.readable.Event(e)
 	}
 	switch e := e.(type) {
 	case *event.ConfirmationNeeded:
@@ -95,7 +95,7 @@ func (h *headless) onEvent(ctx context.Context, e event.Event) {
 		}
 	case *event.RunConfirmed:
 		if !h.json && !h.planShown && h.board.Verb.Writes() {
-			h.people.Plan()
+			h.readable.Plan()
 		}
 	case *event.RunSettled:
 		h.detach(ctx) // nobody is here to retry
@@ -126,12 +126,12 @@ func (h *headless) reveal(ctx context.Context, e event.Event) event.Event {
 // the run may end before it comes.
 func (h *headless) ask() {
 	if step := h.asked[0]; step != "" {
-		h.people.StepPlan(h.board.Row(step))
+		h.readable.StepPlan(h.board.Row(step))
 	} else {
-		h.people.Plan()
+		h.readable.Plan()
 		h.planShown = true
 	}
-	if h.input == nil || h.people.Out.Err() != nil {
+	if h.input == nil || h.readable.Out.Err() != nil {
 		h.answers <- false // nobody can answer, or nobody has seen the plan
 		return
 	}
@@ -152,7 +152,7 @@ func (h *headless) onAnswer(ctx context.Context, yes bool) {
 		h.err.Print("\n")
 	}
 	go func() {
-		// A replayed run refuses to be declined, which is of no interest.
+		// Declining fails on a replayed run, and that error is not worth showing.
 		if err := h.run.Do(ctx, command); err != nil && yes {
 			select {
 			case h.refusals <- err:

@@ -51,7 +51,7 @@ func (s *session) show(ctx context.Context) error {
 // console shows the run on the terminal, and leaves its summary in the scrollback.
 //
 // The events are folded here and not by the console, which is only told that the board has changed.
-// So a terminal that stalls holds nothing up and queues nothing, and one that dies loses nothing.
+// So a stalled terminal neither delays the run nor builds a queue, and no event is lost if it dies.
 func (s *session) console(ctx context.Context, first event.Event) error {
 	var lock sync.Mutex
 	changed, drained := make(chan struct{}, 1), make(chan struct{})

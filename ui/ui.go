@@ -84,7 +84,7 @@ func Show(ctx context.Context, run Run, opts Options) (exitCode int, err error) 
 	summary := printer.NewWriter(opts.Summary)
 	printer.Markdown(summary, s.board, opts.Simulated)
 
-	// A reader that has seen enough of a report, as head does, is no fault.
+	// It is not an error if the reader of a report closes the pipe early, as head does.
 	if board.Live(s.board.Verb) || !errors.Is(s.out.Err(), syscall.EPIPE) {
 		err = errors.Join(err, lost("output", s.out))
 	}

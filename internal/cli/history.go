@@ -54,7 +54,7 @@ func (a *app) history() *cobra.Command {
 	return cmd
 }
 
-// timeline joins the sittings of a resumed run into one, and drops the questions long answered.
+// timeline joins the parts of a run before and after each resume, and drops its confirmation prompts.
 func timeline(past *journal.Run) []event.Event {
 	var events []event.Event
 	for i, e := range past.Events {

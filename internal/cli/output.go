@@ -107,7 +107,7 @@ func (o *output) refuse(ctx context.Context, err error) int {
 	if o.shown.Format == ui.Console {
 		o.shown.Format = ui.Plain
 	}
-	return o.show(ctx, stamped(&event.RunFinished{ExitCode: event.ExitRefused, Problems: strings.Split(err.Error(), "\n")}))
+	return o.show(ctx, syntheticRun(&event.RunFinished{ExitCode: event.ExitRefused, Problems: strings.Split(err.Error(), "\n")}))
 }
 
 // A recording is a run whose events are all known.
@@ -124,8 +124,8 @@ func replay(events ...event.Event) recording {
 	return r
 }
 
-// stamped returns the recording of a run that the engine never started.
-func stamped(events ...event.Event) recording {
+// syntheticRun returns the recording of a run that the engine never started.
+func syntheticRun(events ...event.Event) recording {
 	id := journal.NewID()
 	for _, e := range events {
 		e.Head().Run, e.Head().Time = id, time.Now().UTC()

@@ -109,7 +109,7 @@ func validated(manifest config.Manifest) recording {
 	for _, warning := range manifest.Warnings() {
 		events = append(events, &event.Note{Text: text.Clean(warning)})
 	}
-	return stamped(append(events, &event.RunFinished{})...)
+	return syntheticRun(append(events, &event.RunFinished{})...)
 }
 
 func printValid(manifest config.Manifest) error {

@@ -54,8 +54,8 @@ func openStore() (journal.Store, error) {
 	return journal.Store{Dir: dir}, err
 }
 
-// runToResume never picks by itself a run that a later one has overtaken: that could put an old
-// release over a new one.
+// runToResume returns the named run, or else the newest interrupted one. It refuses to pick one on
+// whose steps a later run has acted: that could put an old release over a new one.
 func runToResume(store journal.Store, args []string) (*journal.Run, error) {
 	if len(args) == 1 {
 		return store.Open(args[0])

@@ -26,26 +26,26 @@ const (
 	runGrace   = 9 * time.Second
 )
 
-// A catcher turns signals into a detach.
-type catcher struct {
+// A signalHandler turns signals into a detach.
+type signalHandler struct {
 	// starting ends on a signal that comes before there is a run.
 	starting context.Context
 	runs     chan *engine.Run
 	release  func()
 }
 
-func catchSignals(ctx context.Context, abortFirst bool) *catcher {
+func catchSignals(ctx context.Context, abortFirst bool) *signalHandler {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	// nohup starts a process with SIGHUP ignored, and Notify would undo that.
 	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	// Caught, a closed pipe fails the write and not the process, so the run goes on to its verdict.
+	// With SIGPIPE caught, a closed pipe fails only the write, so the run goes on to its verdict.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	starting, cancel := context.WithCancel(ctx)
 	released := make(chan struct{})
-	c := &catcher{starting: starting, runs: make(chan *engine.Run), release: func() {
+	c := &signalHandler{starting: starting, runs: make(chan *engine.Run), release: func() {
 		signal.Stop(signals)
 		close(released)
 		cancel()
@@ -66,7 +66,7 @@ func catchSignals(ctx context.Context, abortFirst bool) *catcher {
 					grace = startGrace
 					cancel()
 				} else {
-					// A lost terminal is nobody's wish to roll back.
+					// Losing the terminal is not a request to roll back.
 					_ = run.Do(ctx, event.Detach{AbortFirst: abortFirst && sig != syscall.SIGHUP})
 				}
 				if overdue == nil {
@@ -79,4 +79,4 @@ func catchSignals(ctx context.Context, abortFirst bool) *catcher {
 }
 
 // direct sends later signals to the run.
-func (c *catcher) direct(run *engine.Run) { c.runs <- run }
+func (c *signalHandler) direct(run *engine.Run) { c.runs <- run }

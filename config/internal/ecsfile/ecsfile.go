@@ -44,7 +44,7 @@ func (r Reader) Task(n *tree.Node) *tree.Node {
 		return n
 	}
 	if inner := n.Get("taskDefinition"); inner.Is(tree.Map) {
-		n = lift(inner, n.Without("taskDefinition", "ResponseMetadata"))
+		n = addOuterKeys(inner, n.Without("taskDefinition", "ResponseMetadata"))
 	}
 	if n = r.conform(n, shape.TaskDefinition, "the task definition"); !n.Is(tree.Map) {
 		return n
@@ -58,8 +58,8 @@ func (r Reader) Task(n *tree.Node) *tree.Node {
 	return withoutReservedTags(n)
 }
 
-// lift adds what stands beside a wrapped definition, as its tags do.
-func lift(inner, beside *tree.Node) *tree.Node {
+// addOuterKeys copies in the keys that are outside a definition's wrapper, such as its tags.
+func addOuterKeys(inner, beside *tree.Node) *tree.Node {
 	out := *inner
 	out.Pairs = slices.Clone(inner.Pairs)
 	for _, p := range beside.Pairs {
@@ -70,7 +70,7 @@ func lift(inner, beside *tree.Node) *tree.Node {
 	return &out
 }
 
-// checkContainers looks for what is missing only if all else is sound: it may just be misspelled.
+// checkContainers reports a missing key only if there is no other fault: it may just be misspelled.
 func (r Reader) checkContainers(list, whole *tree.Node, sound bool) {
 	if !sound || !list.Is(tree.List) {
 		return
@@ -114,7 +114,7 @@ func withoutReservedTags(n *tree.Node) *tree.Node {
 // Service returns a CreateService request as a Map, or an Invalid node.
 func (r Reader) Service(n *tree.Node) *tree.Node {
 	if inner := n.Get("service"); inner.Is(tree.Map) {
-		n = lift(inner, n.Without("service", "ResponseMetadata"))
+		n = addOuterKeys(inner, n.Without("service", "ResponseMetadata"))
 	} else if list := n.Get("services"); list.Is(tree.List) {
 		if len(list.Items) != 1 {
 			r.Faults.Add(list.At, "the file describes %d services; keep exactly one", len(list.Items))

@@ -33,7 +33,7 @@ var configShape = &shape.Shape{
 			shape.Member{Name: "config", Shape: shape.Anything},
 		))},
 	},
-	// The first two are about the ecspresso program, and the others get a refusal of their own.
+	// The first two configure the ecspresso program itself. The others are refused with their own message.
 	ReadOnly: []string{"required_version", "filter_command", "express_definition", "codedeploy", "appspec"},
 }
 
@@ -87,7 +87,7 @@ func (s *scope) setUp(root *tree.Node, under, over spec.AWS) *tree.Node {
 	if config.Get("service") == nil && config.Get("task_definition") == nil && s.faults.Count() == before {
 		s.faults.Add(root.At, "the ecspresso config names neither a service nor a task_definition; add them")
 	}
-	// ecspresso would fail here, where registering alone would look like a deployment that went well.
+	// ecspresso fails here too. Only registering the definition would look like a successful deployment.
 	if service := root.Get("service"); service != nil && config.Get("service") == nil && config.Get("service_definition") != nil {
 		s.faults.Add(service.At, "service is empty; give the service's name, or remove the key to register the task definition only")
 	}

@@ -26,15 +26,15 @@ type source struct {
 type pass struct {
 	*scope
 	ctx context.Context
-	// rehearsal is set on a pass that only looks for faults. It asks AWS nothing, runs no program,
+	// checkOnly is set on a pass that only looks for faults. It asks AWS nothing, runs no program,
 	// and sees no secret.
-	rehearsal bool
-	// excused are the calls whose failure has been reported. They give a placeholder.
-	excused map[string]bool
+	checkOnly bool
+	// reportedCalls are the calls whose failure has been reported already. They give a placeholder.
+	reportedCalls map[string]bool
 
 	// What the pass has met so far.
-	secrets           []string
-	guessed, imported bool
+	secrets                   []string
+	usedPlaceholder, imported bool
 }
 
 // evaluate returns the document that src yields, or nil if there is none to check.
@@ -55,11 +55,11 @@ func (s *scope) evaluate(ctx context.Context, src source) *tree.Node {
 		s.halted = true
 		s.faults.Add(spec.Position{File: src.file}, "%v", err)
 		return nil
-	case failure.Runaway || failure.Cause != nil:
+	case failure.OverLimit || failure.Cause != nil:
 		s.report(failure)
 		s.reportOtherCalls(ctx, src, failure)
 		return nil
-	case p.guessed && len(s.unanswered) > 0:
+	case p.usedPlaceholder && len(s.unanswered) > 0:
 		s.faults.Warn(place(failure), "the rest of this file is not checked: it cannot be evaluated with placeholders (%s)", failure.Message)
 		return nil
 	}
@@ -78,7 +78,7 @@ func (s *scope) evaluate(ctx context.Context, src source) *tree.Node {
 // could quote a piece of a secret, which no mask would recognise.
 func (s *scope) reportWithoutSecrets(ctx context.Context, src source, whileEvaluating bool) {
 	before := s.faults.Count()
-	p := &pass{scope: s, ctx: ctx, rehearsal: true}
+	p := &pass{scope: s, ctx: ctx, checkOnly: true}
 	output, err := p.expand(src)
 	if err == nil {
 		p.parse(src, output, s.faults)
@@ -92,7 +92,7 @@ func (s *scope) reportWithoutSecrets(ctx context.Context, src source, whileEvalu
 }
 
 func (s *scope) report(failure *render.Error) {
-	s.halted = s.halted || failure.Runaway
+	s.halted = s.halted || failure.OverLimit
 	s.faults.Add(place(failure), "%s", withAdvice(failure.Message))
 }
 
@@ -103,11 +103,11 @@ func place(failure *render.Error) spec.Position {
 // reportOtherCalls goes on past a call that failed, so that one run names every unset variable.
 func (s *scope) reportOtherCalls(ctx context.Context, src source, failure *render.Error) {
 	const most = 20
-	excused := map[string]bool{}
+	reportedCalls := map[string]bool{}
 	var failed *callError
-	for errors.As(failure, &failed) && !errors.As(failure, new(*setupError)) && len(excused) < most {
-		excused[failed.call] = true
-		_, err := (&pass{scope: s, ctx: ctx, rehearsal: true, excused: excused}).expand(src)
+	for errors.As(failure, &failed) && !errors.As(failure, new(*setupError)) && len(reportedCalls) < most {
+		reportedCalls[failed.call] = true
+		_, err := (&pass{scope: s, ctx: ctx, checkOnly: true, reportedCalls: reportedCalls}).expand(src)
 		if !errors.As(err, &failure) || !errors.As(err, &failed) || isPlaceholder(failed.call) {
 			return
 		}
@@ -173,9 +173,9 @@ func decode(file string, data []byte) (string, error) {
 // parse reads the output of src.
 func (p *pass) parse(src source, output string, faults *fault.List) *tree.Node {
 	if !src.jsonnet {
-		return p.veil(tree.Parse(src.file, output, faults))
+		return p.markInserted(tree.Parse(src.file, output, faults))
 	}
-	// Jsonnet writes sound JSON, so only a template can have broken it, at a place that is in no file.
+	// Jsonnet writes valid JSON, so only a template can have broken it, at a place that is in no file.
 	var syntax fault.List
 	n := tree.Parse("its output", output, &syntax)
 	if syntax.Count() > 0 {
@@ -186,5 +186,5 @@ func (p *pass) parse(src source, output string, faults *fault.List) *tree.Node {
 		keys = uniqueKeys(src)
 	}
 	relocate(n, spec.Position{File: src.file}, keys)
-	return p.veil(n)
+	return p.markInserted(n)
 }

@@ -56,7 +56,7 @@ func (s *scope) external(plugin *tree.Node) map[string]function {
 }
 
 func (p program) run(c call) (value, error) {
-	if c.rehearsal {
+	if c.checkOnly {
 		return c.placeholder(), nil
 	}
 	if slices.ContainsFunc(c.args, isPlaceholder) && len(c.unanswered) > 0 {

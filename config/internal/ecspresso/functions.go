@@ -115,7 +115,7 @@ func (c call) invoke(name string, f function) (result value, err error) {
 		fewest, most = f.fewest, f.most
 	}
 	switch given := len(c.args); {
-	case c.excused[name]:
+	case c.reportedCalls[name]:
 		return c.placeholder(), nil
 	case given < fewest || given > most:
 		err = fmt.Errorf("the number of arguments must be %d, not %d", min(max(given, fewest), most), given)
@@ -187,10 +187,10 @@ func asking(kind string) func(call) (value, error) {
 	}
 }
 
-// ask returns AWS's answer, or that it is not known: offline, and in a rehearsal unless it was asked before.
+// ask returns AWS's answer, or that it is not known: offline, and in a check-only pass unless it was asked before.
 func (p *pass) ask(q Question) (answer string, known bool, err error) {
 	q.Where = spec.AWS{Region: q.Where.Region, Profile: q.Where.Profile, RoleARN: q.Where.RoleARN}
-	if answer, known = p.answers[q]; known || p.rehearsal {
+	if answer, known = p.answers[q]; known || p.checkOnly {
 		return answer, known, nil
 	}
 	if p.opts.Lookup == nil {

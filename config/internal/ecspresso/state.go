@@ -67,14 +67,14 @@ func (s *scope) stateLookup(plugin *tree.Node) func(call) (value, error) {
 		}
 		found, err := state.Lookup(address)
 		switch {
-		case c.guessed && isPlaceholder(address):
+		case c.usedPlaceholder && isPlaceholder(address):
 			return c.placeholder(), nil
 		case err != nil:
 			return nil, err
 		}
 		result := value(found.JSON)
 		for _, secret := range found.Secrets {
-			if c.rehearsal && bytes.Equal(secret, result) {
+			if c.checkOnly && bytes.Equal(secret, result) {
 				return c.placeholder(), nil
 			}
 			c.keepSecret(value(secret).text())

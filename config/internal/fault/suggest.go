@@ -7,7 +7,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// longestWord is the length beyond which a word is no slip of the finger.
+// longestWord is the length beyond which a word is not treated as a typo.
 const longestWord = 100
 
 // Suggest returns `did you mean "x"?` if one of known is close to word, else the fallback.

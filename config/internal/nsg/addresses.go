@@ -49,7 +49,7 @@ func (r reader) addresses(rule *tree.Node, field string) (addresses, groups []st
 	return addresses, groups
 }
 
-// checkTag refuses a slip in one of the tags that everybody uses.
+// checkTag refuses a misspelling of one of the common service tags.
 func (r reader) checkTag(tag *tree.Node, field string) {
 	if slices.ContainsFunc(commonTags, func(known string) bool { return tree.SameKey(known, tag.Text) }) {
 		return
@@ -84,7 +84,7 @@ func parseRange(text string) (netip.Prefix, bool) {
 	return prefix, err == nil
 }
 
-// Ranges checks the CIDR ranges of a virtual network or a subnet, and returns the sound ones.
+// Ranges checks the CIDR ranges of a virtual network or a subnet, and returns the valid ones.
 func Ranges(items []*tree.Node, field string, faults *fault.List) []string {
 	var sound []*tree.Node
 	var texts []string

@@ -96,7 +96,7 @@ func translate(rule *tree.Node, faults *fault.List) *tree.Node {
 			out.Pairs = append(out.Pairs, p)
 		}
 	}
-	// Azure has no defaults, so an export without one of these is damaged, and ours could open a port.
+	// Azure always prints these, so an export without one is damaged. Our defaults could open a port.
 	for _, key := range []string{"direction", "access", "protocol", "destination", "source_port"} {
 		if fromARM && out.Get(key) == nil {
 			faults.Add(rule.At, "rule %s: %s is missing, and Azure always prints it; add it, or export the rule again", rule.Get("name").Quote(), key)

@@ -131,7 +131,7 @@ func Title(word string) string {
 }
 
 // split returns the items of a field, each of which may be a list with commas as in Azure's portal.
-// A field that is left out is "*". An empty one is a fault, lest an empty variable open a port to all.
+// A field that is left out is "*". An empty one is a fault, so that an empty variable cannot open a port to all.
 func (r reader) split(rule *tree.Node, field string) []*tree.Node {
 	n := rule.Get(field)
 	if n == nil {

@@ -179,7 +179,7 @@ func (c Checker) misplaced(key string, s *Shape) string {
 		if inner.Kind == List {
 			inner = inner.Elem
 		}
-		// Too many shapes have a name or a type for those to be a clue.
+		// So many shapes have a name or a type key that neither tells where it belongs.
 		if inner.Member(key) != nil && !tree.SameKey(key, "name") && !tree.SameKey(key, "type") {
 			return "it belongs under " + m.Name
 		}
@@ -205,7 +205,7 @@ func (c Checker) unknown(p tree.Pair, s *Shape, name string) {
 	default:
 		advice = "remove it, or move it to where it belongs"
 	}
-	// A key such as NAME=value is a slip that may hold a secret.
+	// A key such as NAME=value is a mistake, and its value may be a secret.
 	key := p.Key
 	if i := strings.IndexAny(key, "=:"); i >= 0 {
 		key, advice = key[:i+1]+"…", "write a colon and a space after a key"

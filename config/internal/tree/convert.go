@@ -10,7 +10,7 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// A converted node knows what it amounts to with its aliases expanded, though it only shares them.
+// A converted node records its size with aliases expanded. The aliased nodes are shared, not copied.
 type converted struct {
 	node                *Node
 	values, text, depth int
@@ -143,7 +143,7 @@ func (c *converter) mapping(y *yaml.Node, out *converted) *syntaxError {
 		}
 		out.count(value)
 		out.text += key.text
-		// Merging costs as much as the expanded mapping, so the limit comes first.
+		// Merging costs as much as the expanded mapping, so the limit is checked before it.
 		if err := out.check(); err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ const TooMany = "the file holds more than 200,000 values, which is the limit; sp
 type syntaxError struct {
 	at      spec.Position
 	message string
-	// limit is set where another parser would fare no better.
+	// limit is set if the file is over a limit, so that trying another parser is pointless.
 	limit bool
 }
 

@@ -156,7 +156,7 @@ func (s *Stream) AwaitRoom(ctx context.Context) {
 	}
 }
 
-// supersedes reports whether e makes its step's last, unread event worthless.
+// supersedes reports whether e can replace its step's last event, which is still unread.
 func supersedes(e, last event.Event) bool {
 	if e.Head().Try != last.Head().Try {
 		return false

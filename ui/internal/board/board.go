@@ -2,7 +2,7 @@
 // console and the printers cannot disagree.
 //
 // The fold reads no clock and does no I/O. It takes constant time for each event and keeps a
-// bounded history for each step, so a watch can stand for days.
+// bounded history for each step, so a watch can run for days.
 package board
 
 import (
@@ -67,8 +67,8 @@ func (t *Totals) add(p *event.Planned, n int) {
 	}
 }
 
-// Apply folds in an event that has been through [Clean]. It reports whether the event is news: a
-// repetition is not, and neither is a straggler from an earlier try.
+// Apply folds in an event that has been through [Clean]. It reports whether the event is worth
+// showing: a repetition is not, and neither is a late event from an earlier try.
 func (b *Board) Apply(e event.Event) (news bool) {
 	head := e.Head()
 	if b.Started.IsZero() {

@@ -13,8 +13,8 @@ import (
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
-// inks draw the activities. Each has its own glyph, so the chart reads without colour.
-var inks = [...]struct {
+// activityStyles draw the activities. Each has its own glyph, so the chart reads without colour.
+var activityStyles = [...]struct {
 	glyph, name string
 	tone        theme.Tone
 }{
@@ -76,26 +76,26 @@ func (m *model) strip(row *board.Row, length time.Duration, width int) string {
 		for end < width && cells[end] == cells[start] {
 			end++
 		}
-		ink := inks[cells[start]]
-		strip.WriteString(m.theme.Paint(ink.tone, strings.Repeat(ink.glyph, end-start)))
+		style := activityStyles[cells[start]]
+		strip.WriteString(m.theme.Paint(style.tone, strings.Repeat(style.glyph, end-start)))
 	}
 	return strip.String()
 }
 
 // legend names the glyphs, each with the time that the step under the cursor spent on it.
 func (m *model) legend(length time.Duration) []string {
-	var spent [len(inks)]time.Duration
+	var spent [len(activityStyles)]time.Duration
 	if row := m.list.cursor; row != nil {
 		m.stretches(row, length, func(a board.Activity, from, to time.Duration) { spent[a] += to - from })
 	}
 	// The lines are broken as if every entry had a time, so that they hold still.
 	const timeRoom = len(" 00m00s")
 	lines, used := []string{""}, 0
-	for activity, ink := range inks {
-		if ink.name == "" {
+	for activity, style := range activityStyles {
+		if style.name == "" {
 			continue
 		}
-		entry := "  " + m.theme.Paint(ink.tone, ink.glyph) + " " + m.theme.Paint(theme.Muted, ink.name)
+		entry := "  " + m.theme.Paint(style.tone, style.glyph) + " " + m.theme.Paint(theme.Muted, style.name)
 		width := theme.Width(entry) + timeRoom
 		if used += width; used > m.width+timeRoom {
 			lines, used = append(lines, ""), width

@@ -59,7 +59,7 @@ func (m *model) rowDetail(row *board.Row, width int) string {
 func (m *model) resultDetail(row *board.Row) string {
 	th, result := &m.theme, row.Result
 	warnings := th.Paint(theme.Warn, when(len(result.Warnings) > 0, phrase.Count(len(result.Warnings), "warning")))
-	// A watch stands for days, so its rows say when.
+	// A watch can run for days, so its rows say when a deployment ended.
 	ended := th.Paint(theme.Muted, when(row.Watched && !row.Found(), result.Time.Local().Format("Mon 15:04")))
 	switch result.Verdict {
 	case event.Succeeded:
@@ -71,11 +71,11 @@ func (m *model) resultDetail(row *board.Row) string {
 	case event.Unchanged, event.Skipped:
 		return phrase.Facts(warnings, th.Paint(theme.Muted, phrase.Facts(result.Serving, phrase.Outcome(result))))
 	}
-	gist, _ := phrase.Gist(row)
+	gist, _ := phrase.ShortOutcome(row)
 	return phrase.Facts(phrase.Label("serving", th.Paint(theme.Strong, result.Serving)), ended, gist)
 }
 
-// rolloutDetail gives up the gauges and then the revisions before it gives up a number.
+// rolloutDetail drops the gauges and then the revisions, as needed to fit the counts.
 func (m *model) rolloutDetail(row *board.Row, width int) string {
 	const gaugeWidth, mostPips = 8, 10
 	th, r := &m.theme, row.Rollout

@@ -76,7 +76,7 @@ func (m *model) acceptDialog() tea.Cmd {
 func (m *model) dialogBox(height int) []string {
 	d, th := m.dialog, &m.theme
 	inner := m.width - 4
-	e := m.edition()
+	e := m.drawState()
 	e.answers = d.consequence.answers
 	words := []string{th.Paint(theme.Muted, "Finding out what this would do…")}
 	if answer := d.consequence.answer; answer != nil {

@@ -120,7 +120,7 @@ func (m *model) paneLines(height int) []string {
 	if row == nil {
 		return nil
 	}
-	e := m.edition()
+	e := m.drawState()
 	e.events, e.answers = row.Version, m.detail.answers
 	if pane == panes.Cause {
 		e.at, e.height = m.now, height // it holds a countdown, and fills the room that it has
@@ -150,8 +150,8 @@ func (m *model) paneLines(height int) []string {
 	return append([]string{m.rule(name+tabs.String(), aside)}, lines...)
 }
 
-func (m *model) edition() edition {
-	return edition{width: m.width - 2, values: m.values.version, theme: m.theme}
+func (m *model) drawState() drawState {
+	return drawState{width: m.width - 2, values: m.values.version, theme: m.theme}
 }
 
 // rule returns a line across the screen with a heading and, if there is room, an aside on the right.

@@ -24,7 +24,7 @@ const (
 type loader struct {
 	request request
 	cancel  context.CancelFunc
-	// call numbers the calls, so that an answer to an earlier one is known for what it is.
+	// call numbers the calls, so that a late answer to an earlier one can be recognised.
 	call    int
 	pending bool
 
@@ -103,7 +103,7 @@ func (m *model) onAnswer(msg answerMsg) {
 	l.answer, l.problem, l.current = &msg.answer, "", true
 }
 
-// extend returns the latest lines after those known lines that they no longer reach back to.
+// extend returns the latest lines, preceded by the known lines that are older than them.
 func extend(known, latest []event.LogLine) []event.LogLine {
 	n := len(known)
 	for len(latest) > 0 && n > 0 && !known[n-1].At.Before(latest[0].At) {

@@ -15,7 +15,7 @@ import (
 
 const (
 	framesPerSecond = 30
-	// longRun is how long a run must have taken for its operator to have looked away.
+	// longRun is how long a run must have taken before the bell rings for it.
 	longRun = 30 * time.Second
 )
 
@@ -50,7 +50,7 @@ type model struct {
 	list   list
 	dialog *dialog
 	flash  flash
-	// chosen is the pane that the operator picked. Until then each step shows its best.
+	// chosen is the pane that the operator picked. Until then each step shows panes.Best.
 	chosen panes.Pane
 
 	pane, plan, manual page
@@ -60,7 +60,7 @@ type model struct {
 	answered map[*event.Planned]bool
 
 	detaching bool
-	// settled and held are what the bell has last been considered for.
+	// settled and held are the run's state when it was last checked whether to ring the bell.
 	settled *event.RunSettled
 	held    int
 
@@ -85,8 +85,8 @@ func newModel(ctx context.Context, opts Options) *model {
 // Init implements [tea.Model].
 func (m *model) Init() tea.Cmd { return tea.Batch(m.awaitChange, tea.RequestBackgroundColor) }
 
-// Update implements [tea.Model]. It draws the frame as well, so that a key is always handled against
-// a board that is held still.
+// Update implements [tea.Model]. It draws the frame as well, so that the board cannot change
+// between handling a key and drawing the result.
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	m.Lock.Lock()
 	defer m.Lock.Unlock()

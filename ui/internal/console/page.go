@@ -13,9 +13,9 @@ import (
 // A page is text that scrolls. It is drawn again only when what it is drawn from has changed, so a
 // long plan or log costs a frame no more than a short one.
 type page struct {
-	subject subject
-	edition edition
-	lines   []string
+	subject   subject
+	drawState drawState
+	lines     []string
 
 	top, height int
 	// follows keeps the end in view, unless the operator has scrolled away from it.
@@ -29,20 +29,20 @@ type subject struct {
 	plan *event.Planned
 }
 
-// An edition is all else that a page's lines depend on.
-type edition struct {
+// A drawState is everything besides its subject that a page's lines depend on.
+type drawState struct {
 	width, height, events, answers, values int
 	theme                                  theme.Theme
 	at                                     time.Time
 }
 
 // show returns height lines of the page.
-func (p *page) show(s subject, e edition, height int, draw func() []string) []string {
+func (p *page) show(s subject, e drawState, height int, draw func() []string) []string {
 	if s != p.subject {
 		*p = page{subject: s, follows: s.pane.Follows()}
 	}
-	if e != p.edition || p.lines == nil {
-		p.edition, p.lines = e, draw()
+	if e != p.drawState || p.lines == nil {
+		p.drawState, p.lines = e, draw()
 	}
 	p.height = height
 	if p.top = clamp(p.top, p.last()); p.follows && !p.away {

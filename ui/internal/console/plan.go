@@ -17,7 +17,7 @@ func (m *model) planRows() []*board.Row {
 
 // planScreen keeps where the run acts, and the totals, in sight while the changes scroll.
 func (m *model) planScreen(height int) []string {
-	th, e := &m.theme, m.edition()
+	th, e := &m.theme, m.drawState()
 	heading, about := "Plan", subject{}
 	question := phrase.Totals(th, m.Board.Plan)
 	if row, _ := m.question(); row != nil {

@@ -18,7 +18,7 @@ const (
 	spinEvery = 500 * time.Millisecond
 	// goodDetail is the width in which a rollout shows its revisions and every count.
 	goodDetail = 48
-	// widestDetail keeps a row's time within reach of the eye on a very wide screen.
+	// widestDetail keeps a row's time column close to the rest of it on a very wide screen.
 	widestDetail = 130
 	// roomy is the width from which rows have wide gaps and say where they act.
 	roomy = 80
@@ -27,7 +27,7 @@ const (
 // columns are the widths of a row's cells, each with the gap that follows it.
 type columns struct {
 	gap, step, where, state, detail int
-	// brief says that the place gives way to the detail.
+	// brief says that the place is shortened to leave room for the detail.
 	brief bool
 }
 
@@ -61,7 +61,7 @@ func (m *model) whereWidth(brief bool) (widest int) {
 	return widest
 }
 
-// stepName fits a step's id in width cells. Its kind gives way before its own name does.
+// stepName fits a step's id in width cells. It shortens the kind before the name.
 func stepName(row *board.Row, width int) string {
 	kind, name, _ := strings.Cut(row.ID, "/")
 	if theme.Width(row.ID) <= width || name == "" {

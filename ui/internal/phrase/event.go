@@ -22,7 +22,7 @@ type Line struct {
 // WhatWidth is the width of the longest heading of a [Line].
 const WhatWidth = len("tasks failing")
 
-// ownName starts each of ECS's messages, and the step says it already.
+// ownName is the service's name at the start of each ECS message. The step's id shows it already.
 var ownName = regexp.MustCompile(`^\(service [^ )]+\) `)
 
 // Event puts an event into words. The line is empty for one that is not worth a line of its own.
@@ -72,7 +72,7 @@ func Event(e event.Event) Line {
 	return Line{}
 }
 
-// servingUnlessSaid leaves the revision to a detail such as "shop:41 → shop:43".
+// servingUnlessSaid omits the revision if the detail names it already, as in "shop:41 → shop:43".
 func servingUnlessSaid(e *event.StepFinished) string {
 	if e.Verdict.OK() && strings.HasSuffix(e.Detail, " "+e.Serving) {
 		return ""
@@ -158,9 +158,9 @@ func Traffic(e *event.Rollout) string {
 // Outcome returns the cause of a verdict, or its detail if it needs no cause.
 func Outcome(e *event.StepFinished) string { return cmp.Or(e.Cause, e.Detail) }
 
-// Gist returns the outcome of a step that has ended, in two parts. Where the outcome quotes the step's
+// ShortOutcome returns the outcome of a step that has ended, in two parts. Where the outcome quotes the step's
 // diagnosis, the gist is that diagnosis, and the rest is what the evidence does not say already.
-func Gist(row *board.Row) (gist, rest string) {
+func ShortOutcome(row *board.Row) (gist, rest string) {
 	outcome := Outcome(row.Result)
 	if row.Cause == nil || row.Cause.Summary == "" || !strings.Contains(outcome, row.Cause.Summary) {
 		return outcome, ""

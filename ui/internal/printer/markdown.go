@@ -95,7 +95,7 @@ func (d document) causes(b *board.Board) {
 		d.code("text", row.Cause.Logs)
 		d.paragraph(row.Cause.Change)
 		d.paragraph(row.Cause.Advice)
-		d.paragraph(sequel(row))
+		d.paragraph(causeRemainder(row))
 	}
 }
 

@@ -177,7 +177,7 @@ func (p *Plain) StepPlan(row *board.Row) {
 	p.Out.Lines(phrase.Plan(&p.Theme, p.Board, []*board.Row{row}, p.Revealed, p.room())...)
 }
 
-// room is the width to wrap to. It spares a cell, since an arrow takes two when it is spelled in ASCII.
+// room is the width to wrap to. It leaves one cell free, since an arrow takes two when it is spelled in ASCII.
 func (p *Plain) room() int { return theme.Less(p.Width, 1) }
 
 func (p *Plain) paragraph(indent, text string) { p.Out.Lines(theme.Hang(indent, text, p.room())...) }

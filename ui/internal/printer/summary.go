@@ -18,7 +18,7 @@ const (
 	keptHeading    = "Not undone"
 )
 
-// Summary closes the output: with the plan, the status table or the verdicts, as the verb has it.
+// Summary closes the output: with the plan, the status table or the verdicts, depending on the verb.
 func (p *Plain) Summary() {
 	b := p.Board
 	switch {
@@ -58,7 +58,7 @@ func (p *Plain) verdicts() {
 		p.Out.Lines("")
 		p.paragraph("", th.Paint(theme.Strong, row.ID)+": "+row.Cause.Summary)
 		p.Out.Lines(theme.Indent(indent, phrase.Evidence(th, row.Cause, theme.Less(p.room(), len(indent))))...)
-		if rest := sequel(row); rest != "" {
+		if rest := causeRemainder(row); rest != "" {
 			p.paragraph(indent, rest)
 		}
 	}
@@ -118,7 +118,7 @@ func verdictTable(th *theme.Theme, b *board.Board, rows []*board.Row) [][]string
 		verdict, serving, detail := "no verdict", "", "last seen "+state
 		if row.Result != nil {
 			verdict, serving = state, row.Result.Serving
-			detail, _ = phrase.Gist(row)
+			detail, _ = phrase.ShortOutcome(row)
 		}
 		table = append(table, []string{row.ID, phrase.Where(b, row), th.Paint(tone, verdict), serving, phrase.Elapsed(row, b.Now), detail})
 	}
@@ -159,10 +159,10 @@ func diagnosed(b *board.Board) []*board.Row {
 	return rows
 }
 
-// sequel returns what a verdict's cause says beyond the gist in the table, if anything.
-func sequel(row *board.Row) (rest string) {
+// causeRemainder returns what a verdict's cause says beyond the short outcome in the table, if anything.
+func causeRemainder(row *board.Row) (rest string) {
 	if row.Result != nil {
-		_, rest = phrase.Gist(row)
+		_, rest = phrase.ShortOutcome(row)
 	}
 	return rest
 }

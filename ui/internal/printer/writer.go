@@ -42,7 +42,7 @@ func (w *Writer) JSON(e event.Event) {
 	if w.to == nil {
 		return
 	}
-	// What Marshal refuses is an event of somebody else's making, which a reader is to ignore.
+	// Marshal refuses only event types defined outside package event, which readers would ignore anyway.
 	if line, err := event.Marshal(e); err == nil {
 		w.Print(string(line) + "\n")
 	}
@@ -55,17 +55,17 @@ var plainSigns = strings.NewReplacer(phrase.Dot, ", ", "→", "->", "│", "|")
 func (w *Writer) Lines(lines ...string) {
 	var block strings.Builder
 	for _, line := range lines {
-		block.WriteString(harmless(plainSigns.Replace(line)) + "\n")
+		block.WriteString(cleanLine(plainSigns.Replace(line)) + "\n")
 	}
 	w.Print(block.String())
 }
 
-// Verbatim writes a line whose signs are somebody else's, and must stay as they are.
-func (w *Writer) Verbatim(line string) { w.Print(harmless(line) + "\n") }
+// Verbatim writes a line of outside text, such as a log line, without turning its symbols into ASCII.
+func (w *Writer) Verbatim(line string) { w.Print(cleanLine(line) + "\n") }
 
-// harmless checks a finished line, because pieces that are clean apart can still spell a CI
+// cleanLine checks a finished line, because pieces that are clean apart can still spell a CI
 // workflow command together.
-func harmless(line string) string {
+func cleanLine(line string) string {
 	bare := ansi.Strip(line)
 	if clean := text.Clean(bare); clean != bare {
 		return clean

@@ -40,7 +40,7 @@ func Squeeze(s string, width int) string {
 	return ansi.Truncate(s, width-Width(tail)-1, "") + "…" + tail
 }
 
-// Between returns left and right at the two ends of width cells. It is left that gives way.
+// Between returns left and right at the two ends of width cells. If both do not fit, left is cut.
 func Between(left, right string, width int) string {
 	if right == "" {
 		return Fit(left, width)

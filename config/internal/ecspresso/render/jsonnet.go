@@ -81,7 +81,7 @@ func (e *evaluation) jsonnetError(err error, files *importer) *Error {
 		}
 	}
 	if strings.Contains(fault.Message, "max stack frames exceeded") {
-		fault.Message, fault.Runaway = "the Jsonnet recurses more than 500 calls deep, which is the limit; look for a missing base case", true
+		fault.Message, fault.OverLimit = "the Jsonnet recurses more than 500 calls deep, which is the limit; look for a missing base case", true
 	}
 	return fault
 }

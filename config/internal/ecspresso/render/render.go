@@ -60,8 +60,8 @@ type Error struct {
 	File         string
 	Line, Column int
 	Message      string
-	// Runaway says that the text went past a limit.
-	Runaway bool
+	// OverLimit says that the text went past a limit.
+	OverLimit bool
 	// Cause is the error of the Func or Import that ended the evaluation, if one did.
 	Cause error `json:"-"`
 }
@@ -104,13 +104,13 @@ func (w *Worker) Run(ctx context.Context, job Job) (string, error) {
 	process := w.process.Process
 	defer context.AfterFunc(ctx, func() { _ = process.Kill() })()
 
-	end, err := w.converse(job)
+	end, err := w.exchange(job)
 	switch {
 	case ctx.Err() != nil:
 		w.Close()
 		return "", ctx.Err()
 	case err != nil:
-		return "", w.obituary(job)
+		return "", w.exitError(job)
 	case end.Error != nil:
 		return "", end.Error
 	}
@@ -152,8 +152,8 @@ func (w *Worker) start() error {
 	return nil
 }
 
-// converse sends the job and serves the worker until its last report. An error means that it died.
-func (w *Worker) converse(job Job) (report, error) {
+// exchange sends the job and serves the worker until its last report. An error means that it died.
+func (w *Worker) exchange(job Job) (report, error) {
 	var cause error
 	for err := w.send.Encode(job); ; {
 		var r report
@@ -181,23 +181,23 @@ func (w *Worker) converse(job Job) (report, error) {
 	}
 }
 
-// obituary says why the worker died.
-func (w *Worker) obituary(job Job) error {
+// exitError says why the worker died.
+func (w *Worker) exitError(job Job) error {
 	process := w.process
 	w.Close()
 	switch process.ProcessState.ExitCode() {
 	case exitCPU:
-		return runaway(job, fmt.Sprintf("is still computing after %v", maxCPU))
+		return limitError(job, fmt.Sprintf("is still computing after %v", maxCPU))
 	case exitMemory, exitRuntime:
-		return runaway(job, fmt.Sprintf("needs more than %d MiB of memory", maxMemory>>20))
+		return limitError(job, fmt.Sprintf("needs more than %d MiB of memory", maxMemory>>20))
 	}
 	return errors.New("the process that evaluates templates and Jsonnet ended early: " + process.ProcessState.String())
 }
 
-func runaway(job Job, what string) *Error {
+func limitError(job Job, what string) *Error {
 	return &Error{
-		File:    job.File,
-		Message: fmt.Sprintf("the %s %s, which is the limit; look for a loop or recursion that runs away", job.Language, what),
-		Runaway: true,
+		File:      job.File,
+		Message:   fmt.Sprintf("the %s %s, which is the limit; look for a loop or recursion that runs away", job.Language, what),
+		OverLimit: true,
 	}
 }

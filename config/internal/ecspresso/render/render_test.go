@@ -87,7 +87,7 @@ func TestFaultsHavePlaces(t *testing.T) {
 	} {
 		_, err := w.Run(t.Context(), job(c.language, c.text))
 		var fault *Error
-		if !errors.As(err, &fault) || fault.Runaway {
+		if !errors.As(err, &fault) || fault.OverLimit {
 			t.Fatalf("%s: got %v, want an ordinary fault", c.text, err)
 		}
 		if got := fmt.Sprintf("%s:%d:%d: %s", filepath.ToSlash(fault.File), fault.Line, fault.Column, fault.Message); got != c.want {
@@ -134,7 +134,7 @@ func TestRunawaysAreRefusedAndTheWorkerRecovers(t *testing.T) {
 	for _, c := range runaways {
 		_, err := w.Run(t.Context(), job(c.language, c.text))
 		var fault *Error
-		if !errors.As(err, &fault) || !fault.Runaway || !strings.Contains(fault.Message, "which is the limit") {
+		if !errors.As(err, &fault) || !fault.OverLimit || !strings.Contains(fault.Message, "which is the limit") {
 			t.Errorf("%s: got %v, want a limit", c.name, err)
 		}
 		if got, err := w.Run(t.Context(), job(Template, `{{ 1 }}`)); got != "1" {

@@ -70,7 +70,7 @@ func (e *evaluation) run() report {
 	}
 	switch {
 	case e.exceeded != "":
-		return report{Error: runaway(e.Job, e.exceeded)}
+		return report{Error: limitError(e.Job, e.exceeded)}
 	case err != nil:
 		const longest = 1000
 		if len(err.Message) > longest {

@@ -69,7 +69,7 @@ func override(containers []types.ContainerDefinition, want spec.Definition, step
 		if chosen := placement.Images[i]; chosen >= 0 {
 			containers[chosen].Image = &image.Image
 		} else {
-			faults = append(faults, unplaced(image, chosen, names, stepName))
+			faults = append(faults, noContainerError(image, chosen, names, stepName))
 		}
 	}
 	if len(want.Environment) > 0 && faults == nil && placement.Environment < 0 {
@@ -85,8 +85,8 @@ func override(containers []types.ContainerDefinition, want spec.Definition, step
 	return errors.Join(faults...)
 }
 
-// unplaced says why an image is for none of the containers with those names.
-func unplaced(image spec.Image, why int, names, stepName string) error {
+// noContainerError says why an image matches none of the named containers.
+func noContainerError(image spec.Image, why int, names, stepName string) error {
 	if image.Container != "" {
 		return fmt.Errorf("image %s is for container %s, but the task definition has only %s", image.Image, image.Container, names)
 	}
@@ -122,8 +122,8 @@ func lastOfEach(variables []types.KeyValuePair) []types.KeyValuePair {
 	return unique
 }
 
-// obvious returns the only container, else the one named like the step, else nil.
-func obvious(containers []types.ContainerDefinition, stepName string) *types.ContainerDefinition {
+// defaultContainer returns the only container, else the one named like the step, else nil.
+func defaultContainer(containers []types.ContainerDefinition, stepName string) *types.ContainerDefinition {
 	if len(containers) == 1 {
 		return &containers[0]
 	}
@@ -142,7 +142,7 @@ func (d *Definition) MainContainer(named string, likely ...string) (string, erro
 		return named, nil
 	}
 	for _, name := range likely {
-		if container := obvious(containers, name); container != nil {
+		if container := defaultContainer(containers, name); container != nil {
 			return aws.ToString(container.Name), nil
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 // normalize removes from a register request every difference that ECS itself makes or ignores:
 // defaults, units, and the order of lists that it does not keep. What is not known to be such a
-// difference stays, so that a doubt reads as a change.
+// difference stays, so that a doubtful case shows as a change.
 func normalize(d ecsdoc.Object, account string) {
 	dropDefault(d, "networkMode", "bridge")
 	inUnits(d, "cpu", "vcpu")

@@ -24,7 +24,7 @@ func (m *model) title() string {
 	if m.backdrop() != onPlan { // which says them in full
 		places = m.places()
 	}
-	// What the run does and where matter more than any name. Places go whole or not at all.
+	// The verb and the targets matter more than the run's name. A target is shown whole or left out.
 	brand, verb := th.Paint(theme.Accent, "slipway"), th.Paint(theme.Strong, string(b.Verb))
 	where := phrase.Facts(places...)
 	forms := []string{theme.Join("  ", brand, theme.Join(" ", verb, th.Paint(theme.Strong, b.Name)), where), theme.Join("  ", brand, verb, where)}
@@ -149,7 +149,7 @@ func (m *model) filterPrompt() string {
 }
 
 func (m *model) helpScreen(height int) []string {
-	e := m.edition()
+	e := m.drawState()
 	e.events, e.height = len(m.Board.Notes), height
 	text := m.manual.show(subject{}, e, height-1, func() []string { return m.helpText(e.width) })
 	return append([]string{m.rule(m.theme.Paint(theme.Strong, "Help"), m.manual.place())}, text...)

@@ -39,7 +39,7 @@ func cause(in Input) []string {
 	}
 	if room := min(in.Height-len(lines)-2, latestEvents); room >= 3 {
 		lines = append(lines, "", th.Paint(theme.Muted, "Latest events"))
-		entries := story(row)
+		entries := timelineEntries(row)
 		for _, e := range entries[max(0, len(entries)-room):] {
 			prefix, text := e.parts(in)
 			lines = append(lines, theme.Cut(prefix+text, in.Width))
@@ -48,8 +48,8 @@ func cause(in Input) []string {
 	return lines
 }
 
-// evidence gives up the earliest log lines if a brief pane is short of room, since a container says
-// last why it stops.
+// evidence drops the earliest log lines if a brief pane is short of room, since a container's last
+// lines say why it stopped.
 func evidence(in Input, room int) []string {
 	cause := *in.Row.Cause
 	lines := phrase.Evidence(in.Theme, &cause, in.Width)
@@ -68,7 +68,7 @@ func standing(in Input) []string {
 	th, row := in.Theme, in.Row
 	switch result := row.Result; {
 	case result != nil:
-		outcome, rest := phrase.Gist(row)
+		outcome, rest := phrase.ShortOutcome(row)
 		if row.Cause != nil && outcome == row.Cause.Summary {
 			outcome = rest
 		}
@@ -100,7 +100,7 @@ type entry struct {
 	phrase.Line
 }
 
-func story(row *board.Row) []entry {
+func timelineEntries(row *board.Row) []entry {
 	var entries []entry
 	for _, e := range row.History {
 		line := phrase.Event(e)
@@ -144,7 +144,7 @@ func (e entry) parts(in Input) (prefix, text string) {
 
 func timeline(in Input) []string {
 	var lines []string
-	for _, e := range story(in.Row) {
+	for _, e := range timelineEntries(in.Row) {
 		prefix, text := e.parts(in)
 		lines = append(lines, theme.Hang(prefix, text, in.Width)...)
 	}
