@@ -44,7 +44,9 @@ func (a *app) history() *cobra.Command {
 			if err := out.open(); err != nil {
 				return err
 			}
-			out.show(cmd.Context(), replay(timeline(past)...))
+			if out.show(cmd.Context(), replay(timeline(past)...)); out.lost {
+				a.exitCode = exitOutputLost
+			}
 			return nil
 		},
 	}
@@ -52,7 +54,7 @@ func (a *app) history() *cobra.Command {
 	return cmd
 }
 
-// timeline joins the sittings of a resumed run into one, and drops the questions long answered.
+// timeline joins the parts of a run before and after each resume, and drops its confirmation prompts.
 func timeline(past *journal.Run) []event.Event {
 	var events []event.Event
 	for i, e := range past.Events {
