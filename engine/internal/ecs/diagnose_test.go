@@ -133,3 +133,17 @@ func TestFailFastRollsBackAtTheFirstFailureThatCannotHeal(t *testing.T) {
 		}
 	}
 }
+
+func TestACauseDoesNotQuoteAChangedSecret(t *testing.T) {
+	container := func(password string) string {
+		return definitionOf(`{"name": "web", "image": "example/web:v1", "command": ["serve", "postgres://app:` + password + `@db/shop"]}`)
+	}
+	scene(t, one(awssim.Service{Definition: container("old-password")}), func(t *testing.T, r rig) {
+		r.AWS.SetFate("v1", awssim.Fate{Kind: awssim.Crash, ExitCode: 127})
+		r.File("web.json", container("new-password"))
+		r.Manifest("services: {web: {task_definition: web.json}}")
+		out := r.Deploy()
+		contains(t, enginetest.Last[*event.Cause](out, web).Change, "changes containerDefinitions[web].command", "app:(hidden)@db")
+		lacks(t, out.String(), "old-password", "new-password")
+	})
+}

@@ -15,7 +15,7 @@ import (
 // operator asked to see.
 func (s *Stream) ScrubAnswer(a event.Answer) event.Answer {
 	mask, replaced := s.masks()
-	a.Changes, _ = hideChanges(a.Changes, mask)
+	a.Changes, _ = text.HideChanges(a.Changes, mask)
 	scrub(reflect.ValueOf(&a).Elem(), mask)
 	for i := range a.Logs {
 		a.Logs[i].Text = cutLogLine(replaced.Hide(a.Logs[i].Text))
@@ -58,15 +58,13 @@ func (s *Stream) scrubEvent(e event.Event) {
 		needs := e.Needs
 		defer func() { e.Needs = needs }()
 		var found []string
-		e.Changes, found = hideChanges(e.Changes, mask)
+		e.Changes, found = text.HideChanges(e.Changes, mask)
 		s.hideReplaced(found)
 		for i := range e.Changes {
 			if c := &e.Changes[i]; c.Masked {
 				c.From, c.To = hidden(c.From), hidden(c.To)
 			}
 		}
-	case *event.Cause:
-		e.Change = hideChangeSentence(e.Change, mask)
 	}
 	scrub(reflect.ValueOf(e).Elem(), mask)
 	scrubQuotations(e, replaced)

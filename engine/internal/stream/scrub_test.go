@@ -58,22 +58,6 @@ func TestAReplacedSecretStaysHiddenInWhatContainersPrint(t *testing.T) {
 	}
 }
 
-func TestACauseDoesNotQuoteAChangedSecret(t *testing.T) {
-	const withheld = "This deployment changes c, which holds a secret."
-	for said, want := range map[string]string{
-		"This deployment changes c from go to old to go to new-secret.":   withheld,
-		`This deployment removes c, which was ["pg://u:pw@db"].`:          "This deployment removes c, which holds a secret.",
-		`This deployment changes c from ["--token","literal"] to ["-v"].`: withheld,
-		"This deployment sets x.options[splunk-token] to literal.":        "This deployment sets x.options[splunk-token], which holds a secret.",
-		"This deployment changes c from same-secret:1 to same-secret:2.":  "This deployment changes c from (hidden):1 to (hidden):2.",
-		"This deployment changes memory from 512 to 256.":                 "This deployment changes memory from 512 to 256.",
-	} {
-		if got := scrubbed(t, known, &event.Cause{Change: said})[0].(*event.Cause).Change; got != want {
-			t.Errorf("%s\nis shown as\n%s", said, got)
-		}
-	}
-}
-
 func TestLongLogLinesAreCutAfterMasking(t *testing.T) {
 	const limit = 16 << 10
 	for _, line := range []string{

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/text"
 )
@@ -118,3 +119,9 @@ func (p *Peers) Discovered() bool { return p.manifest.Discover != nil }
 
 // HoldsSecret reports whether a text has one of the manifest's secrets in it.
 func (p *Peers) HoldsSecret(value string) bool { return p.secrets().Hide(value) != value }
+
+// WithoutSecrets returns a copy of changes that may be quoted.
+func (p *Peers) WithoutSecrets(changes []event.Change) []event.Change {
+	safe, _ := text.HideChanges(changes, p.secrets())
+	return safe
+}

@@ -28,7 +28,7 @@ type try struct {
 }
 
 func (st *Step) newTry(s *scope.Scope, env step.Env, diff []event.Change) *try {
-	return &try{scope: s, env: env, controller: controller.For(s), activity: &st.activity, diff: diff}
+	return &try{scope: s, env: env, controller: controller.For(s), activity: &st.activity, diff: s.Peers.WithoutSecrets(diff)}
 }
 
 func (t *try) wayBack() wayback.Record { return wayback.FromMemo(t.env.Memo()) }

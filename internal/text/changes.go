@@ -1,4 +1,4 @@
-package stream
+package text
 
 import (
 	"regexp"
@@ -7,12 +7,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/internal/text"
 )
 
-// hideChanges returns a copy of changes without their secrets, and the secrets that mask did not
+// HideChanges returns a copy of changes without their secrets, and the secrets that mask did not
 // know. When a secret is rotated, mask knows only the value in the files, and not the live one.
-func hideChanges(changes []event.Change, mask text.Mask) (safe []event.Change, found []string) {
+func HideChanges(changes []event.Change, mask Mask) (safe []event.Change, found []string) {
 	safe = slices.Clone(changes)
 	for i, c := range changes {
 		from, to := readSide(c, c.From, mask), readSide(c, c.To, mask)
@@ -28,7 +27,7 @@ func hideChanges(changes []event.Change, mask text.Mask) (safe []event.Change, f
 // A side is the old or the new value of a change, and where its secrets are.
 type side struct {
 	value   string
-	secrets []text.Span
+	secrets []Span
 }
 
 // freeFormKey matches a path that ends in a key of the user's choice, such as a log option.
@@ -36,12 +35,12 @@ var freeFormKey = regexp.MustCompile(`\.(?:options|driverOpts|dockerLabels|label
 
 func isSecretPath(path string) bool {
 	key := freeFormKey.FindStringSubmatch(path)
-	return key != nil && text.NamesSecret(key[1])
+	return key != nil && NamesSecret(key[1])
 }
 
 // readSide finds the known secrets in a value, and those that its path or its form gives away. An
 // environment value is not judged by its form, since the operator may ask to see it.
-func readSide(c event.Change, value *string, mask text.Mask) side {
+func readSide(c event.Change, value *string, mask Mask) side {
 	if value == nil || *value == "" {
 		return side{}
 	}
@@ -49,9 +48,9 @@ func readSide(c event.Change, value *string, mask text.Mask) side {
 	switch {
 	case c.Masked:
 	case isSecretPath(c.Path):
-		s.secrets = []text.Span{{End: len(s.value)}}
+		s.secrets = []Span{{End: len(s.value)}}
 	default:
-		s.secrets = text.Merge(append(s.secrets, text.NewMask(text.Embedded(s.value)...).Find(s.value)...))
+		s.secrets = Merge(append(s.secrets, NewMask(Embedded(s.value)...).Find(s.value)...))
 	}
 	return s
 }
@@ -59,10 +58,10 @@ func readSide(c event.Change, value *string, mask text.Mask) side {
 // withCounterpartOf returns the secrets of s, and the part of s that stands where other has secrets
 // which s lacks. That part is all that lies between the text which both sides share before those
 // secrets and after them, so it is hidden even if it has moved.
-func (s side) withCounterpartOf(other side) []text.Span {
+func (s side) withCounterpartOf(other side) []Span {
 	// A secret is compared with the byte on each side of it, or it could be a part of a longer one.
 	ours, theirs := "\x00"+s.value+"\x00", "\x00"+other.value+"\x00"
-	lacking := slices.DeleteFunc(slices.Clone(other.secrets), func(span text.Span) bool {
+	lacking := slices.DeleteFunc(slices.Clone(other.secrets), func(span Span) bool {
 		return strings.Contains(ours, theirs[span.Start:span.End+2])
 	})
 	if len(lacking) == 0 {
@@ -73,7 +72,7 @@ func (s side) withCounterpartOf(other side) []text.Span {
 	if start == end {
 		return s.secrets
 	}
-	return text.Merge(append(slices.Clone(s.secrets), text.Span{Start: start, End: end}))
+	return Merge(append(slices.Clone(s.secrets), Span{Start: start, End: end}))
 }
 
 func sharedPrefix(s, other string) (length int) {
@@ -98,43 +97,22 @@ func sharedSuffix(s, other string) (length int) {
 
 // unknown returns the text of the spans that mask would not hide. A plan shows a list as JSON, so
 // each is returned unescaped too.
-func (s side) unknown(spans []text.Span, mask text.Mask) (values []string) {
+func (s side) unknown(spans []Span, mask Mask) (values []string) {
 	for _, span := range spans {
 		if value := s.value[span.Start:span.End]; mask.Hide(value) != event.Mask {
-			values = append(values, value, text.Unescape(value))
+			values = append(values, value, Unescape(value))
 		}
 	}
 	return values
 }
 
-func hideSide(c event.Change, value *string, spans []text.Span) *string {
+func hideSide(c event.Change, value *string, spans []Span) *string {
 	if value == nil {
 		return nil
 	}
-	safe := text.HideSpans(*value, spans)
+	safe := HideSpans(*value, spans)
 	if !c.Masked {
-		safe = text.HideURLPasswords(safe)
+		safe = HideURLPasswords(safe)
 	}
 	return &safe
-}
-
-// changeSentence matches event.Cause.Change where it quotes values: its start, path and values.
-var changeSentence = regexp.MustCompile(`(?s)^(This deployment \w+ )(.+?)(?: from | to |, which was )(.*)\.$`)
-
-// hideChangeSentence drops the values from a sentence about a change, unless each secret in it is on
-// both sides. A value can hold the word "to", so the two sides cannot be told apart.
-func hideChangeSentence(sentence string, mask text.Mask) string {
-	parts := changeSentence.FindStringSubmatch(sentence)
-	if parts == nil {
-		return sentence
-	}
-	start, path, values := parts[1], parts[2], parts[3]
-	secretChanged := slices.ContainsFunc(mask.Find(values), func(span text.Span) bool {
-		return strings.Count(values, values[span.Start:span.End]) == 1
-	})
-	asWords := strings.NewReplacer(`","`, " ", `["`, " ", `"]`, " ").Replace(values)
-	if secretChanged || isSecretPath(path) || len(text.Embedded(asWords)) > 0 {
-		return start + path + ", which holds a secret."
-	}
-	return sentence
 }
