@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -152,6 +153,9 @@ func (r *Run) problems() []string {
 func (r *Run) begin() {
 	r.stage = stageRunning
 	r.ending.confirmed = true
+	if r.req.Resume != "" {
+		r.journal.current().Approved(slices.Sorted(maps.Keys(r.approved)))
+	}
 	r.stream.Send(&event.RunConfirmed{})
 	steps := r.graph()
 	for i, s := range r.slots {

@@ -172,3 +172,14 @@ func TestAResumeRefusesAnotherAccountOrOtherFiles(t *testing.T) {
 		wantUpdates(t, rig, "api", "web")
 	})
 }
+
+func TestAnApprovalThatAResumeGaveHoldsForTheNext(t *testing.T) {
+	const gated = "services: {api: {image: example/api:v2, approve: true}, web: {image: example/web:v2, approve: true, wave: 1}}"
+	withServices(t, gated, func(_ *testing.T, rig *enginetest.Rig) {
+		run := rig.Deploy().WantExit(event.ExitIncomplete).Finished().Run
+		second := rig.Start(engine.Request{Yes: true, Resume: run, Approve: []string{"api", "web"}})
+		second.AwaitPhase(api, event.PhaseRollingOut)
+		second.Detach()
+		rig.Run(engine.Request{Resume: run}).WantExit(0).Want(web, event.Succeeded)
+	})
+}

@@ -13,10 +13,11 @@ const Version = 1
 
 // The types of the lines that are not events.
 const (
-	typeHeader = "journal"
-	typeFiles  = "files"
-	typeMemo   = "memo"
-	typeIntent = "intent"
+	typeHeader   = "journal"
+	typeFiles    = "files"
+	typeApproved = "approved"
+	typeMemo     = "memo"
+	typeIntent   = "intent"
 )
 
 // A Header is a journal's first line: what was asked for.
@@ -65,4 +66,10 @@ type Memo struct {
 type files struct {
 	Type    string            `json:"type"`
 	Digests map[string]string `json:"digests"`
+}
+
+// approved holds the ids of steps whose gates were opened after the run began.
+type approved struct {
+	Type  string   `json:"type"`
+	Steps []string `json:"steps"`
 }

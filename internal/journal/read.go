@@ -46,7 +46,8 @@ type Progress struct {
 
 // Interrupted reports whether something is left for `resume` to do.
 func (r *Run) Interrupted() bool {
-	return r.Verb.Writes() && (r.Finished == nil || r.Finished.Resume != "")
+	unfinished := r.Finished == nil || r.Finished.Resume != ""
+	return r.Verb.Writes() && unfinished
 }
 
 // errEmpty is a journal whose process died before its first line was whole. It recorded no write.
@@ -106,8 +107,9 @@ func (r *Run) add(line []byte) error {
 	if json.Unmarshal(line, &tag) != nil || tag.Type == "" {
 		return errors.New("it is damaged")
 	}
+	isHeader := tag.Type == typeHeader && tag.Version >= 1
 	switch {
-	case r.Version == 0 && (tag.Type != typeHeader || tag.Version < 1):
+	case r.Version == 0 && !isHeader:
 		return errors.New("it does not start as a journal does")
 	case r.Version == 0 && tag.Version > Version:
 		return fmt.Errorf("its format is version %d and this slipway reads up to %d; use a newer slipway", tag.Version, Version)
@@ -119,6 +121,11 @@ func (r *Run) add(line []byte) error {
 		for id, digest := range f.Digests {
 			r.progress(id).Digest = digest
 		}
+		return damaged(err)
+	case tag.Type == typeApproved:
+		var a approved
+		err := json.Unmarshal(line, &a)
+		r.Approve = append(r.Approve, a.Steps...)
 		return damaged(err)
 	case tag.Type == typeMemo || tag.Type == typeIntent:
 		var memo Memo

@@ -15,7 +15,7 @@ import (
 )
 
 // A Writer appends to a journal that it holds locked. It is safe for concurrent use, and only
-// Intend and Close wait for the disk. A nil Writer records nothing.
+// Note and Close wait for the disk. A nil Writer records nothing.
 type Writer struct {
 	path string
 	lock *flock.Flock
@@ -68,6 +68,13 @@ func (w *Writer) Event(e event.Event) {
 func (w *Writer) Files(digests map[string]string) {
 	if w != nil {
 		w.append(json.Marshal(files{Type: typeFiles, Digests: digests}))
+	}
+}
+
+// Approved appends the ids of steps whose gates and pause hooks a resume has opened.
+func (w *Writer) Approved(steps []string) {
+	if w != nil && len(steps) > 0 {
+		w.append(json.Marshal(approved{Type: typeApproved, Steps: steps}))
 	}
 }
 

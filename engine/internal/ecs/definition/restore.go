@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud"
 	"github.com/slipway/slipway/internal/cloud/access/awsaccess"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 // WayBack implements step.Restorer.
@@ -53,7 +54,7 @@ func deregister(ctx context.Context, env step.Env, s *scope.Scope, arn string, v
 		return step.Result{}, err
 	}
 	if registered.Active {
-		err = scope.Write(ctx, env, &s.Session.DeregisterTaskDefinition, nil, &ecs.DeregisterTaskDefinitionInput{TaskDefinition: &arn})
+		err = sendDeregister(ctx, env, s, arn)
 	}
 	switch {
 	case awsaccess.Denied(err) && !errors.Is(err, cloud.ErrNoAccess):
@@ -66,4 +67,21 @@ func deregister(ctx context.Context, env step.Env, s *scope.Scope, arn string, v
 	s.Revisions.Deregistered(ctx, registered)
 	env.Remember(step.Memo{revision.MemoRegistered: ""})
 	return step.Result{Verdict: verdict, Detail: "deregistered " + name}, nil
+}
+
+func sendDeregister(ctx context.Context, env step.Env, s *scope.Scope, arn string) error {
+	action := &s.Session.DeregisterTaskDefinition
+	return env.Write(ctx, step.Write{
+		Op: action.Op(),
+		Send: func(ctx context.Context) error {
+			_, err := action.Send(ctx, &ecs.DeregisterTaskDefinitionInput{TaskDefinition: &arn})
+			return err
+		},
+		Landed: func(ctx context.Context) (bool, error) {
+			return awsapi.LookFor(ctx, awsapi.Lag, func() (bool, error) {
+				current, err := s.Revisions.LookUp(ctx, env, arn)
+				return err == nil && !current.Active, scope.AfterWrite(ctx, err)
+			})
+		},
+	})
 }
