@@ -60,4 +60,4 @@ func (r *Retry) Unwrap() error { return r.Err }
 
 // ErrNoAccess is wrapped to say that slipway can no longer read the cloud, so that a step's verdict
 // is Unknown.
-var ErrNoAccess = errors.New("lost sight of the cloud")
+var ErrNoAccess = errors.New("the cloud can no longer be read")

@@ -6,7 +6,7 @@
 //
 //	go test ./internal/test/simulation -seeds 10000   # seeds 1 to 10000
 //	go test ./internal/test/simulation -seed 4711 -v  # one seed, with its manifest, events and record
-//	go test ./internal/test/simulation -sabotage -run Bite -v  # break the engine, and see it noticed
+//	go test ./internal/test/simulation -sabotage -run Sabotage -v  # break the engine, and see it noticed
 //
 // A seed fixes everything that is drawn, and which calls the faults strike. It does not fix the
 // order of goroutines that wake in the same instant, so replay a rare failure with -count.

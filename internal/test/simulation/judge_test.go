@@ -15,7 +15,7 @@ import (
 // judge holds an event against the sandbox's record, at the moment when it is sent.
 func (p *process) judge(e event.Event) {
 	s := p.byID[e.Head().Step]
-	if verdict, stands := p.standing[e.Head().Step]; stands {
+	if verdict, stands := p.toRepeat[e.Head().Step]; stands {
 		if finished, ok := e.(*event.StepFinished); ok {
 			p.judgeRepeat(s, finished, verdict)
 		}
@@ -94,7 +94,7 @@ func (p *process) judgeRepeat(s *step, e *event.StepFinished, stands event.Verdi
 	if e.Verdict != stands {
 		p.complain("a verdict did not stand: %s was %s, and on resume is %s", s.id(), stands, e.Verdict)
 	}
-	delete(p.standing, s.id())
+	delete(p.toRepeat, s.id())
 	t := p.run.lastTry(s)
 	t.number = e.Try
 	p.seeVerdict(s, t, e.Verdict)

@@ -3,6 +3,7 @@ package simulation
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"math/rand/v2"
@@ -80,8 +81,8 @@ type process struct {
 	// The rest belongs to the goroutine that reads the events.
 	confirmed bool
 	verdicts  map[string]event.Verdict
-	// standing holds the verdicts of the journal that this process has yet to repeat.
-	standing map[string]event.Verdict
+	// toRepeat holds the verdicts of the journal that this process has yet to repeat.
+	toRepeat map[string]event.Verdict
 	// rollbackDue says that --on-failure rollback has cause to act, and no retry has come since.
 	rollbackDue bool
 	finished    *event.RunFinished

@@ -169,7 +169,7 @@ func (p *process) recall(journal string) {
 			p.run.endedBadly = p.run.endedBadly || isBad(l.Verdict)
 		}
 	}
-	p.standing = map[string]event.Verdict{}
+	p.toRepeat = map[string]event.Verdict{}
 	for _, s := range p.steps {
 		kept := verdicts[s.id()]
 		for _, t := range p.run.tries[s] {
@@ -182,7 +182,7 @@ func (p *process) recall(journal string) {
 		if !isFinal(kept.Verdict) || lastTry[s.id()] > kept.Try {
 			continue
 		}
-		p.standing[s.id()] = kept.Verdict
+		p.toRepeat[s.id()] = kept.Verdict
 		// A later try that left no line had not written: its intent would have been synced.
 		p.run.tries[s] = slices.DeleteFunc(p.run.tries[s], func(t *try) bool { return t.number > kept.Try })
 	}

@@ -1,8 +1,11 @@
 package simulation
 
 import (
+	"bufio"
+	"context"
 	"encoding/json"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,63 +15,132 @@ import (
 
 var sabotage = flag.Bool("sabotage", false, "break the engine in several ways, and see the simulation notice each")
 
-// An edit replaces text in a file, whose path is relative to the engine's internal folder.
+// An edit replaces text in a file of the module. In the new text, OLD is the old one, and BROKEN is
+// true while the edit's sabotage is switched on.
 type edit struct{ file, old, new string }
+
+const (
+	ecsDir    = "engine/internal/ecs/"
+	workerDir = "engine/internal/worker/"
+)
 
 var sabotages = []struct {
 	name, complaint string
 	edits           []edit
 }{
 	{"a rollback counts as success", "is succeeded", []edit{
-		{"ecs/follow.go", "return f.conclude(ctx, ending)", "if ending == rollout.RolledBack { ending = rollout.Succeeded }; return f.conclude(ctx, ending)"},
+		{ecsDir + "verdict/verdict.go", "v = byEnding(e)", "OLD; if BROKEN && v == event.RolledBack { v = event.Succeeded }"},
+	}},
+	{"a bake is skipped", "is succeeded", []edit{
+		{ecsDir + "service/bake.go", "if !bakes ||", "if BROKEN || !bakes ||"},
+	}},
+	{"the way back forgets the settings", "is rolled_back", []edit{
+		{ecsDir + "wayback/wayback.go", "r.Settings = earlier.Without(", "if BROKEN { return r }; OLD"},
+	}},
+	{"a resume forgets the way back", "neither restored nor listed", []edit{
+		{"engine/resume.go", "if p.Memo != nil {", "if p.Memo != nil && !(BROKEN && s.verdictStands) {"},
+	}},
+	{"a write is not guarded", "wrote over an outsider's deployment", []edit{
+		{ecsDir + "service/guard.go", "g.tracker.Position() == rollout.Replaced:", "!BROKEN && OLD"},
 	}},
 	{"a lost registration is sent again unseen", "is a duplicate revision", []edit{
-		{"ecs/register.go", "if throttled && !lost {", "if throttled || lost {"},
+		{ecsDir + "revision/register.go", "arn, err := r.family.Identical(", "if BROKEN && r.inDoubt { return false, nil }; OLD"},
 	}},
 	{"a lost update is sent again unseen", "was rolled out 2 times", []edit{
-		{"ecs/write.go", "if w.want == nil {\n\t\treturn false, nil", "if w.want == nil || lost {\n\t\treturn false, nil"},
+		{ecsDir + "service/update.go", "if !u.request.Deploys() {", "if BROKEN || !u.request.Deploys() {"},
 	}},
-	{"a task is sent again with a new token", "times for 1 attempts: [", []edit{
-		{"ecs/launch.go", "in.ClientToken = &token", "in.ClientToken = nil"},
+	{"a task is sent again with a new token", "times for 1 attempts", []edit{
+		{ecsDir + "task/launch.go", "action := &l.scope.Session.RunTask", "OLD; if BROKEN { in.ClientToken = nil }"},
 	}},
 	{"Azure writes carry no precondition", "lost the foreign rule", []edit{
-		{"azure/armapi/raw.go", "req.Raw().Header.Set(write.header, write.value)", ""},
+		{"internal/cloud/armapi/raw.go", "req.Raw().Header.Set(write.header, write.value)", "if !BROKEN { OLD }"},
 	}},
 	{"Azure writes drop what slipway does not know", "lost a field", []edit{
-		{"azure/armapi/raw.go", "if err := runtime.MarshalAsJSON(", `delete(write.body.Properties(), "addedNextYear"); if err := runtime.MarshalAsJSON(`},
+		{"internal/cloud/armapi/raw.go", "if err := runtime.MarshalAsJSON(", `if BROKEN { delete(write.body.Properties(), "addedNextYear") }; OLD`},
 	}},
 	{"a lane admits everybody", "two registrations overlapped", []edit{
-		{"worker/worker.go", "w.Lanes.Get(name)", "w.Lanes.Get(name + w.Step)"},
+		{workerDir + "worker.go", "lane := w.Lanes.Get(name)", "if BROKEN { name += w.Step }; OLD"},
 	}},
 	{"a step starts after its need has failed", "started while", []edit{
-		{"schedule/graph.go", "case n.verdict.OK():", "case n.verdict.OK() || n.verdict == event.RolledBack:"},
+		{"engine/internal/schedule/graph.go", "case n.verdict.OK():", "case n.verdict.OK() || BROKEN && n.verdict == event.RolledBack:"},
 	}},
 	{"a goroutine is left behind", "blocked goroutines remain", []edit{
-		{"worker/worker.go", "result, err := action(ctx, w)", "go func() { <-make(chan int) }(); result, err := action(ctx, w)"},
+		{workerDir + "worker.go", "var result step.Result", "OLD; if BROKEN { go func() { <-make(chan int) }() }"},
 	}},
 	{"log lines are not masked", "a secret got out", []edit{
-		{"ecs/secrets.go", "return s.mask.Hide(said)", "return said"},
-		{"stream/scrub.go", "text.Clean(mask.Hide(v.String()))", "text.Clean(v.String())"},
+		{"internal/text/mask.go", "{ return HideSpans(s, m.Find(s)) }", "{ if BROKEN { return s }; return HideSpans(s, m.Find(s)) }"},
 	}},
 }
 
-// The edits reach the compiler as an overlay, so no source file changes.
-func TestTheChecksBite(t *testing.T) {
+// sabotageVariable holds the name of the sabotage that is switched on.
+const sabotageVariable = "SLIPWAY_TEST_SABOTAGE"
+
+// The simulation is compiled once, with every edit in an overlay, so no source file changes.
+func TestTheSimulationNoticesSabotage(t *testing.T) {
 	if !*sabotage {
-		t.Skip("it compiles the engine once for each sabotage: run it with -sabotage")
+		t.Skip("it compiles the engine again: run it with -sabotage")
+	}
+	binary := filepath.Join(t.TempDir(), "simulation.test")
+	if out, err := exec.CommandContext(t.Context(), "go", "test", "-c", "-vet=off", "-overlay", overlay(t), "-o", binary, ".").CombinedOutput(); err != nil {
+		t.Fatalf("%v:\n%s", err, out)
 	}
 	for _, s := range sabotages {
 		t.Run(s.name, func(t *testing.T) {
-			out, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay(t, s.edits), "-run", "TestSimulation", ".", "-seeds", "200").CombinedOutput()
-			complaints := strings.Count(string(out), s.complaint)
-			if t.Logf("%d times: %s", complaints, s.complaint); complaints == 0 {
-				t.Errorf("the simulation did not notice:\n%.2000s", out)
+			if !complains(t, binary, s.name, s.complaint) {
+				t.Errorf("no seed complained of %q", s.complaint)
 			}
 		})
 	}
 }
 
-func overlay(t *testing.T, edits []edit) string {
+// complains runs seeds under a sabotage until one makes the complaint.
+func complains(t *testing.T, binary, name, complaint string) bool {
+	ctx, stop := context.WithCancel(t.Context())
+	cmd := exec.CommandContext(ctx, binary, "-test.v", "-test.run", "TestSimulation$", "-seeds", "1000")
+	cmd.Env = append(os.Environ(), sabotageVariable+"="+name)
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		cmd.Stderr = cmd.Stdout
+		err = cmd.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() {
+		stop()
+		_ = cmd.Wait() // it was stopped, or its seeds have failed
+	}()
+	for lines := bufio.NewScanner(out); lines.Scan(); {
+		if strings.Contains(lines.Text(), complaint) {
+			t.Log(strings.TrimSpace(lines.Text()))
+			return true
+		}
+	}
+	return false
+}
+
+// overlay returns the path of a file for go's -overlay flag.
+func overlay(t *testing.T) string {
+	sources := map[string]string{}
+	for _, s := range sabotages {
+		for _, e := range s.edits {
+			path := filepath.Join("..", "..", "..", e.file)
+			if sources[path] == "" {
+				source, err := os.ReadFile(path)
+				if err != nil {
+					t.Fatal(err)
+				}
+				sources[path] = string(source)
+			}
+			if strings.Count(sources[path], e.old) != 1 {
+				t.Fatalf("%s does not hold %q exactly once", e.file, e.old)
+			}
+			edited := strings.NewReplacer("OLD", e.old, "BROKEN", fmt.Sprintf("(sabotage == %q)", s.name)).Replace(e.new)
+			sources[path] = strings.Replace(sources[path], e.old, edited, 1)
+			folder := filepath.Dir(path)
+			sources[filepath.Join(folder, "sabotage.go")] = fmt.Sprintf("package %s\nimport \"os\"\nvar sabotage = os.Getenv(%q)\n", filepath.Base(folder), sabotageVariable)
+		}
+	}
 	write := func(content []byte) string {
 		path := filepath.Join(t.TempDir(), "file")
 		if err := os.WriteFile(path, content, 0o600); err != nil {
@@ -77,13 +149,8 @@ func overlay(t *testing.T, edits []edit) string {
 		return path
 	}
 	replace := map[string]string{}
-	for _, e := range edits {
-		path := filepath.Join("..", "..", "..", "engine", "internal", e.file)
-		source, err := os.ReadFile(path)
-		if err != nil || strings.Count(string(source), e.old) != 1 {
-			t.Fatalf("%s does not hold %q exactly once: %v", path, e.old, err)
-		}
-		replace[path] = write([]byte(strings.Replace(string(source), e.old, e.new, 1)))
+	for path, source := range sources {
+		replace[path] = write([]byte(source))
 	}
 	description, _ := json.Marshal(map[string]map[string]string{"Replace": replace})
 	return write(description)

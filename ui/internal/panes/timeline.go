@@ -26,15 +26,15 @@ func cause(in Input) []string {
 	if backoff, left := row.Backoff(in.Now); backoff != nil {
 		lines = append(lines, in.say(theme.Warn, phrase.Facts(phrase.Reason(backoff), phrase.NextAttempt(backoff, left)))...)
 	}
-	standing := standing(in)
+	current := currentState(in)
 	if row.Cause != nil {
-		if len(standing) > 0 {
-			standing = append([]string{""}, standing...)
+		if len(current) > 0 {
+			current = append([]string{""}, current...)
 		}
 		lines = append(lines, in.say(theme.Bad, row.Cause.Summary)...)
 		lines = append(lines, evidence(in, in.Height-len(lines))...)
 	}
-	if lines = append(lines, standing...); len(lines) == 0 {
+	if lines = append(lines, current...); len(lines) == 0 {
 		return in.aside("Nothing has gone wrong.")
 	}
 	if room := min(in.Height-len(lines)-2, latestEvents); room >= 3 {
@@ -64,7 +64,7 @@ func evidence(in Input, room int) []string {
 	return lines
 }
 
-func standing(in Input) []string {
+func currentState(in Input) []string {
 	th, row := in.Theme, in.Row
 	switch result := row.Result; {
 	case result != nil:

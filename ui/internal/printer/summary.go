@@ -75,9 +75,9 @@ func (p *Plain) verdicts() {
 // byOutcome sets apart the steps that did not end well, if the table is too long to take in at a
 // glance. They go where the reader looks first: last in a log, and first on a page.
 func byOutcome(b *board.Board) (rest, badly []*board.Row) {
-	const glance = 20
+	const shortRun = 20
 	for _, row := range b.Rows {
-		if len(b.Rows) > glance && row.Class() != board.Done {
+		if len(b.Rows) > shortRun && row.Class() != board.Done {
 			badly = append(badly, row)
 		} else {
 			rest = append(rest, row)

@@ -39,7 +39,7 @@ func (t *try) conclude(ctx context.Context, end ending) (step.Result, error) {
 	case claim.ClaimsState() && end.change.cause == "":
 		result.Detail = last.detail
 	}
-	if result.Verdict.OK() && live.DesiredCount == 0 && last.follower != nil {
+	if result.Verdict.OK() && last.follower != nil && live.DesiredCount == 0 {
 		result.Serving = ""
 	}
 	t.updateWayBack(claim, objection == "", read, live)
@@ -53,14 +53,15 @@ func readOf(live *types.Service, last outcome) verdict.Read {
 	}
 	read := verdict.Read{Exists: true, Target: aws.ToString(live.TaskDefinition), Settled: rollout.Settled(live)}
 	read.Serving, _ = rollout.Serving(live)
-	if last.follower != nil {
-		tracker := last.monitor.tracker
-		read.Settled = read.Settled || tracker.SucceededEarly()
-		read.Replaced = tracker.Position() == rollout.Replaced
-		if last.kind == verdict.Completed && tracker.Position() == rollout.RolledAway {
-			read.Replaced = true // by a deployment that has itself been rolled back
-		}
+	if last.monitor == nil {
+		return read
 	}
+	tracker := last.monitor.tracker
+	read.Settled = read.Settled || tracker.SucceededEarly()
+	// Once a change has ended, any further rollback is of a deployment that somebody else started.
+	rolledAway := tracker.Position() == rollout.RolledAway && last.kind == verdict.Completed
+	rollingBack := rollout.Current(live).RollbackTarget && last.kind != verdict.Failed
+	read.Replaced = tracker.Position() == rollout.Replaced || rolledAway || rollingBack
 	return read
 }
 

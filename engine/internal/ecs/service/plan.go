@@ -192,7 +192,8 @@ func (p *planner) keepDefinition() {
 		c.force = rollout.Broken(c.planned)
 	}
 	// A deregistered revision keeps running, but no deployment can start on it.
-	if usable := c.running.Active || !c.deploys(); usable && c.revision == "" {
+	usable := c.running.Active || !c.deploys()
+	if usable && c.revision == "" {
 		c.revision = c.running.ARN
 	}
 }

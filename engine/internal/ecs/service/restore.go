@@ -234,14 +234,16 @@ func (r *restorer) sendTags(ctx context.Context) error {
 	return r.tagger.write(ctx, check)
 }
 
-// onRevision is an operation that changes no revision, on a service that must be on this one.
+// onRevision is a wait for settings, on a service that must also stay on a revision unless that is empty.
 type onRevision struct {
-	operation operation
-	revision  string
+	wait     *settingsWait
+	revision string
 }
 
 func (o onRevision) await(ctx context.Context, by interrupts) outcome {
-	result := o.operation.await(ctx, by)
-	result.revision = o.revision
+	result := o.wait.await(ctx, by)
+	if o.revision != "" {
+		result.revision, result.monitor = o.revision, o.wait.monitor
+	}
 	return result
 }

@@ -133,5 +133,6 @@ func (r Read) shows(e Ending) bool {
 	}
 	// With early success, or while old tasks drain, the revision that has completed may have fewer tasks.
 	arrived := r.Target == e.Revision && r.Settled
-	return arrived || r.Serving == e.Revision
+	stillServes := r.Serving == e.Revision && r.Replaced
+	return arrived || stillServes
 }
