@@ -1,5 +1,5 @@
 // Package demo sets the sandbox up for the examples: a small shop on both clouds, and for each
-// example the trouble that other people make while it runs.
+// example the faults and the changes by other clients that happen while it runs.
 package demo
 
 import (
@@ -19,24 +19,24 @@ type Scenario struct {
 	Name    string
 	Summary string
 	// Gates are the steps to approve when nobody is at a console.
-	Gates   []string
-	trouble []func(*sandbox.Sandbox)
+	Gates  []string
+	faults []func(*sandbox.Sandbox)
 }
 
 // Scenarios lists them all, the default first.
 var Scenarios = []Scenario{
 	{
 		Name: "tour", Summary: "all three failures in one release",
-		trouble: []func(*sandbox.Sandbox){rivalRegisters("shop"), throttleOnce, colleagueUpdates("shared")},
+		faults: []func(*sandbox.Sandbox){concurrentRegistration("shop"), throttleOnce, concurrentGroupUpdate("shared")},
 	},
 	{
 		Name: "family", Summary: "twelve registrations in two families, while somebody else registers too",
-		trouble: []func(*sandbox.Sandbox){rivalRegisters("jobs")},
+		faults: []func(*sandbox.Sandbox){concurrentRegistration("jobs")},
 	},
 	{Name: "rollback", Summary: "a release that the circuit breaker undoes, with its cause"},
 	{
 		Name: "network", Summary: "twenty rules and three subnets, while a colleague updates the group",
-		trouble: []func(*sandbox.Sandbox){colleagueUpdates("edge")},
+		faults: []func(*sandbox.Sandbox){concurrentGroupUpdate("edge")},
 	},
 	{Name: "release", Summary: "a migration, a canary, a gate, then two waves over two accounts", Gates: []string{"api"}},
 }
@@ -60,17 +60,17 @@ var Options = sandbox.Options{
 	Azure: armsim.Options{OperationTime: 3 * time.Second, Unrecorded: true},
 }
 
-// Stage fills an empty sandbox with the shop, and arms the scenario's trouble. The zero Scenario
+// Stage seeds an empty sandbox with the shop, and injects the scenario's faults. The zero Scenario
 // has none.
 func (s Scenario) Stage(clouds *sandbox.Sandbox) {
-	stockAWS(clouds.AWS)
-	stockAzure(clouds.Azure)
-	for _, arm := range s.trouble {
-		arm(clouds)
+	seedAWS(clouds.AWS)
+	seedAzure(clouds.Azure)
+	for _, inject := range s.faults {
+		inject(clouds)
 	}
 }
 
-func stockAWS(aws *awssim.Cloud) {
+func seedAWS(aws *awssim.Cloud) {
 	aws.AddService(awssim.Service{Name: "backend", Family: "shop", Image: "example/backend:v41", History: 37, Desired: 4})
 	aws.AddService(awssim.Service{Name: "worker", Family: "shop", Image: "example/worker:v41", Desired: 3})
 	aws.AddService(awssim.Service{Name: "mailer", Family: "shop", Image: "example/mailer:v41"})
@@ -90,14 +90,15 @@ func stockAWS(aws *awssim.Cloud) {
 
 var shop = armsim.Group{Subscription: armsim.DefaultSubscription, Name: "shop"}
 
-func stockAzure(azure *armsim.Cloud) {
+func seedAzure(azure *armsim.Cloud) {
 	azure.SeedVNet(shop.VNet("main"), "web", "app", "data")
 	azure.SeedNSG(shop.NSG("edge"), armsim.Rule{Name: "k8s-azure-lb_allow_IPv4_5f3a", Priority: 500, Source: "Internet", Port: "30080"})
 	azure.SeedNSG(shop.NSG("shared"), armsim.Rule{Name: "postgres", Priority: 100, Source: "10.0.2.0/24", Port: "5432"})
 }
 
-// rivalRegisters has another pipeline take the family just as our first registration in it arrives.
-func rivalRegisters(family string) func(*sandbox.Sandbox) {
+// concurrentRegistration has another pipeline lock the family just as our first registration in it
+// arrives.
+func concurrentRegistration(family string) func(*sandbox.Sandbox) {
 	return func(clouds *sandbox.Sandbox) {
 		hold := sync.OnceFunc(func() { clouds.AWS.HoldFamily(family, 1500*time.Millisecond) })
 		clouds.AWS.Before("RegisterTaskDefinition", func(call awssim.Call) {
@@ -112,9 +113,9 @@ func throttleOnce(clouds *sandbox.Sandbox) {
 	clouds.AWS.Inject(awssim.Fault{Effect: awssim.Throttle, Action: "UpdateService", Skip: 2, Times: 1})
 }
 
-// colleagueUpdates has somebody start on the group between our look at it and our first request to
-// attach it, which Azure then refuses with its misleading 429.
-func colleagueUpdates(group string) func(*sandbox.Sandbox) {
+// concurrentGroupUpdate has somebody start an update of the group between our read of it and our
+// first request to attach it, which Azure then refuses with its misleading 429.
+func concurrentGroupUpdate(group string) func(*sandbox.Sandbox) {
 	return func(clouds *sandbox.Sandbox) {
 		rule := armsim.Rule{Name: "backup", Priority: 600, Source: "10.0.7.0/24", Port: "873"}
 		update := sync.OnceFunc(func() { clouds.Azure.AddRule(shop.NSG(group), rule, 8*time.Second) })

@@ -67,27 +67,27 @@ func (b *bench) project(ctx context.Context, files map[string]string) (string, e
 	return dir, prepare(b.command(ctx, dir, b.terraform, "init", "-plugin-dir="+b.plugins))
 }
 
-// A contender is a command line that does a project's work, given its variables.
-type contender struct {
+// A tool is a command line that does a project's work, given its variables.
+type tool struct {
 	name, program string
 	args          []string
 	varFlag       string
 }
 
-func (b *bench) terraformAt(parallelism int) contender {
+func (b *bench) terraformAt(parallelism int) tool {
 	flag := fmt.Sprint("-parallelism=", parallelism)
 	name := "Terraform, `" + flag + "`"
 	if parallelism == defaultParallelism {
 		name += " (default)"
 	}
-	return contender{name, b.terraform, []string{"apply", "-auto-approve", "-input=false", flag}, "-var"}
+	return tool{name, b.terraform, []string{"apply", "-auto-approve", "-input=false", flag}, "-var"}
 }
 
-func (b *bench) slipwayDeploy() contender {
-	return contender{"slipway", b.slipway, []string{"deploy", "--yes"}, "--var"}
+func (b *bench) slipwayDeploy() tool {
+	return tool{"slipway", b.slipway, []string{"deploy", "--yes"}, "--var"}
 }
 
-func (b *bench) invocation(ctx context.Context, c contender, dir string, vars ...string) *exec.Cmd {
+func (b *bench) invocation(ctx context.Context, c tool, dir string, vars ...string) *exec.Cmd {
 	args := slices.Clone(c.args)
 	for _, v := range vars {
 		args = append(args, c.varFlag, v)
@@ -101,9 +101,9 @@ func printHeading(title string) {
 	fmt.Println(strings.Repeat("| --- ", 10) + "|")
 }
 
-// race runs a contender against full token buckets and prints its row. done is asked the moment
-// that the tool has exited, so work that it did not wait for does not count.
-func (b *bench) race(ctx context.Context, c contender, cmd *exec.Cmd, total int, done func() int) error {
+// runTool runs a tool against full token buckets and prints its row. done is called as soon as the
+// tool has exited, so work that it did not wait for does not count.
+func (b *bench) runTool(ctx context.Context, c tool, cmd *exec.Cmd, total int, done func() int) error {
 	select {
 	case <-time.After(refill):
 	case <-ctx.Done():

@@ -26,7 +26,7 @@ const (
 	manifestHead       = "version: 1\nvars: {tag: v0}\naws: {region: us-east-1, cluster: prod}\n"
 )
 
-// rollServices has each contender in turn move the same services to a new image.
+// rollServices has each tool in turn move the same services to a new image.
 func (b *bench) rollServices(ctx context.Context, count int) error {
 	var manifest strings.Builder
 	manifest.WriteString(manifestHead + "services:\n")
@@ -47,9 +47,9 @@ func (b *bench) rollServices(ctx context.Context, count int) error {
 	}
 
 	printHeading(fmt.Sprintf("A new image for %d services, each of its own family, with 10 s rollouts", count))
-	for i, c := range []contender{b.terraformAt(defaultParallelism), b.terraformAt(highParallelism), b.slipwayDeploy()} {
+	for i, c := range []tool{b.terraformAt(defaultParallelism), b.terraformAt(highParallelism), b.slipwayDeploy()} {
 		tag := fmt.Sprint("v", i+1)
-		if err := b.race(ctx, c, b.invocation(ctx, c, dir, "tag="+tag), count, func() int { return b.serving(count, tag) }); err != nil {
+		if err := b.runTool(ctx, c, b.invocation(ctx, c, dir, "tag="+tag), count, func() int { return b.serving(count, tag) }); err != nil {
 			return err
 		}
 	}
@@ -67,7 +67,7 @@ func (b *bench) serving(count int, tag string) (done int) {
 	return done
 }
 
-// registerFamily has each contender register different definitions in one new family.
+// registerFamily has each tool register different definitions in one new family.
 func (b *bench) registerFamily(ctx context.Context) error {
 	var manifest strings.Builder
 	manifest.WriteString(manifestHead + "task_definitions:\n")
@@ -79,7 +79,7 @@ func (b *bench) registerFamily(ctx context.Context) error {
 	}
 
 	printHeading(fmt.Sprintf("%d definitions of one family", definitions))
-	for i, c := range []contender{b.terraformAt(defaultParallelism), b.terraformAt(highParallelism), b.terraformAt(1), b.slipwayDeploy()} {
+	for i, c := range []tool{b.terraformAt(defaultParallelism), b.terraformAt(highParallelism), b.terraformAt(1), b.slipwayDeploy()} {
 		dir, err := b.project(ctx, map[string]string{
 			"provider.tf": providerTF, "family.tf": familyTF, "slipway.yaml": manifest.String(),
 			"terraform.tfvars": fmt.Sprintln("definitions =", definitions),
@@ -88,7 +88,7 @@ func (b *bench) registerFamily(ctx context.Context) error {
 			return err
 		}
 		tag := fmt.Sprint("v", i+1)
-		if err := b.race(ctx, c, b.invocation(ctx, c, dir, "tag="+tag), definitions, func() int { return b.registered("jobs-" + tag) }); err != nil {
+		if err := b.runTool(ctx, c, b.invocation(ctx, c, dir, "tag="+tag), definitions, func() int { return b.registered("jobs-" + tag) }); err != nil {
 			return err
 		}
 	}

@@ -13,51 +13,53 @@ import (
 	"github.com/slipway/slipway/internal/cloud/armapi"
 )
 
-// mostSetbacks is how often a write may go wrong in a way that more writes are unlikely to mend.
-const mostSetbacks = 5
+// maxFailedWrites bounds the failures that writing again is unlikely to fix: a fault inside Azure, a
+// failed or missing dependency, or a write that somebody overwrote.
+const maxFailedWrites = 5
 
-// An agreement is what the operator confirmed.
-type agreement struct {
+// A confirmedPlan is the part of a plan that applying it needs, as the operator confirmed it.
+type confirmedPlan struct {
 	goal    merge.Goal
 	changes []event.Change
 	existed bool
-	// idle means that the plan found nothing to do, so that neither a confirmation nor a gate
-	// stood before the step. It then writes only to finish what an interrupted try had begun.
-	idle bool
-	// undoes names the write that a rollback takes back.
+	// noop means that the plan found nothing to do, so the step passed no confirmation or gate. It may
+	// then write only to finish what an interrupted try had begun.
+	noop bool
+	// undoes is set for a rollback, to the name of the write that it reverts.
 	undoes string
 }
 
-// A convergence is one try at making a resource what its goal says.
-type convergence struct {
+// A reconciler runs one try of a step: it reads, merges and writes until the resource matches the
+// goal.
+type reconciler struct {
 	*resource
-	agreement
-	env    step.Env
-	sub    *armapi.Subscription
-	states states
-	memo   memo
+	confirmedPlan
+	env      step.Env
+	sub      *armapi.Subscription
+	reporter stateReporter
+	memo     memo
 
-	// rounds counts the backoffs, and setbacks those of them that mostSetbacks bounds.
-	rounds, setbacks int
-	// writes counts the accepted writes, and wrote says what they were for.
-	writes int
-	wrote  string
+	// backoffs counts all backoffs, and failedWrites the failures that count towards maxFailedWrites.
+	backoffs, failedWrites int
+	// writes counts the accepted writes, and writeSummary says what they changed.
+	writes       int
+	writeSummary string
 	// repairing is set if the resource was broken before this try touched it.
 	repairing bool
 	warnings  []string
 }
 
-func (r *resource) apply(ctx context.Context, env step.Env, agreed agreement) (step.Result, error) {
+func (r *resource) apply(ctx context.Context, env step.Env, confirmed confirmedPlan) (step.Result, error) {
 	sub, err := r.subscriptionOf(r.id)
 	if err != nil {
 		return step.Result{}, err
 	}
-	c := &convergence{resource: r, agreement: agreed, env: env, sub: sub, states: newStates(env), memo: readMemo(env.Earlier())}
-	c.memo.resource, c.memo.endpoint, c.memo.undoes = r.id.Key(), sub.Endpoint, agreed.undoes
-	r.cloud.converging.Store(r.id.Key(), c)
-	defer r.cloud.converging.CompareAndDelete(r.id.Key(), c)
+	c := &reconciler{resource: r, confirmedPlan: confirmed, env: env, sub: sub, reporter: newStateReporter(env), memo: readMemo(env.Earlier())}
+	c.memo.resource, c.memo.endpoint, c.memo.undoes = r.id.Key(), sub.Endpoint, confirmed.undoes
+	r.cloud.running.Store(r.id.Key(), c)
+	defer r.cloud.running.CompareAndDelete(r.id.Key(), c)
 	final, err := c.run(ctx)
-	if c.memo.sent.possibly() {
+	if c.memo.sent.mayHaveApplied() {
 		err = env.LastRead(err, func(ctx context.Context) bool {
 			live, readErr := c.get(ctx, env, c.id)
 			if readErr == nil {
@@ -66,8 +68,8 @@ func (r *resource) apply(ctx context.Context, env step.Env, agreed agreement) (s
 			return final != nil
 		})
 	}
-	if final != nil && c.undoes != "" && len(final.Left) > 0 && !c.memo.sent.possibly() {
-		final, err = nil, nothingLeft(c.undoes, final)
+	if final != nil && c.undoes != "" && len(final.Skipped) > 0 && !c.memo.sent.mayHaveApplied() {
+		final, err = nil, nothingToUndo(c.undoes, final)
 	}
 	if armapi.MeaningOf(err) == armapi.SignedOut && !errors.Is(err, cloud.ErrNoAccess) {
 		err = fmt.Errorf("%w: %w", cloud.ErrNoAccess, err)
@@ -75,13 +77,14 @@ func (r *resource) apply(ctx context.Context, env step.Env, agreed agreement) (s
 	return c.result(final), err
 }
 
-// run returns the merge of the read that proved the goal reached.
-func (c *convergence) run(ctx context.Context) (final *merge.Result, err error) {
-	if c.memo.sent.possibly() {
-		if final, err = c.rejoin(ctx); final != nil || err != nil {
+// run reconciles the resource. On success it returns the merge result of the read that showed the
+// goal to be reached.
+func (c *reconciler) run(ctx context.Context) (final *merge.Result, err error) {
+	if c.memo.sent.mayHaveApplied() {
+		if final, err = c.resumeWrite(ctx); final != nil || err != nil {
 			return final, err
 		}
-	} else if c.idle {
+	} else if c.noop {
 		// With nothing to write there is no reason to queue.
 		live, err := c.get(c.env.Abortable(), c.env, c.id)
 		if final = c.reached(live); final != nil || err != nil {
@@ -91,7 +94,7 @@ func (c *convergence) run(ctx context.Context) (final *merge.Result, err error) 
 	root := c.id.Root()
 	err = c.env.Lane(c.env.Abortable(), root.Key(), root.Label(), func(context.Context) error {
 		for final == nil && err == nil {
-			if final, err = c.round(ctx); err != nil {
+			if final, err = c.reconcileOnce(ctx); err != nil {
 				err = c.recoverFrom(err)
 			}
 		}
@@ -100,8 +103,9 @@ func (c *convergence) run(ctx context.Context) (final *merge.Result, err error) 
 	return final, err
 }
 
-// reached returns the merge of live if that one read shows both Succeeded and all that was asked for.
-func (c *convergence) reached(live armapi.Doc) *merge.Result {
+// reached returns the merge result for live if live is Succeeded and already matches the goal.
+// Otherwise it returns nil.
+func (c *reconciler) reached(live armapi.Doc) *merge.Result {
 	if live.State() != armapi.Succeeded {
 		return nil
 	}
@@ -112,9 +116,10 @@ func (c *convergence) reached(live armapi.Doc) *merge.Result {
 	return merged
 }
 
-// round reads, merges and writes once. It returns the final merge, or what stands in the way. No
-// body outlives its round, so a new etag never goes with an old body.
-func (c *convergence) round(ctx context.Context) (*merge.Result, error) {
+// reconcileOnce reads, merges and writes once. It returns the final merge result, or an error for
+// recoverFrom. Each call builds its request body from its own read, so a new etag is never sent with
+// an old body.
+func (c *reconciler) reconcileOnce(ctx context.Context) (*merge.Result, error) {
 	abortable := c.env.Abortable()
 	c.env.Emit(&event.Phase{Phase: event.PhaseChecking, Detail: "reading " + c.id.Label()})
 	live, err := c.get(abortable, c.env, c.id)
@@ -122,12 +127,12 @@ func (c *convergence) round(ctx context.Context) (*merge.Result, error) {
 		return nil, err
 	}
 	state, readAt := live.State(), time.Now()
-	if state != armapi.Succeeded || c.states.last[c.id.Key()] != "" {
-		c.states.report(c.id, state)
+	if state != armapi.Succeeded || c.reporter.last[c.id.Key()] != "" {
+		c.reporter.report(c.id, state)
 	}
 	switch {
 	case state.Busy():
-		return nil, &blocked{c.id, state}
+		return nil, &blockedError{c.id, state}
 	case live == nil && c.existed:
 		return nil, fmt.Errorf("%s was deleted after the plan; plan again to see what creating it would do", c.id.Label())
 	}
@@ -137,14 +142,14 @@ func (c *convergence) round(ctx context.Context) (*merge.Result, error) {
 		return nil, fmt.Errorf("%s has changed since the plan: %w", c.id.Label(), err)
 	case state == armapi.Succeeded && len(merged.Changes) == 0:
 		return merged, nil
-	case c.idle && !c.memo.sent.possibly():
-		return nil, c.unplanned(state, merged)
-	case !c.memo.sent.possibly():
+	case c.noop && !c.memo.sent.mayHaveApplied():
+		return nil, c.unplannedChange(state, merged)
+	case !c.memo.sent.mayHaveApplied():
 		c.repairing = state.Broken()
 	}
 
 	references := merge.References(c.id.Kind, merged.Body)
-	releaseTarget, releaseReferences, err := c.cloud.claims.take(abortable, c.id, references, func(id armapi.ID) {
+	releaseTarget, releaseReferences, err := c.cloud.locks.acquire(abortable, c.id, references, func(id armapi.ID) {
 		c.env.Emit(&event.Phase{Phase: event.PhaseLane, Detail: id.Label() + " is busy, 1 ahead", Ahead: 1})
 	})
 	if err != nil {
@@ -152,7 +157,7 @@ func (c *convergence) round(ctx context.Context) (*merge.Result, error) {
 	}
 	defer releaseTarget()
 	defer releaseReferences()
-	if err := c.checkSettled(abortable, state, references); err != nil {
+	if err := c.checkDependencies(abortable, state, references); err != nil {
 		return nil, err
 	}
 	defer c.inFlight.Store(false)
@@ -161,8 +166,8 @@ func (c *convergence) round(ctx context.Context) (*merge.Result, error) {
 	switch {
 	case err == nil:
 		return c.follow(ctx, op)
-	case leavesDoubt(err):
-		return c.lookAfterDoubt(ctx, err)
+	case isAmbiguous(err):
+		return c.resolveAmbiguousWrite(ctx, err)
 	}
-	return nil, c.explain(err, merged)
+	return nil, c.explainRefusal(err, merged)
 }

@@ -16,30 +16,33 @@ import (
 const (
 	// replicationTime is how long a resource that was just created may still read as missing.
 	replicationTime = time.Minute
-	// repairTime bounds the wait for another step to repair a blocker, since it may be waiting for this one.
+	// repairTime bounds the wait for another step to repair a Failed dependency, since that step may
+	// itself be waiting for this one.
 	repairTime = 5 * time.Minute
 )
 
-// blocked says that a write must wait for a resource: its own, its parent, or one that it refers to.
-type blocked struct {
+// A blockedError says that a write must wait for a resource, the blocker: the step's own resource,
+// its parent, or one that it refers to.
+type blockedError struct {
 	id    armapi.ID
 	state armapi.State
 }
 
-func (b *blocked) Error() string {
+func (b *blockedError) Error() string {
 	if b.state == armapi.Missing {
 		return b.id.Label() + " is not visible yet"
 	}
 	return b.id.Label() + " is " + string(b.state)
 }
 
-func brokenBlocker(fact string) error {
+func failedDependency(fact string) error {
 	return fmt.Errorf("%s, and Azure refuses writes that depend on it; repair it by deploying it as a step, or with `az resource update`, then retry", fact)
 }
 
-// checkSettled returns what Azure would refuse the write for. It also keeps slipway from writing
-// into a virtual network that is busy, which could cancel a colleague's operation.
-func (c *convergence) checkSettled(ctx context.Context, own armapi.State, references []armapi.ID) error {
+// checkDependencies returns a *blockedError if Azure would refuse the write because the parent or a
+// referenced resource is not Succeeded. It also keeps slipway from writing into a busy virtual
+// network, which could cancel somebody else's operation.
+func (c *reconciler) checkDependencies(ctx context.Context, own armapi.State, references []armapi.ID) error {
 	root := c.id.Root()
 	if root != c.id {
 		references = append(references, root)
@@ -55,41 +58,43 @@ func (c *convergence) checkSettled(ctx context.Context, own armapi.State, refere
 		case state.Broken() && id == root && own.Broken():
 			// A subnet's failure shows on its network too, and this write is the repair of both.
 		case state != armapi.Succeeded:
-			c.states.report(id, state)
-			return &blocked{id, state}
+			c.reporter.report(id, state)
+			return &blockedError{id, state}
 		}
 	}
 	return nil
 }
 
-// recoverFrom waits for what ended a round to pass, or returns the error that ends the step.
-func (c *convergence) recoverFrom(err error) error {
+// recoverFrom handles an error of reconcileOnce. If the error is temporary, it waits until another
+// attempt makes sense and returns nil. Otherwise it returns the error that ends the step.
+func (c *reconciler) recoverFrom(err error) error {
 	ctx := c.env.Abortable()
 	if errors.Is(err, errAgain) {
 		return context.Cause(ctx)
 	}
-	if b, ok := errors.AsType[*blocked](err); ok {
-		return c.await(ctx, b)
+	if b, ok := errors.AsType[*blockedError](err); ok {
+		return c.awaitBlocker(ctx, b)
 	}
 	fault, _ := errors.AsType[*armapi.Error](err)
 	meaning := armapi.MeaningOf(err)
-	retry, passes := errors.AsType[*cloud.Retry](err)
+	retry, retryable := errors.AsType[*cloud.Retry](err)
 	switch {
 	case meaning == armapi.DependencyFailed:
 		id, _ := armapi.ParseID(fault.Blocker)
-		if c.batch.byID[id.Key()] == nil || id.Is(c.id) || c.setback() {
-			return brokenBlocker(fault.DescribeBlocker())
+		if c.batch.byID[id.Key()] == nil || id.Is(c.id) || c.countFailedWrite() {
+			return failedDependency(fault.DescribeBlocker())
 		}
 		retry = &cloud.Retry{Reason: event.ReasonDependencyBusy, Detail: fault.DescribeBlocker()}
-	case !passes || errors.Is(err, cloud.ErrNoAccess):
+	case !retryable || errors.Is(err, cloud.ErrNoAccess):
 		return err
-	case meaning == armapi.MissingReference && c.setback():
+	case meaning == armapi.MissingReference && c.countFailedWrite():
 		return fmt.Errorf("the write to %s was refused: %w", c.id.Label(), fault)
 	}
 	if err := c.backoff(ctx, retry); err != nil || fault == nil {
 		return err
 	}
-	// The blocker may be something that the manifest never named. Watching it spares the writes.
+	// The blocker may be a resource that the manifest does not name. Polling it avoids sending writes
+	// that would be refused.
 	id, known := armapi.ParseID(fault.Blocker)
 	if !known {
 		return nil
@@ -98,26 +103,27 @@ func (c *convergence) recoverFrom(err error) error {
 	if err != nil || doc == nil || doc.State() == armapi.Succeeded {
 		return context.Cause(ctx)
 	}
-	c.states.report(id, doc.State())
-	return c.await(ctx, &blocked{id, doc.State()})
+	c.reporter.report(id, doc.State())
+	return c.awaitBlocker(ctx, &blockedError{id, doc.State()})
 }
 
-func (c *convergence) backoff(ctx context.Context, why *cloud.Retry) error {
+func (c *reconciler) backoff(ctx context.Context, why *cloud.Retry) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	c.rounds++
-	return c.env.Backoff(ctx, c.rounds, why)
+	c.backoffs++
+	return c.env.Backoff(ctx, c.backoffs, why)
 }
 
-// setback counts one, and reports whether it is the last.
-func (c *convergence) setback() bool {
-	c.setbacks++
-	return c.setbacks >= mostSetbacks
+// countFailedWrite counts a failure, and reports whether maxFailedWrites has been reached.
+func (c *reconciler) countFailedWrite() bool {
+	c.failedWrites++
+	return c.failedWrites >= maxFailedWrites
 }
 
-// await watches a blocker until it is out of the way, or never will be.
-func (c *convergence) await(ctx context.Context, b *blocked) error {
+// awaitBlocker polls a blocker until the write can be tried again. It returns an error if waiting
+// cannot help.
+func (c *reconciler) awaitBlocker(ctx context.Context, b *blockedError) error {
 	since := time.Now()
 	// Our own resource and its network hold a lock. Anything else is a dependency.
 	own, root, reason := b.id.Is(c.id), b.id.Is(c.id.Root()), event.ReasonDependencyBusy
@@ -126,32 +132,32 @@ func (c *convergence) await(ctx context.Context, b *blocked) error {
 	}
 	for attempt := 1; ; attempt++ {
 		waited := time.Since(since)
-		_, inHand := c.cloud.converging.Load(b.id.Key())
-		inHand = inHand || c.batch.byID[b.id.Key()] != nil && waited < time.Second // its step may be just starting
+		_, hasRunningStep := c.cloud.running.Load(b.id.Key())
+		hasRunningStep = hasRunningStep || c.batch.byID[b.id.Key()] != nil && waited < time.Second // its step may be just starting
 		switch {
 		case b.state == armapi.Succeeded, own && !b.state.Busy():
 			return nil
-		case b.state.Broken() && inHand && !root:
+		case b.state.Broken() && hasRunningStep && !root:
 			if waited > repairTime {
-				return brokenBlocker(b.Error())
+				return failedDependency(b.Error())
 			}
 		case b.state.Broken() && root && attempt > 1:
-			return nil // the next round judges it, with the subnet's own state in view
+			return nil // checkDependencies decides on the next attempt, when it also knows the subnet's state
 		case b.state.Broken():
-			return brokenBlocker(b.Error())
+			return failedDependency(b.Error())
 		case b.state == armapi.Missing && (c.batch.byID[b.id.Key()] == nil || waited > replicationTime):
 			return fmt.Errorf("%s does not exist in resource group %s; create it, then retry", b.id.Label(), b.id.Group)
 		}
 		delay := min(time.Second<<min(attempt, 5), 30*time.Second)
-		if err := c.lookDuring(ctx, attempt, &cloud.Retry{Reason: reason, Detail: b.Error(), Poll: delay}, b, since); err != nil {
+		if err := c.pollDuringBackoff(ctx, attempt, &cloud.Retry{Reason: reason, Detail: b.Error(), Poll: delay}, b, since); err != nil {
 			return err
 		}
 	}
 }
 
-// lookDuring sits out one backoff, and cuts it short when the blocker's state changes. Looking
-// often within a long backoff keeps both the delay and the log short.
-func (c *convergence) lookDuring(ctx context.Context, attempt int, why *cloud.Retry, b *blocked, since time.Time) error {
+// pollDuringBackoff waits for one backoff, and ends it early when the blocker's state changes. One
+// long backoff with frequent polls reacts quickly and emits few events.
+func (c *reconciler) pollDuringBackoff(ctx context.Context, attempt int, why *cloud.Retry, b *blockedError, since time.Time) error {
 	waiting, stop := context.WithCancel(ctx)
 	var backoff panics.Group
 	defer backoff.Wait()
@@ -167,7 +173,7 @@ func (c *convergence) lookDuring(ctx context.Context, attempt int, why *cloud.Re
 			return err
 		}
 		b.state = doc.State()
-		c.states.report(b.id, b.state)
+		c.reporter.report(b.id, b.state)
 	}
 	return nil
 }

@@ -14,11 +14,11 @@ import (
 
 // A Cloud is a run's connection to Azure. It implements step.Cloud.
 type Cloud struct {
-	setup  step.Setup
-	pool   *armapi.Pool
-	claims claims
-	// converging holds the key of each resource whose step is running.
-	converging sync.Map
+	setup step.Setup
+	pool  *armapi.Pool
+	locks resourceLocks
+	// running holds the key of each resource whose step is running.
+	running sync.Map
 }
 
 // New loads no credentials: the first step to plan does.
@@ -29,12 +29,12 @@ func New(setup step.Setup) *Cloud {
 // Prepare does nothing: no Azure credential needs the terminal.
 func (*Cloud) Prepare(context.Context, []*spec.Step) error { return nil }
 
-// Close does nothing: every goroutine here is a step's own.
+// Close does nothing: every goroutine of this package ends with its step.
 func (*Cloud) Close() {}
 
 // Steps implements step.Cloud.
 func (c *Cloud) Steps(job step.Job, _ *spec.Manifest, run []*spec.Step) []step.Step {
-	b := &batch{byID: map[string]*resource{}, seen: map[string]*sighting{}}
+	b := &batch{byID: map[string]*resource{}, reads: map[string]*cachedRead{}}
 	steps := make([]step.Step, len(run))
 	for i, s := range run {
 		r := &resource{cloud: c, batch: b, verb: job.Verb, spec: s}

@@ -22,14 +22,14 @@ network_interfaces:
 
 // attachGroup deploys 20 rules to three subnets and two NICs, and returns how long that took. With
 // operations of a second the least is four: the group, then the subnets in turn.
-func attachGroup(w world) time.Duration {
+func attachGroup(w fixture) time.Duration {
 	w.Azure.SeedNIC(shop.NIC("vm1"), shop.Subnet("main", "app"))
 	w.Manifest(manyRules(20) + attachEverywhere)
 	start := time.Now()
 	out := w.Deploy().WantExit(event.ExitOK)
 	took := time.Since(start)
 	w.wantWrites("", 6)
-	w.wantManners(nil)
+	w.wantWellBehaved(nil)
 	w.wantAttached(web, shop.Subnet("main", "app"), shop.Subnet("main", "data"), vm0, shop.NIC("vm1"))
 	w.wantText(out.Want("nsg/edge", event.Succeeded).Detail, "20 rules in 1 write")
 	if waits := enginetest.All[*event.Backoff](out, ""); len(waits) > 0 {
@@ -40,7 +40,7 @@ func attachGroup(w world) time.Duration {
 
 func TestAGroupIsWrittenOnceAndThenAttached(t *testing.T) {
 	for _, latency := range []time.Duration{0, 30 * time.Millisecond} {
-		simulate(t, armsim.Options{}, "", func(t *testing.T, w world) {
+		simulate(t, armsim.Options{}, "", func(t *testing.T, w fixture) {
 			w.Azure.Before(func(armsim.Call) { time.Sleep(latency) })
 			if took := attachGroup(w); took > 5*time.Second {
 				t.Errorf("took %v of simulated time with a latency of %v", took, latency)
@@ -63,7 +63,7 @@ func BenchmarkAttachGroup(b *testing.B) {
 			b.Fatal(err)
 		}
 		rig.Engine.Simulator, rig.Engine.Transport = url, nil
-		took += attachGroup(newWorld(b, rig))
+		took += attachGroup(newFixture(b, rig))
 		calls += len(rig.Azure.Record().Calls)
 		stop()
 	}
@@ -80,7 +80,7 @@ func TestFromNothing(t *testing.T) {
 	manifest += lines(19, func(i int) string { return fmt.Sprintf("  vm%d: {subnet: s%d, security_group: edge}", i+1, i%3) })
 	for _, lag := range []time.Duration{0, 5 * time.Second} {
 		enginetest.Run(t, sandbox.Options{Azure: armsim.Options{CapitalKeys: true, CapitalIDs: true, ReplicationLag: lag}}, func(t *testing.T, rig *enginetest.Rig) {
-			w := world{rig, t}
+			w := fixture{rig, t}
 			w.Azure.AddGroup("", "shop")
 			w.Manifest(manifest)
 			w.Azure.Inject(armsim.Fault{Match: armsim.Puts(shop.IP("gateway")), Times: 1, Error: armsim.GatewayError()})
@@ -106,7 +106,7 @@ func TestFromNothing(t *testing.T) {
 }
 
 func TestAHundredRulesAreOneWrite(t *testing.T) {
-	simulate(t, armsim.Options{}, manyRules(100), func(t *testing.T, w world) {
+	simulate(t, armsim.Options{}, manyRules(100), func(t *testing.T, w fixture) {
 		w.Deploy().WantExit(event.ExitOK)
 		w.wantWrites("", 1)
 		if got := len(w.Azure.Rules(edge)); got != 101 {
@@ -117,25 +117,25 @@ func TestAHundredRulesAreOneWrite(t *testing.T) {
 
 func TestManyResourcesStayWithinTheBudgets(t *testing.T) {
 	manifest := "public_ips:\n" + lines(400, func(i int) string { return fmt.Sprintf("  ip%d: {}", i) })
-	simulate(t, armsim.Options{OperationTime: 20 * time.Second}, manifest, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{OperationTime: 20 * time.Second}, manifest, func(_ *testing.T, w fixture) {
 		w.Engine.StateDir = ""
 		w.Deploy().WantExit(event.ExitOK)
 		w.wantWrites("", 400)
-		w.wantManners(nil)
+		w.wantWellBehaved(nil)
 	})
 }
 
 func TestARuleAddedBetweenReadAndWriteIsKept(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Azure.Before(once(armsim.Puts(edge), func() { w.Azure.AddRule(edge, armsim.Rule{Name: "late", Priority: 600}, time.Second) }))
 		w.wantBackoff(w.Deploy().WantExit(event.ExitOK), "nsg/edge", event.ReasonConflict, "merging again")
 		w.wantRules("https", balancer.Name, "late")
-		w.wantManners(map[string]int{"PreconditionFailedEtagMismatch": 1})
+		w.wantWellBehaved(map[string]int{"PreconditionFailedEtagMismatch": 1})
 	})
 }
 
 func TestAGroupCreatedBySomebodyElseMeanwhileIsMergedInto(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Azure.Delete(edge)
 		w.Azure.Before(once(armsim.Puts(edge), func() { w.Azure.SeedNSG(edge, balancer) }))
 		w.Deploy().WantExit(event.ExitOK)
@@ -144,7 +144,7 @@ func TestAGroupCreatedBySomebodyElseMeanwhileIsMergedInto(t *testing.T) {
 }
 
 func TestAPriorityTakenSinceThePlanStopsTheStep(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Azure.Before(once(armsim.Puts(edge), func() { w.Azure.AddRule(edge, armsim.Rule{Name: "NRMS-Rule-101", Priority: 100}, 0) }))
 		w.wantText(w.Deploy().Want("nsg/edge", event.Failed).Cause, "priority 100 is held by NRMS-Rule-101 (Azure Policy)")
 		w.wantWrites("", 0)
@@ -152,7 +152,7 @@ func TestAPriorityTakenSinceThePlanStopsTheStep(t *testing.T) {
 }
 
 func TestRulesThatAServiceAddsAreNoChange(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Deploy().WantExit(event.ExitOK)
 		w.Azure.AddRule(edge, armsim.Rule{Name: "Microsoft.Databricks-workspaces_UseOnly_worker", Priority: 101}, 0)
 		out := w.Deploy()
@@ -164,7 +164,7 @@ func TestRulesThatAServiceAddsAreNoChange(t *testing.T) {
 
 func TestExclusiveRemovesOnlyWhatThePlanShowed(t *testing.T) {
 	const manifest = `security_groups: {edge: {exclusive: true, keep: [ops-*], rules: {https: {priority: 100, port: 443, source: Internet}}}}`
-	simulate(t, armsim.Options{}, manifest, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, manifest, func(_ *testing.T, w fixture) {
 		w.Azure.SeedNSG(edge, balancer, armsim.Rule{Name: "stray", Priority: 100}, armsim.Rule{Name: "OPS-vpn", Priority: 300})
 		w.Azure.Before(once(armsim.Puts(edge), func() { w.Azure.AddRule(edge, armsim.Rule{Name: "late", Priority: 600}, 0) }))
 		w.wantText(w.Deploy().Want("nsg/edge", event.Succeeded).Warnings, "rule late arrived after the plan and was kept")
@@ -178,7 +178,7 @@ func TestSwappingAndRenamingAreOneWrite(t *testing.T) {
 	const manifest = `security_groups: {edge: {rules: {
   a: {priority: 110, port: 1, source: "*"}, b: {priority: 100, port: 2, source: "*"},
   old: {absent: true}, new: {priority: 120, port: 3, source: "*"}, never: {absent: true}}}}`
-	simulate(t, armsim.Options{}, manifest, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, manifest, func(_ *testing.T, w fixture) {
 		w.Azure.SeedNSG(edge, armsim.Rule{Name: "a", Priority: 100, Port: "1"}, armsim.Rule{Name: "b", Priority: 110, Port: "2"}, armsim.Rule{Name: "old", Priority: 120, Port: "3"})
 		w.wantText(changesOf(planOf(w.Deploy().WantExit(event.ExitOK), "nsg/edge")),
 			"rules.a.priority: 100 > 110", "rules.old: 120 inbound allow tcp 3 from * to * > nothing", "rules.new: nothing > 120")
@@ -192,7 +192,7 @@ func TestSpellingIsNoChange(t *testing.T) {
   https: {priority: 100, port: [443, 80], source: internet}, ssh: {priority: 110, port: 22, source: 192.0.2.1}}}}
 virtual_networks: {main: {address_space: [10.1.0.0/16, 10.0.0.0/16]}}
 subnets: {web: {virtual_network: main, address_prefix: 10.0.1.0/24, security_group: edge}}`
-	simulate(t, armsim.Options{CapitalIDs: true}, manifest, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{CapitalIDs: true}, manifest, func(_ *testing.T, w fixture) {
 		w.Azure.Seed(edge, `{"location":"West US","tags":{"Team":"shop"},"properties":{"securityRules":[
 			{"name":"SSH","properties":{"priority":110,"direction":"inbound","access":"ALLOW","protocol":"TCP","description":"theirs",
 			 "sourceAddressPrefix":"","sourceAddressPrefixes":["192.0.2.1/32"],"sourcePortRange":"*","destinationAddressPrefix":"*","destinationPortRanges":["22-22"]}},
@@ -235,7 +235,7 @@ func TestAWriteChangesNothingButWhatWasAsked(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			simulate(t, armsim.Options{}, c.manifest, func(_ *testing.T, w world) {
+			simulate(t, armsim.Options{}, c.manifest, func(_ *testing.T, w fixture) {
 				w.Azure.Seed(c.id, c.seed)
 				w.wantOnly(c.id, c.change)
 			})
@@ -245,7 +245,7 @@ func TestAWriteChangesNothingButWhatWasAsked(t *testing.T) {
 
 func TestAFailedResourceIsRepairedByOneWrite(t *testing.T) {
 	const manifest = "security_groups: {edge: {}}\n" + attachWeb
-	simulate(t, armsim.Options{}, manifest, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, manifest, func(_ *testing.T, w fixture) {
 		w.Azure.SetState(edge, "Failed")
 		w.wantText(changesOf(planOf(w.Plan().WantExit(event.ExitPending), "nsg/edge")), "provisioningState: Failed > Succeeded")
 
@@ -263,7 +263,7 @@ func TestAFailedResourceIsRepairedByOneWrite(t *testing.T) {
 
 func TestAFailedResourceOutsideTheRunIsNamed(t *testing.T) {
 	for blocker, label := range map[string]string{edge: "nsg edge", network: "vnet main", vm0: "nic vm0"} {
-		simulate(t, armsim.Options{}, attachWeb, func(t *testing.T, w world) {
+		simulate(t, armsim.Options{}, attachWeb, func(t *testing.T, w fixture) {
 			w.Azure.SetState(blocker, "Failed")
 			start := time.Now()
 			w.wantText(w.Deploy().Want("subnet/web", event.Failed).Cause, label+" is Failed")
@@ -277,7 +277,7 @@ func TestAFailedResourceOutsideTheRunIsNamed(t *testing.T) {
 
 func TestAStepWaitsForABlockerThatTheRunIsRepairing(t *testing.T) {
 	for _, id := range []string{web, vm0} {
-		simulate(t, armsim.Options{}, attachWeb+attachVM, func(_ *testing.T, w world) {
+		simulate(t, armsim.Options{}, attachWeb+attachVM, func(_ *testing.T, w fixture) {
 			w.Azure.SetState(id, "Failed")
 			w.Azure.Inject(armsim.Fault{Match: armsim.Puts(id), Times: 1, Error: armsim.LockedFor(10 * time.Second)})
 			w.Deploy().WantExit(event.ExitOK)

@@ -18,11 +18,11 @@ func refusal(status int, code string) *armsim.Error {
 }
 
 // eachArrival attaches a group with e in the reply to the first write, then inside its poll.
-func eachArrival(t *testing.T, name string, e *armsim.Error, check func(world, *enginetest.Session)) {
+func eachArrival(t *testing.T, name string, e *armsim.Error, check func(fixture, *enginetest.Session)) {
 	for arrival, how := range map[string]armsim.Effect{"reply": armsim.Refuse, "poll": armsim.InPoll} {
 		t.Run(name+" in the "+arrival, func(t *testing.T) {
 			for _, capitals := range []bool{false, true} {
-				simulate(t, armsim.Options{CapitalKeys: capitals}, attachWeb, func(_ *testing.T, w world) {
+				simulate(t, armsim.Options{CapitalKeys: capitals}, attachWeb, func(_ *testing.T, w fixture) {
 					w.Azure.Inject(armsim.Fault{Match: armsim.Puts(web), Times: 1, How: how, Error: e})
 					check(w, w.Deploy())
 				})
@@ -59,7 +59,7 @@ func TestErrorsThatPass(t *testing.T) {
 		"missing reference": {refusal(400, "InvalidResourceReference"), event.ReasonDependencyBusy, "does not see yet"},
 		"reserved":          {refusal(400, "NicReservedForAnotherVm"), event.ReasonDependencyBusy, "reserved"},
 	} {
-		eachArrival(t, name, c.e, func(w world, out *enginetest.Session) {
+		eachArrival(t, name, c.e, func(w fixture, out *enginetest.Session) {
 			out.Want("subnet/web", event.Succeeded)
 			w.wantAttached(web)
 			if wait := w.wantBackoff(out, "subnet/web", c.reason, c.detail); wait.DelayMS < c.e.RetryAfter.Milliseconds() {
@@ -88,7 +88,7 @@ func TestErrorsThatStop(t *testing.T) {
 		{refusal(409, "MissingSubscriptionRegistration"), []string{"az provider register"}},
 		{armsim.NotProvisioned(vm0+"/ipConfigurations/c", web, "Failed"), []string{"nic vm0 is Failed"}},
 	} {
-		eachArrival(t, c.e.Code, c.e, func(w world, out *enginetest.Session) {
+		eachArrival(t, c.e.Code, c.e, func(w fixture, out *enginetest.Session) {
 			w.wantText(out.WantExit(event.ExitFailed).Want("subnet/web", event.Failed).Cause, c.says...)
 			if waits := enginetest.All[*event.Backoff](out, ""); len(waits) > 0 {
 				w.t.Errorf("it was tried again: %+v", waits[0])
@@ -102,7 +102,7 @@ func TestWhatNeverPassesIsGivenUpOn(t *testing.T) {
 		"same region":  {Error: refusal(400, "InvalidResourceReference")},
 		"ended Failed": {How: armsim.InPoll},
 	} {
-		simulate(t, armsim.Options{}, attachWeb, func(_ *testing.T, w world) {
+		simulate(t, armsim.Options{}, attachWeb, func(_ *testing.T, w fixture) {
 			fault.Match = armsim.Puts(web)
 			w.Azure.Inject(fault)
 			w.wantText(w.Deploy().Want("subnet/web", event.Failed).Cause, says)
@@ -111,7 +111,7 @@ func TestWhatNeverPassesIsGivenUpOn(t *testing.T) {
 }
 
 func TestAGroupHeldByAnOutsiderIsWatched(t *testing.T) {
-	simulate(t, armsim.Options{}, attachWeb+attachVM, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, attachWeb+attachVM, func(_ *testing.T, w fixture) {
 		w.Azure.Hold(edge, time.Minute)
 		start := time.Now()
 		out := w.Deploy().WantExit(event.ExitOK)
@@ -121,17 +121,17 @@ func TestAGroupHeldByAnOutsiderIsWatched(t *testing.T) {
 		}
 		w.wantText(enginetest.All[*event.Provisioning](out, "nic/vm0")[0], "nsg edge Updating")
 		w.wantAttached(web, vm0)
-		w.wantManners(nil)
+		w.wantWellBehaved(nil)
 	})
 }
 
 func TestARaceLostAfterTheCheckCostsOneRefusal(t *testing.T) {
 	for _, style := range []armsim.DependencyStyle{armsim.DependencyWith429, armsim.DependencyWith400, armsim.DependencyInPoll} {
-		simulate(t, armsim.Options{Dependencies: style}, attachVM, func(_ *testing.T, w world) {
+		simulate(t, armsim.Options{Dependencies: style}, attachVM, func(_ *testing.T, w fixture) {
 			w.Azure.Before(once(armsim.Puts(vm0), func() { w.Azure.Hold(web, time.Minute) }))
 			w.wantBackoff(w.Deploy().WantExit(event.ExitOK), "nic/vm0", event.ReasonDependencyBusy, "subnet web is Updating")
 			w.wantAttached(vm0)
-			w.wantManners(map[string]int{"ReferencedResourceNotProvisioned": 1})
+			w.wantWellBehaved(map[string]int{"ReferencedResourceNotProvisioned": 1})
 		})
 	}
 }
@@ -143,17 +143,17 @@ func TestSubnetsOfOneNetworkTakeTurnsAndWaitForOthers(t *testing.T) {
   c: {virtual_network: main, address_prefix: 10.0.13.0/24}
   d: {virtual_network: main, address_prefix: 10.0.14.0/24}`
 	for _, style := range []armsim.LockStyle{armsim.LockWith409, armsim.LockWith429, armsim.LockSupersede} {
-		simulate(t, armsim.Options{Locks: style}, manifest, func(_ *testing.T, w world) {
+		simulate(t, armsim.Options{Locks: style}, manifest, func(_ *testing.T, w fixture) {
 			w.Azure.Hold(web, 10*time.Second)
 			w.wantBackoff(w.Deploy().WantExit(event.ExitOK), "", event.ReasonConflict, "vnet main is Updating")
 			w.wantWrites("", 4)
-			w.wantManners(nil)
+			w.wantWellBehaved(nil)
 		})
 	}
 }
 
 func TestAThrottlePausesEveryStepForAllOfItsWait(t *testing.T) {
-	simulate(t, armsim.Options{OperationTime: 5 * time.Second}, "public_ips: {a: {}, b: {}, c: {}}", func(t *testing.T, w world) {
+	simulate(t, armsim.Options{OperationTime: 5 * time.Second}, "public_ips: {a: {}, b: {}, c: {}}", func(t *testing.T, w fixture) {
 		w.Azure.Inject(armsim.Fault{Match: armsim.Gets(shop.IP("a")), Skip: 4, Times: 1, Error: armsim.Throttled(778 * time.Second)})
 		out := w.Deploy().WantExit(event.ExitOK)
 		for _, step := range []string{"ip/a", "ip/b", "ip/c"} {
@@ -169,7 +169,7 @@ func TestAThrottlePausesEveryStepForAllOfItsWait(t *testing.T) {
 
 func TestAWriteInDoubtIsLookedAtBeforeItIsSentAgain(t *testing.T) {
 	for _, how := range []armsim.Effect{armsim.LoseRequest, armsim.LoseReply, armsim.CutBody, armsim.AfterEffect} {
-		simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+		simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 			w.Azure.Inject(armsim.Fault{Match: armsim.Puts(edge), Times: 1, How: how})
 			w.Azure.Inject(armsim.Fault{Match: armsim.Gets(edge), Skip: 2, Times: 1, How: how})
 			out := w.Deploy()
@@ -182,16 +182,16 @@ func TestAWriteInDoubtIsLookedAtBeforeItIsSentAgain(t *testing.T) {
 }
 
 func TestACreationInDoubtIsWaitedForWhileItReadsAsMissing(t *testing.T) {
-	simulate(t, armsim.Options{ReplicationLag: 4 * time.Second}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{ReplicationLag: 4 * time.Second}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Azure.Delete(edge)
 		w.Azure.Inject(armsim.Fault{Match: armsim.Puts(edge), Times: 1, How: armsim.LoseReply})
 		w.Deploy().Want("nsg/edge", event.Succeeded)
 		w.wantRules("https")
-		w.wantManners(nil)
+		w.wantWellBehaved(nil)
 	})
 	// After an abort no second write follows, so only the wait keeps the verdict true.
 	for how, verdict := range map[armsim.Effect]event.Verdict{armsim.LoseReply: event.Succeeded, armsim.LoseRequest: event.Aborted} {
-		simulate(t, armsim.Options{ReplicationLag: 4 * time.Second}, httpsRule, func(t *testing.T, w world) {
+		simulate(t, armsim.Options{ReplicationLag: 4 * time.Second}, httpsRule, func(t *testing.T, w fixture) {
 			w.Azure.Delete(edge)
 			w.Azure.Inject(armsim.Fault{Match: armsim.Puts(edge), Times: 1, How: how})
 			run := w.Start(console)
@@ -208,7 +208,7 @@ func TestACreationInDoubtIsWaitedForWhileItReadsAsMissing(t *testing.T) {
 
 func TestAWriteThatHadToWaitDoesNotRestOnItsPreconditionAlone(t *testing.T) {
 	const routes = "properties.routeTable.id"
-	simulate(t, armsim.Options{}, attachWeb, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, attachWeb, func(_ *testing.T, w fixture) {
 		w.Engine.Transport = wire.Transport(http.HandlerFunc(func(rw http.ResponseWriter, req *http.Request) {
 			req.Header.Del("If-Match")
 			w.ServeHTTP(rw, req)
@@ -225,14 +225,14 @@ func TestAWriteThatHadToWaitDoesNotRestOnItsPreconditionAlone(t *testing.T) {
 }
 
 func TestOnlyAzuresOwn404MeansMissing(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Azure.Inject(armsim.Fault{Match: armsim.Gets(edge), Error: refusal(404, "InvalidResourceType")})
 		w.Deploy().WantRefusal("cannot read nsg edge: InvalidResourceType")
 	})
 }
 
 func TestAnOperationWithoutAStatusIsNotWaitedFor(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Engine.Transport = wire.Transport(http.HandlerFunc(func(rw http.ResponseWriter, req *http.Request) {
 			if strings.Contains(req.URL.Path, "/operations/") {
 				_, _ = rw.Write([]byte("{}"))
@@ -246,22 +246,22 @@ func TestAnOperationWithoutAStatusIsNotWaitedFor(t *testing.T) {
 }
 
 func TestABlockerIsKnownInAnyLetterCase(t *testing.T) {
-	simulate(t, armsim.Options{}, attachVM, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, attachVM, func(_ *testing.T, w fixture) {
 		own := armsim.NotProvisioned(strings.ToUpper(vm0+"/ipConfigurations/c"), vm0, "Failed")
 		w.Azure.Inject(armsim.Fault{Match: armsim.Puts(vm0), Error: own})
 		w.wantText(w.Deploy().Want("nic/vm0", event.Failed).Cause, "nic VM0 is Failed")
-		w.wantManners(map[string]int{own.Code: 1})
+		w.wantWellBehaved(map[string]int{own.Code: 1})
 	})
 }
 
 func TestSucceededWithoutOurContentIsNotSuccess(t *testing.T) {
-	erase := func(w world) { w.Azure.RemoveRule(edge, "https", 0) }
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	erase := func(w fixture) { w.Azure.RemoveRule(edge, "https", 0) }
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Azure.After(once(armsim.Puts(edge), func() { erase(w) }))
 		w.wantText(w.Deploy().Want("nsg/edge", event.Succeeded).Detail, "2 writes")
 		w.wantRules("https", balancer.Name)
 	})
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Azure.After(func(call armsim.Call) {
 			if call.Accepted {
 				erase(w)
@@ -276,7 +276,7 @@ func TestWithoutItsOperationTheResourceDecides(t *testing.T) {
 	for _, fault := range []armsim.Fault{
 		{Error: armsim.Denied("Microsoft.Network/locations/operations/read", "/")}, {Error: refusal(404, "NotFound")}, {How: armsim.LoseReply},
 	} {
-		simulate(t, slow, httpsRule, func(t *testing.T, w world) {
+		simulate(t, slow, httpsRule, func(t *testing.T, w fixture) {
 			fault.Match = armsim.Polls
 			w.Azure.Inject(fault)
 			w.Azure.Inject(armsim.Fault{Match: armsim.Puts(edge), Times: 1, How: armsim.InPoll})
@@ -290,7 +290,7 @@ func TestWithoutItsOperationTheResourceDecides(t *testing.T) {
 }
 
 func TestAPollHeaderCannotLeadTheTokenElsewhere(t *testing.T) {
-	simulate(t, armsim.Options{OperationTime: 20 * time.Second, PollEndpoint: "https://elsewhere.invalid"}, httpsRule, func(t *testing.T, w world) {
+	simulate(t, armsim.Options{OperationTime: 20 * time.Second, PollEndpoint: "https://elsewhere.invalid"}, httpsRule, func(t *testing.T, w fixture) {
 		w.Engine.Transport = wire.Transport(http.HandlerFunc(func(rw http.ResponseWriter, req *http.Request) {
 			if "http://"+req.Host != wire.URL {
 				t.Errorf("a call went to %s", req.Host)
@@ -303,33 +303,33 @@ func TestAPollHeaderCannotLeadTheTokenElsewhere(t *testing.T) {
 
 func TestLostAccessIsUnknown(t *testing.T) {
 	for _, e := range []*armsim.Error{armsim.ExpiredToken(), armsim.Denied("read", edge)} {
-		simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+		simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 			w.Azure.After(once(armsim.Puts(edge), func() { w.Azure.Inject(armsim.Fault{Error: e}) }))
 			w.wantText(w.Deploy().WantExit(event.ExitUnknown).Want("nsg/edge", event.Unknown).Cause, e.Code, "Azure carries on")
 		})
 	}
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Azure.Inject(armsim.Fault{Match: armsim.Puts(edge), Times: 1, Error: armsim.ExpiredToken()})
 		w.Deploy().Want("nsg/edge", event.Succeeded)
 	})
 }
 
 func TestATimeoutIsUnknown(t *testing.T) {
-	simulate(t, armsim.Options{OperationTime: time.Hour}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{OperationTime: time.Hour}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Run(engine.Request{Timeout: time.Minute}).Want("nsg/edge", event.Unknown)
-		w.wantManners(nil)
+		w.wantWellBehaved(nil)
 	})
 }
 
 func TestAzureObjectsToSomebodyElsesRule(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Azure.SeedNSG(edge, armsim.Rule{Name: "k8s-azure-lb_old", Priority: 500, Source: "10.0.0.5/24"})
 		w.wantText(w.Deploy().Want("nsg/edge", event.Failed).Cause, "SecurityRuleInvalidAddressPrefix", "sent rule k8s-azure-lb_old (Kubernetes) back as it found it")
 	})
 }
 
 func TestAnotherClientDrainsTheBuckets(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule+attachWeb+attachVM, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule+attachWeb+attachVM, func(_ *testing.T, w fixture) {
 		for _, id := range []string{edge, web} {
 			w.Azure.After(once(armsim.Puts(id), func() { w.Azure.Drain(shop.Subscription) }))
 		}
@@ -340,7 +340,7 @@ func TestAnotherClientDrainsTheBuckets(t *testing.T) {
 }
 
 func TestAnExpiredOperationIsNotMissed(t *testing.T) {
-	simulate(t, slowAzure, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, slowAzure, httpsRule, func(_ *testing.T, w fixture) {
 		w.Azure.After(once(armsim.Polls, w.Azure.ForgetOperations))
 		w.Deploy().Want("nsg/edge", event.Succeeded)
 		w.wantWrites("", 1)
@@ -350,7 +350,7 @@ func TestAnExpiredOperationIsNotMissed(t *testing.T) {
 // A reply that is not the whole resource must never become the base of a merge.
 func TestAReplyThatIsNotAResourceIsNotMergedInto(t *testing.T) {
 	for _, body := range []string{"", "null", "{}", "<html>Sign in to the proxy</html>", `{"properties":{"provisioningState":"Succeeded"}}`} {
-		simulate(t, armsim.Options{}, httpsRule, func(t *testing.T, w world) {
+		simulate(t, armsim.Options{}, httpsRule, func(t *testing.T, w fixture) {
 			w.Engine.Transport = wire.Transport(http.HandlerFunc(func(rw http.ResponseWriter, req *http.Request) {
 				if req.Method == http.MethodGet {
 					_, _ = rw.Write([]byte(body))

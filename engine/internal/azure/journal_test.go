@@ -15,7 +15,7 @@ import (
 var rollback = engine.Request{Verb: event.VerbRollback, Steps: []string{"nsg/edge"}, Yes: true}
 
 // interrupt detaches from a run once its write to edge is accepted, and returns how to resume it.
-func (w world) interrupt(req engine.Request) engine.Request {
+func (w fixture) interrupt(req engine.Request) engine.Request {
 	run := w.Start(req)
 	run.AwaitPhase("nsg/edge", event.PhaseProvisioning)
 	run.Detach().Want("nsg/edge", event.Unknown)
@@ -24,7 +24,7 @@ func (w world) interrupt(req engine.Request) engine.Request {
 
 func TestResumeReportsHowTheWriteEnded(t *testing.T) {
 	for _, away := range []time.Duration{0, time.Hour} {
-		simulate(t, slowAzure, httpsRule+attachWeb, func(_ *testing.T, w world) {
+		simulate(t, slowAzure, httpsRule+attachWeb, func(_ *testing.T, w fixture) {
 			resume := w.interrupt(console)
 			time.Sleep(away)
 			w.Run(resume).WantExit(event.ExitOK).Want("nsg/edge", event.Succeeded)
@@ -34,12 +34,12 @@ func TestResumeReportsHowTheWriteEnded(t *testing.T) {
 			w.wantRules(balancer.Name)
 		})
 	}
-	simulate(t, slowAzure, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, slowAzure, httpsRule, func(_ *testing.T, w fixture) {
 		w.Azure.Inject(armsim.Fault{Match: armsim.Puts(edge), Times: 1, How: armsim.InPoll})
 		w.wantText(w.Run(w.interrupt(console)).Want("nsg/edge", event.Failed).Cause, "the interrupted write left nsg edge Failed")
 		w.wantWrites(edge, 1)
 	})
-	simulate(t, slowAzure, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, slowAzure, httpsRule, func(_ *testing.T, w fixture) {
 		resume := w.interrupt(console)
 		w.Azure.Supersede(edge)
 		w.Run(resume).Want("nsg/edge", event.Succeeded)
@@ -48,7 +48,7 @@ func TestResumeReportsHowTheWriteEnded(t *testing.T) {
 }
 
 func TestResumeRemovesNoRuleThatArrivedMeanwhile(t *testing.T) {
-	simulate(t, slowAzure, `security_groups: {edge: {exclusive: true, rules: {}}}`, func(_ *testing.T, w world) {
+	simulate(t, slowAzure, `security_groups: {edge: {exclusive: true, rules: {}}}`, func(_ *testing.T, w fixture) {
 		w.Azure.SeedNSG(edge, armsim.Rule{Name: "stray", Priority: 100})
 		resume := w.interrupt(console)
 		w.Azure.Supersede(edge)
@@ -59,7 +59,7 @@ func TestResumeRemovesNoRuleThatArrivedMeanwhile(t *testing.T) {
 }
 
 func TestDeployingAgainJoinsTheWrite(t *testing.T) {
-	simulate(t, slowAzure, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, slowAzure, httpsRule, func(_ *testing.T, w fixture) {
 		w.interrupt(console)
 		w.Deploy().WantExit(event.ExitOK)
 		w.wantRules("https", balancer.Name)
@@ -70,7 +70,7 @@ func TestDeployingAgainJoinsTheWrite(t *testing.T) {
 const release = `security_groups: {edge: {tags: {release: "2", team: shop}, rules: {
   https: {priority: 100, port: 443, source: Internet, description: new}, ssh: {priority: 110, port: 22, source: 192.0.2.1}, old: {absent: true}}}}`
 
-func (w world) deployRelease() (before []armsim.Rule) {
+func (w fixture) deployRelease() (before []armsim.Rule) {
 	w.Azure.SeedNSG(edge, balancer, armsim.Rule{Name: "ssh", Priority: 200, Port: "22,2222"}, armsim.Rule{Name: "old", Priority: 100, Description: "why"})
 	w.Azure.Edit(edge, 0, func(d armsim.Doc) { d.Set("tags.release", "1") })
 	before = w.Azure.Rules(edge)
@@ -79,7 +79,7 @@ func (w world) deployRelease() (before []armsim.Rule) {
 }
 
 func TestRollbackUndoesOurWriteAndKeepsLaterOnes(t *testing.T) {
-	simulate(t, armsim.Options{}, release, func(t *testing.T, w world) {
+	simulate(t, armsim.Options{}, release, func(t *testing.T, w fixture) {
 		// The repair after a failed operation changes nothing, and must not hide what the first attempt did.
 		w.Azure.Inject(armsim.Fault{Match: armsim.Puts(edge), Times: 1, How: armsim.InPoll})
 		want := w.deployRelease()
@@ -98,7 +98,7 @@ func TestRollbackUndoesOurWriteAndKeepsLaterOnes(t *testing.T) {
 }
 
 func TestRollbackLeavesARuleThatOthersHaveChanged(t *testing.T) {
-	simulate(t, armsim.Options{}, release, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, release, func(_ *testing.T, w fixture) {
 		w.deployRelease()
 		w.Azure.AddRule(edge, armsim.Rule{Name: "ssh", Priority: 700}, 0)
 		w.wantText(w.Run(rollback).Want("nsg/edge", event.Succeeded).Warnings, "rule ssh has changed since")
@@ -107,7 +107,7 @@ func TestRollbackLeavesARuleThatOthersHaveChanged(t *testing.T) {
 }
 
 func TestRollingBackTwiceGoesFurtherBack(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Deploy().WantExit(event.ExitOK)
 		w.Manifest(manyRules(1))
 		w.Deploy().WantExit(event.ExitOK)
@@ -130,12 +130,12 @@ func TestRollingBackTwiceGoesFurtherBack(t *testing.T) {
 }
 
 func TestARollbackThatCannotBeMadeIsRefused(t *testing.T) {
-	simulate(t, armsim.Options{}, release, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, release, func(_ *testing.T, w fixture) {
 		w.deployRelease()
 		w.Azure.AddRule(edge, armsim.Rule{Name: "squatter", Priority: 200}, 0)
 		w.Run(rollback).WantRefusal("rule ssh: inbound priority 200 is held by squatter")
 	})
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Deploy().WantExit(event.ExitOK)
 		w.Azure.AddRule(edge, armsim.Rule{Name: "https", Priority: 101}, 0)
 		w.Run(rollback).WantRefusal("rule https has changed since")
@@ -143,7 +143,7 @@ func TestARollbackThatCannotBeMadeIsRefused(t *testing.T) {
 }
 
 func TestARollbackThatOthersHaveOvertakenIsNotUnchanged(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Deploy().WantExit(event.ExitOK)
 		out := w.confirmAfter(rollback, func() { w.Azure.AddRule(edge, armsim.Rule{Name: "https", Priority: 101}, 0) })
 		w.wantText(out.Want("nsg/edge", event.Failed).Cause, "is left to undo: rule https has changed since")
@@ -152,7 +152,7 @@ func TestARollbackThatOthersHaveOvertakenIsNotUnchanged(t *testing.T) {
 }
 
 func TestRollbackIgnoresWritesToAnotherEndpoint(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Deploy().WantExit(event.ExitOK)
 		// The transport leads both to the one sandbox, where the group has the rule that a rollback would remove.
 		w.Engine.Simulator = "http://127.0.0.1:2"
@@ -162,7 +162,7 @@ func TestRollbackIgnoresWritesToAnotherEndpoint(t *testing.T) {
 }
 
 func TestRetryAfterATimeoutDoesNotWriteAgain(t *testing.T) {
-	simulate(t, slowAzure, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, slowAzure, httpsRule, func(_ *testing.T, w fixture) {
 		run := w.Start(engine.Request{Yes: true, Interactive: true, Timeout: 20 * time.Second})
 		enginetest.Await[*event.RunSettled](run, "")
 		run.Want("nsg/edge", event.Unknown)

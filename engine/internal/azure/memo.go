@@ -8,24 +8,25 @@ import (
 	"github.com/slipway/slipway/engine/internal/step"
 )
 
-// A progress is how far a step's write is known to have got. Empty means that none can have landed.
-type progress string
+// A writeState is how far a step's write is known to have got. Empty means that no write can have
+// taken effect.
+type writeState string
 
 const (
-	maybe    progress = "maybe"    // about to be sent, or sent with no telling what of it holds
-	accepted progress = "accepted" // its operation runs
-	landed   progress = "landed"   // it was read back
+	writeUncertain writeState = "maybe"    // about to be sent, or sent with an unknown result
+	writeAccepted  writeState = "accepted" // its operation runs
+	writeVerified  writeState = "landed"   // it was read back
 )
 
-func (p progress) possibly() bool { return p != "" }
+func (p writeState) mayHaveApplied() bool { return p != "" }
 
 // A memo is what the journal keeps of a step's write, for resume and for rollback. It holds no
 // operation URL, since those are signed.
 type memo struct {
 	resource string
-	// endpoint tells a rehearsal on the sandbox from a write to the real resource of the same id.
+	// endpoint distinguishes a write to the sandbox from one to the real resource of the same id.
 	endpoint string
-	sent     progress
+	sent     writeState
 	// write names the write, by the time of its first attempt.
 	write string
 	// delta is what the write changes in a security group.
@@ -45,12 +46,13 @@ const (
 )
 
 func readMemo(m step.Memo) memo {
-	read := memo{resource: m[step.MemoResource], endpoint: m[memoEndpoint], sent: progress(m[memoSent]), write: m[memoWrite], undoes: m[memoUndoes]}
+	read := memo{resource: m[step.MemoResource], endpoint: m[memoEndpoint], sent: writeState(m[memoSent]), write: m[memoWrite], undoes: m[memoUndoes]}
 	read.damaged = m[memoDelta] != "" && json.Unmarshal([]byte(m[memoDelta]), &read.delta) != nil
 	return read
 }
 
-// encode sets every key, because the journal lays a memo over the step's last one.
+// encode sets every key, even an empty one, because the journal merges a memo into the step's
+// previous one.
 func (m memo) encode() step.Memo {
 	var delta []byte
 	if !m.delta.Empty() && m.undoes == "" {
@@ -62,11 +64,11 @@ func (m memo) encode() step.Memo {
 	}
 }
 
-// intending returns the memo that holds if an attempt with this delta lands.
-func (m memo) intending(delta merge.Delta) memo {
+// withAttempt returns the memo to journal before sending a write with this delta.
+func (m memo) withAttempt(delta merge.Delta) memo {
 	if m.write == "" {
 		m.write = time.Now().UTC().Format(time.RFC3339Nano)
 	}
-	m.sent, m.delta = maybe, m.delta.Then(delta)
+	m.sent, m.delta = writeUncertain, m.delta.Then(delta)
 	return m
 }

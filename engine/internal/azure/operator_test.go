@@ -19,7 +19,7 @@ var (
 )
 
 func TestAnAbortBeforeTheWriteSendsNothing(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Azure.Hold(edge, time.Minute)
 		run := w.Start(console)
 		enginetest.Await[*event.Backoff](run, "nsg/edge")
@@ -32,11 +32,11 @@ func TestAnAbortBeforeTheWriteSendsNothing(t *testing.T) {
 }
 
 func TestAnAbortedWriteIsFollowedAndNotRepeated(t *testing.T) {
-	for verdict, meanwhile := range map[event.Verdict]func(world){
-		event.Succeeded: func(world) {},
-		event.Aborted:   func(w world) { w.Azure.Supersede(edge) },
+	for verdict, meanwhile := range map[event.Verdict]func(fixture){
+		event.Succeeded: func(fixture) {},
+		event.Aborted:   func(w fixture) { w.Azure.Supersede(edge) },
 	} {
-		simulate(t, slowAzure, httpsRule, func(_ *testing.T, w world) {
+		simulate(t, slowAzure, httpsRule, func(_ *testing.T, w fixture) {
 			run := w.Start(console)
 			run.AwaitPhase("nsg/edge", event.PhaseProvisioning)
 			w.wantText(run.Ask(event.ConsequenceQuery{Command: abortEdge}).Consequence, "Azure cannot cancel the write to nsg edge")
@@ -51,7 +51,7 @@ func TestAnAbortedWriteIsFollowedAndNotRepeated(t *testing.T) {
 	}
 }
 
-func (w world) confirmAfter(req engine.Request, meanwhile func()) *enginetest.Session {
+func (w fixture) confirmAfter(req engine.Request, meanwhile func()) *enginetest.Session {
 	req.Yes = false
 	run := w.Start(req)
 	enginetest.Await[*event.ConfirmationNeeded](run, "")
@@ -61,11 +61,11 @@ func (w world) confirmAfter(req engine.Request, meanwhile func()) *enginetest.Se
 }
 
 func TestAPlanWithNothingToDoNeverWrites(t *testing.T) {
-	for says, drift := range map[string]func(world){
-		"differs in rules.https": func(w world) { w.Azure.RemoveRule(edge, "https", time.Second) },
-		"is Failed":              func(w world) { w.Azure.SetState(edge, "Failed") },
+	for says, drift := range map[string]func(fixture){
+		"differs in rules.https": func(w fixture) { w.Azure.RemoveRule(edge, "https", time.Second) },
+		"is Failed":              func(w fixture) { w.Azure.SetState(edge, "Failed") },
 	} {
-		simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+		simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 			w.Deploy().WantExit(event.ExitOK)
 			w.Azure.After(once(armsim.Gets(edge), func() { drift(w) }))
 			run := w.Start(engine.Request{Interactive: true})
@@ -85,19 +85,19 @@ func TestAPlanWithNothingToDoNeverWrites(t *testing.T) {
 }
 
 func TestWhatChangedWhileTheOperatorReadThePlan(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.Deploy().WantExit(event.ExitOK)
 		w.Manifest(strings.Replace(httpsRule, "rules:", "tags: {team: shop}, rules:", 1))
 		out := w.confirmAfter(engine.Request{}, func() { w.Azure.RemoveRule(edge, "https", 0) })
 		w.wantText(out.Want("nsg/edge", event.Succeeded).Warnings, "[rules.https had gone since the plan, and was put back]")
 	})
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		out := w.confirmAfter(engine.Request{}, func() {
 			w.Azure.AddRule(edge, armsim.Rule{Name: "https", Priority: 100, Port: "8443", Source: "Internet"}, 0)
 		})
 		w.wantText(out.Want("nsg/edge", event.Succeeded).Warnings, "rules.https.port had become 8443 since the plan")
 	})
-	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule, func(_ *testing.T, w fixture) {
 		w.wantText(w.confirmAfter(engine.Request{}, func() { w.Azure.Delete(edge) }).Want("nsg/edge", event.Failed).Cause, "deleted after the plan")
 		w.wantWrites("", 0)
 	})
@@ -106,7 +106,7 @@ func TestWhatChangedWhileTheOperatorReadThePlan(t *testing.T) {
 func TestTheRuleTable(t *testing.T) {
 	const manifest = `security_groups: {edge: {rules: {old: {absent: true},
   https: {priority: 100, port: [443, 80], source: Internet}, ssh: {priority: 110, port: 22, source: 192.0.2.1}}}}`
-	simulate(t, armsim.Options{}, manifest, func(t *testing.T, w world) {
+	simulate(t, armsim.Options{}, manifest, func(t *testing.T, w fixture) {
 		w.Azure.SeedNSG(edge, balancer, armsim.Rule{Name: "old", Priority: 300}, armsim.Rule{Name: "ssh", Priority: 110})
 		run := w.Start(engine.Request{Interactive: true})
 		table := func(want string) {
@@ -128,14 +128,14 @@ func TestTheRuleTable(t *testing.T) {
 }
 
 func TestARunThatRollsBackNamesWhatStaysInAzure(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule+attachWeb, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule+attachWeb, func(_ *testing.T, w fixture) {
 		w.Azure.Inject(armsim.Fault{Match: armsim.Puts(web), Error: armsim.Denied("write", web)})
 		w.wantText(w.Run(engine.Request{OnFailure: engine.Rollback}).WantExit(event.ExitFailed).Finished().Kept, "nsg edge was changed")
 	})
 }
 
 func TestStatus(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule+attachVM+"virtual_networks: {main: {}}\npublic_ips: {gateway: {}}", func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule+attachVM+"virtual_networks: {main: {}}\npublic_ips: {gateway: {}}", func(_ *testing.T, w fixture) {
 		w.Azure.Hold(network, time.Minute)
 		w.Azure.SetState(vm0, "Failed")
 		out := w.Run(engine.Request{Verb: event.VerbStatus}).WantExit(event.ExitOK)
@@ -151,7 +151,7 @@ func TestStatus(t *testing.T) {
 }
 
 func TestWatch(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule+attachVM, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule+attachVM, func(_ *testing.T, w fixture) {
 		w.Azure.Hold(edge, time.Minute)
 		w.Azure.SetState(vm0, "Failed")
 		out := w.Run(engine.Request{Verb: event.VerbWatch}).WantExit(event.ExitFailed)

@@ -14,8 +14,8 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// ungrouped are the subnets that Azure reserves for services which allow no security group.
-var ungrouped = []string{"gatewaysubnet", "azurefirewallsubnet"}
+// subnetsWithoutNSG are the subnets that Azure reserves for services which allow no security group.
+var subnetsWithoutNSG = []string{"gatewaysubnet", "azurefirewallsubnet"}
 
 func (r *resource) planDeploy(ctx context.Context, reader step.Reader, live armapi.Doc) (step.Plan, error) {
 	// A missing virtual network is the better explanation of a missing subnet, so references go first.
@@ -24,7 +24,7 @@ func (r *resource) planDeploy(ctx context.Context, reader step.Reader, live arma
 		return step.Plan{}, err
 	}
 	switch {
-	case r.spec.Kind == spec.KindSubnet && r.links.SecurityGroup != nil && slices.Contains(ungrouped, strings.ToLower(r.id.Name)):
+	case r.spec.Kind == spec.KindSubnet && r.links.SecurityGroup != nil && slices.Contains(subnetsWithoutNSG, strings.ToLower(r.id.Name)):
 		return step.Plan{}, fmt.Errorf("no security group can be attached to %s; remove security_group", r.id.Name)
 	case live == nil && r.spec.MustExist:
 		return step.Plan{}, fmt.Errorf("%s does not exist in resource group %s, and create is false; check its name, or remove create: false", r.id.Label(), r.id.Group)
@@ -32,7 +32,7 @@ func (r *resource) planDeploy(ctx context.Context, reader step.Reader, live arma
 		return step.Plan{}, fmt.Errorf("%s does not exist in resource group %s; check its name, or set azure.location to create it", r.id.Label(), r.id.Group)
 	}
 	planned := live
-	if earlier := readMemo(reader.Earlier()); earlier.sent.possibly() {
+	if earlier := readMemo(reader.Earlier()); earlier.sent.mayHaveApplied() {
 		planned = earlier.delta.Touched() // a resumed step removes no more than was agreed at first
 	}
 	plan, merged, err := r.planGoal(r.manifestGoal(planned), live, "")
@@ -51,7 +51,7 @@ func (r *resource) planGoal(goal merge.Goal, live armapi.Doc, undoes string) (st
 		return step.Plan{}, nil, err
 	}
 	r.planned.Store(&goal)
-	plan := step.Plan{Action: event.ActionUpdate, Changes: slices.Clone(merged.Changes), Warnings: slices.Clone(merged.Left), Summary: summarize(merged)}
+	plan := step.Plan{Action: event.ActionUpdate, Changes: slices.Clone(merged.Changes), Warnings: slices.Clone(merged.Skipped), Summary: summarize(merged)}
 	if r.spec.Kind == spec.KindNSG {
 		warnings, notes := merge.ReviewGroup(r.spec.NSG, live, merged)
 		plan.Warnings, plan.Notes = append(plan.Warnings, warnings...), notes
@@ -72,8 +72,8 @@ func (r *resource) planGoal(goal merge.Goal, live armapi.Doc, undoes string) (st
 	if state.Busy() {
 		plan.Notes = append(plan.Notes, fmt.Sprintf("%s is %s now; slipway will wait for that to end, and look again", r.id.Label(), state))
 	}
-	agreed := agreement{goal: goal, changes: merged.Changes, existed: live != nil, idle: plan.Action == event.ActionNone, undoes: undoes}
-	plan.Apply = func(ctx context.Context, env step.Env) (step.Result, error) { return r.apply(ctx, env, agreed) }
+	confirmed := confirmedPlan{goal: goal, changes: merged.Changes, existed: live != nil, noop: plan.Action == event.ActionNone, undoes: undoes}
+	plan.Apply = func(ctx context.Context, env step.Env) (step.Result, error) { return r.apply(ctx, env, confirmed) }
 	return plan, merged, nil
 }
 
@@ -128,7 +128,7 @@ func (r *resource) checkReferences(ctx context.Context, reader step.Reader, live
 				l.field, l.id.Label(), l.id.Subscription, r.id.Label(), r.id.Subscription))
 			continue
 		}
-		doc, err := r.peek(ctx, reader, *l.id)
+		doc, err := r.getCached(ctx, reader, *l.id)
 		inRun := r.batch.byID[l.id.Key()] != nil
 		switch {
 		case armapi.MeaningOf(err) == armapi.Forbidden:
@@ -139,12 +139,12 @@ func (r *resource) checkReferences(ctx context.Context, reader step.Reader, live
 			faults = append(faults, fmt.Errorf("%s: %s does not exist in resource group %s; check the name, or deploy a step that creates it", l.field, l.id.Label(), l.id.Group))
 			continue
 		case doc.State().Broken() && !inRun:
-			warnings = append(warnings, brokenBlocker(l.id.Label()+" is "+string(doc.State())).Error())
+			warnings = append(warnings, failedDependency(l.id.Label()+" is "+string(doc.State())).Error())
 		}
 		switch there := r.locationOf(*l.id, doc); {
 		case l.id.Kind == spec.KindVNet:
 			location = there
-			faults = append(faults, r.checkPlace(doc))
+			faults = append(faults, r.checkSubnetPrefix(doc))
 		case location != "" && there != "" && there != location:
 			faults = append(faults, fmt.Errorf("%s: %s is in %s, but %s is in %s; Azure joins them only within one region", l.field, l.id.Label(), there, r.id.Label(), location))
 		}
@@ -161,8 +161,8 @@ func (r *resource) locationOf(id armapi.ID, live armapi.Doc) string {
 	return strings.ToLower(strings.ReplaceAll(location, " ", ""))
 }
 
-// checkPlace checks a subnet's prefix against its virtual network as this run will leave it.
-func (r *resource) checkPlace(vnet armapi.Doc) error {
+// checkSubnetPrefix checks a subnet's prefix against its virtual network as this run will leave it.
+func (r *resource) checkSubnetPrefix(vnet armapi.Doc) error {
 	prefix, space := r.spec.Subnet.AddressPrefix, merge.AddressSpace(vnet)
 	if prefix == "" {
 		return nil
@@ -173,10 +173,10 @@ func (r *resource) checkPlace(vnet armapi.Doc) error {
 	staying := slices.DeleteFunc(vnet.Properties().Children("subnets"), func(sibling armapi.Doc) bool {
 		id := r.id
 		id.Name = sibling.Text("name")
-		mover := r.batch.byID[id.Key()]
-		return mover != nil && mover.spec.Subnet.AddressPrefix != ""
+		siblingStep := r.batch.byID[id.Key()]
+		return siblingStep != nil && siblingStep.spec.Subnet.AddressPrefix != ""
 	})
-	return merge.CheckPlace(prefix, space, staying)
+	return merge.CheckSubnetPrefix(prefix, space, staying)
 }
 
 // reviewAttachment warns of the traffic that changes when a subnet or NIC in use gets another group.
@@ -187,9 +187,9 @@ func (r *resource) reviewAttachment(ctx context.Context, reader step.Reader, liv
 		return nil, nil
 	}
 	var before armapi.Doc
-	after, err := r.peek(ctx, reader, to)
+	after, err := r.getCached(ctx, reader, to)
 	if err == nil && hadOne {
-		before, err = r.peek(ctx, reader, from)
+		before, err = r.getCached(ctx, reader, from)
 	}
 	if armapi.MeaningOf(err) == armapi.Forbidden {
 		return []string{"cannot tell what nsg " + to.Name + " opens or closes: " + err.Error()}, nil
@@ -201,9 +201,9 @@ func (r *resource) reviewAttachment(ctx context.Context, reader step.Reader, liv
 			after = merged.Body
 		}
 	}
-	warnings, subject := merge.FirstGroup(after), to.Label()+" "
+	warnings, subject := merge.ReviewFirstGroup(after), to.Label()+" "
 	if hadOne {
-		warnings, subject = merge.Exposure(before, after), to.Label()+" replaces "+from.Name+": "
+		warnings, subject = merge.ReviewExposure(before, after), to.Label()+" replaces "+from.Name+": "
 	}
 	for i := range warnings {
 		warnings[i] = subject + warnings[i]

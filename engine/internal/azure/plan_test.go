@@ -31,7 +31,7 @@ func TestBadInputIsRefusedBeforeAnyWrite(t *testing.T) {
 		"security_groups: {other: {azure: {resource_group: nope}}}":                                            {"'nope' could not be found", "creates no resource group"},
 		"security_groups: {other: {azure: {subscription: 11111111-1111-1111-1111-111111111111}}}":              {"SubscriptionNotFound"},
 	} {
-		simulate(t, armsim.Options{}, manifest+"\npublic_ips: {innocent: {}}", func(_ *testing.T, w world) {
+		simulate(t, armsim.Options{}, manifest+"\npublic_ips: {innocent: {}}", func(_ *testing.T, w fixture) {
 			w.Azure.Seed(shop.NSG("far"), `{"location":"West Europe"}`)
 			w.Deploy().WantRefusal(says...)
 			w.wantWrites("", 0)
@@ -40,7 +40,7 @@ func TestBadInputIsRefusedBeforeAnyWrite(t *testing.T) {
 }
 
 func TestTheDefaultSKUIsNeverDynamic(t *testing.T) {
-	simulate(t, armsim.Options{}, "public_ips: {gateway: {allocation: dynamic}}", func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, "public_ips: {gateway: {allocation: dynamic}}", func(_ *testing.T, w fixture) {
 		w.Deploy().WantRefusal("always static")
 		w.Azure.Seed(shop.IP("gateway"), `{"sku":{"name":"Basic"},"properties":{"publicIPAllocationMethod":"Static"}}`)
 		w.Deploy().Want("ip/gateway", event.Succeeded)
@@ -48,7 +48,7 @@ func TestTheDefaultSKUIsNeverDynamic(t *testing.T) {
 }
 
 func TestCreatingNeedsALocation(t *testing.T) {
-	simulate(t, armsim.Options{}, "azure: {resource_group: shop}\n"+httpsRule, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, "azure: {resource_group: shop}\n"+httpsRule, func(_ *testing.T, w fixture) {
 		w.Plan().WantExit(event.ExitPending)
 		w.Azure.Delete(edge)
 		w.Plan().WantRefusal("set azure.location")
@@ -59,7 +59,7 @@ func TestWhatStopsEveryStepIsSaidOnce(t *testing.T) {
 	for says, fault := range map[string]armsim.Fault{
 		"az login": {Error: armsim.ExpiredToken()}, "check the network": {How: armsim.LoseRequest}, "ServiceUnavailable": {Error: armsim.ServerError(503)},
 	} {
-		simulate(t, armsim.Options{}, httpsRule+attachWeb+attachVM, func(t *testing.T, w world) {
+		simulate(t, armsim.Options{}, httpsRule+attachWeb+attachVM, func(t *testing.T, w fixture) {
 			w.Azure.Inject(fault)
 			out := w.Deploy()
 			out.WantRefusal(says)
@@ -71,7 +71,7 @@ func TestWhatStopsEveryStepIsSaidOnce(t *testing.T) {
 }
 
 func TestAReferenceToAStepOutsideTheRun(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule+attachWeb, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule+attachWeb, func(_ *testing.T, w fixture) {
 		alone := engine.Request{Steps: []string{"web"}, Needs: engine.SkipNeeds}
 		w.Azure.Delete(edge)
 		w.Run(alone).WantRefusal("nsg edge does not exist")
@@ -83,7 +83,7 @@ func TestAReferenceToAStepOutsideTheRun(t *testing.T) {
 }
 
 func TestAGroupThatCannotBeReadCanStillBeJoined(t *testing.T) {
-	simulate(t, armsim.Options{}, attachWeb, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, attachWeb, func(_ *testing.T, w fixture) {
 		w.Azure.Inject(armsim.Fault{Match: armsim.Gets(edge), Error: armsim.Denied("read", edge)})
 		w.wantText(planOf(w.Deploy().WantExit(event.ExitOK), "subnet/web").Warnings, "cannot tell what nsg edge opens or closes")
 		w.wantAttached(web)
@@ -91,7 +91,7 @@ func TestAGroupThatCannotBeReadCanStillBeJoined(t *testing.T) {
 }
 
 func TestThePlanSaysWhoIsAffectedAndHow(t *testing.T) {
-	simulate(t, armsim.Options{}, httpsRule+attachWeb+attachVM, func(_ *testing.T, w world) {
+	simulate(t, armsim.Options{}, httpsRule+attachWeb+attachVM, func(_ *testing.T, w fixture) {
 		w.wantText(planOf(w.Deploy().WantExit(event.ExitOK), "subnet/web").Warnings, "nsg edge has no rule that allows port 22, 3389")
 
 		w.Manifest(`security_groups: {edge: {rules: {https: {absent: true},

@@ -31,10 +31,10 @@ func TestOursEndAsAskedAndNothingOfTheirsIsLost(t *testing.T) {
 				Locks: armsim.LockStyle(dice.IntN(4)), Dependencies: armsim.DependencyStyle(dice.IntN(3)),
 				CapitalKeys: dice.IntN(2) == 0, CapitalIDs: dice.IntN(2) == 0,
 			}
-			simulate(t, options, "", func(t *testing.T, w world) {
+			simulate(t, options, "", func(t *testing.T, w fixture) {
 				w.Engine.StateDir = ""
 				want := randomGroup(w, dice)
-				added := meddle(w, dice)
+				added := injectOutsideWrites(w, dice)
 				for _, fault := range []armsim.Fault{
 					{How: armsim.LoseRequest}, {How: armsim.LoseReply}, {How: armsim.CutBody}, {How: armsim.AfterEffect},
 					{Error: armsim.GatewayError()}, {Error: armsim.Throttled(3 * time.Second)}, {How: armsim.InPoll, Error: armsim.Superseded()},
@@ -75,7 +75,7 @@ func randomRule(dice *rand.Rand, name string, priority int) armsim.Rule {
 }
 
 // randomGroup seeds a group, writes a manifest for it, and returns the rules that must result.
-func randomGroup(w world, dice *rand.Rand) map[string]armsim.Rule {
+func randomGroup(w fixture, dice *rand.Rand) map[string]armsim.Rule {
 	want, exclusive := map[string]armsim.Rule{}, dice.IntN(3) == 0
 	var live []armsim.Rule
 	var listed []string
@@ -108,9 +108,9 @@ func randomGroup(w world, dice *rand.Rand) map[string]armsim.Rule {
 	return want
 }
 
-// meddle has outsiders write just before and just after random calls, above all around a write. It
+// injectOutsideWrites has outsiders write just before and just after random calls, above all around a write. It
 // returns the rules that they will have added.
-func meddle(w world, dice *rand.Rand) map[string]armsim.Rule {
+func injectOutsideWrites(w fixture, dice *rand.Rand) map[string]armsim.Rule {
 	var mu sync.Mutex
 	added, left := map[string]armsim.Rule{}, 8
 	hook := func(call armsim.Call) {

@@ -18,11 +18,11 @@ func (r *resource) subscriptionOf(id armapi.ID) (*armapi.Subscription, error) {
 
 // get reads a resource, and returns nil if it does not exist.
 func (r *resource) get(ctx context.Context, reader step.Reader, id armapi.ID) (armapi.Doc, error) {
-	return r.getAs(ctx, reader, id, cloud.Op{})
+	return r.getWith(ctx, reader, id, cloud.Op{})
 }
 
-// getAs is get with op's bounds.
-func (r *resource) getAs(ctx context.Context, reader step.Reader, id armapi.ID, op cloud.Op) (doc armapi.Doc, err error) {
+// getWith is get with the retry settings of op.
+func (r *resource) getWith(ctx context.Context, reader step.Reader, id armapi.ID, op cloud.Op) (doc armapi.Doc, err error) {
 	sub, err := r.subscriptionOf(id)
 	if err != nil {
 		return nil, err
@@ -32,7 +32,8 @@ func (r *resource) getAs(ctx context.Context, reader step.Reader, id armapi.ID, 
 		doc, err = sub.Client.Get(ctx, id)
 		return armapi.AsRetry(op.Name, err)
 	})
-	// What is not about this resource reads alike for every step, so that the engine says it once.
+	// An error that is not about this resource has the same text for every step, so that the engine
+	// reports it once.
 	switch fault, _ := errors.AsType[*armapi.Error](err); armapi.MeaningOf(err) {
 	case armapi.Forbidden, armapi.Refused:
 		err = fmt.Errorf("cannot read %s: %w", id.Label(), fault)
@@ -42,15 +43,17 @@ func (r *resource) getAs(ctx context.Context, reader step.Reader, id armapi.ID, 
 	return doc, err
 }
 
-// A states reports each resource's provisioningState when it changes.
-type states struct {
+// A stateReporter reports each resource's provisioningState when it changes.
+type stateReporter struct {
 	reader step.Reader
 	last   map[string]armapi.State
 }
 
-func newStates(reader step.Reader) states { return states{reader, map[string]armapi.State{}} }
+func newStateReporter(reader step.Reader) stateReporter {
+	return stateReporter{reader, map[string]armapi.State{}}
+}
 
-func (s states) report(id armapi.ID, state armapi.State) {
+func (s stateReporter) report(id armapi.ID, state armapi.State) {
 	if state != armapi.Missing && s.last[id.Key()] != state {
 		s.last[id.Key()] = state
 		s.reader.Emit(&event.Provisioning{Resource: id.Label(), State: string(state)})
@@ -62,25 +65,25 @@ type batch struct {
 	// byID is complete before any step plans.
 	byID map[string]*resource
 
-	mu   sync.Mutex
-	seen map[string]*sighting
+	mu    sync.Mutex
+	reads map[string]*cachedRead
 }
 
-type sighting struct {
+type cachedRead struct {
 	done chan struct{}
 	doc  armapi.Doc
 	err  error
 }
 
-// peek reads a resource that a plan refers to, once for all the plans of the batch. The caller
+// getCached reads a resource that a plan refers to, once for all the plans of the batch. The caller
 // must not change the result.
-func (r *resource) peek(ctx context.Context, reader step.Reader, id armapi.ID) (armapi.Doc, error) {
+func (r *resource) getCached(ctx context.Context, reader step.Reader, id armapi.ID) (armapi.Doc, error) {
 	b := r.batch
 	b.mu.Lock()
-	s, shared := b.seen[id.Key()]
+	s, shared := b.reads[id.Key()]
 	if !shared {
-		s = &sighting{done: make(chan struct{})}
-		b.seen[id.Key()] = s
+		s = &cachedRead{done: make(chan struct{})}
+		b.reads[id.Key()] = s
 	}
 	b.mu.Unlock()
 	if !shared {

@@ -11,8 +11,8 @@ import (
 
 const otherSubscription = "11111111-1111-1111-1111-111111111111"
 
-// addTwin repeats the names edge, main and web in another resource group.
-func (w world) addTwin(subscription, name string) armsim.Group {
+// addSameNames repeats the names edge, main and web in another resource group.
+func (w fixture) addSameNames(subscription, name string) armsim.Group {
 	twin := w.Azure.AddGroup(subscription, name)
 	w.Azure.SeedNSG(twin.NSG("edge"))
 	w.Azure.SeedVNet(twin.VNet("main"), "web")
@@ -26,14 +26,14 @@ func TestTwoSubscriptionsInOneRun(t *testing.T) {
 subnets:
   web: {virtual_network: main, security_group: edge}
   far: {name: web, azure: {subscription: ` + otherSubscription + `}, virtual_network: main, security_group: far}`
-	simulate(t, armsim.Options{}, manifest, func(t *testing.T, w world) {
-		twin := w.addTwin(otherSubscription, "shop")
+	simulate(t, armsim.Options{}, manifest, func(t *testing.T, w fixture) {
+		twin := w.addSameNames(otherSubscription, "shop")
 		w.Deploy().WantExit(event.ExitOK)
 		w.wantRules("https", balancer.Name)
 		w.wantAttached(web)
 		w.wantText(w.Azure.Get(twin.Subnet("main", "web")).Text(groupLink), twin.NSG("edge"))
 		w.wantWrites("", 4)
-		w.wantManners(nil)
+		w.wantWellBehaved(nil)
 
 		w.Run(rollback).WantExit(event.ExitOK)
 		w.wantRules(balancer.Name)
@@ -45,15 +45,15 @@ subnets:
 
 func TestAReferenceToAStepNeverMeansItsNamesake(t *testing.T) {
 	const manifest = httpsRule + "subnets: {web: {azure: {subscription: " + otherSubscription + "}, virtual_network: main, security_group: edge}}"
-	simulate(t, armsim.Options{}, manifest, func(_ *testing.T, w world) {
-		w.addTwin(otherSubscription, "shop")
+	simulate(t, armsim.Options{}, manifest, func(_ *testing.T, w fixture) {
+		w.addSameNames(otherSubscription, "shop")
 		w.Deploy().WantRefusal("security_group: nsg edge is in subscription "+shop.Subscription, "only within one subscription")
 	})
 }
 
 func TestABareNameIsInTheManifestsResourceGroup(t *testing.T) {
-	simulate(t, armsim.Options{}, "", func(_ *testing.T, w world) {
-		twin := w.addTwin("", "network")
+	simulate(t, armsim.Options{}, "", func(_ *testing.T, w fixture) {
+		twin := w.addSameNames("", "network")
 		subnet := "subnets: {web: {virtual_network: " + twin.VNet("main") + ", security_group: edge}}"
 		w.Manifest(subnet)
 		w.Deploy().WantExit(event.ExitOK)
@@ -75,7 +75,7 @@ func TestRulesWithApplicationSecurityGroups(t *testing.T) {
 	manifest := fmt.Sprintf(`security_groups: {edge: {rules: {
   widened: {priority: 100, port: 5432, source: 10.0.0.0/16, destination: %[2]s},
   narrowed: {priority: 110, port: 5432, source: [%[1]s, %[2]s]}}}}`, front, back)
-	simulate(t, armsim.Options{CapitalIDs: true}, manifest, func(t *testing.T, w world) {
+	simulate(t, armsim.Options{CapitalIDs: true}, manifest, func(t *testing.T, w fixture) {
 		w.Azure.Seed(edge, `{"properties":{"securityRules":[`+rule("widened", 100, between)+","+
 			rule("narrowed", 110, `"sourceAddressPrefix":"*","destinationAddressPrefix":"*"`)+","+rule("theirs", 120, between)+`]}}`)
 		wantSides := func(want string) {
@@ -116,7 +116,7 @@ func TestANICWithSeveralIPConfigurations(t *testing.T) {
 			}
 		},
 	} {
-		simulate(t, armsim.Options{}, "network_interfaces: {vm0: {"+fields+"}}", func(_ *testing.T, w world) {
+		simulate(t, armsim.Options{}, "network_interfaces: {vm0: {"+fields+"}}", func(_ *testing.T, w fixture) {
 			w.Azure.Seed(spare, "{}")
 			w.Azure.Seed(wanted, "{}")
 			w.Azure.Seed(vm0, seed)

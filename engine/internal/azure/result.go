@@ -10,8 +10,9 @@ import (
 	"github.com/slipway/slipway/internal/cloud/armapi"
 )
 
-// unplanned explains why a step whose plan had nothing to do leaves a resource that now differs.
-func (c *convergence) unplanned(state armapi.State, merged *merge.Result) error {
+// unplannedChange returns the error for a step whose plan had nothing to do, but whose resource has
+// changed since.
+func (c *reconciler) unplannedChange(state armapi.State, merged *merge.Result) error {
 	now := "is " + string(state)
 	if len(merged.Changes) > 0 {
 		paths := make([]string, len(merged.Changes))
@@ -23,8 +24,8 @@ func (c *convergence) unplanned(state armapi.State, merged *merge.Result) error 
 	return fmt.Errorf("the plan had nothing to do, but now %s %s; nothing was written, so %s again to see and confirm that change", c.id.Label(), now, c.verb)
 }
 
-// warnOfSurprises names what a write replaced that the plan did not show.
-func (c *convergence) warnOfSurprises(changes []event.Change) {
+// warnOfDrift warns of each value that a write replaced and that the plan did not show.
+func (c *reconciler) warnOfDrift(changes []event.Change) {
 	warn := func(warning string) {
 		if !slices.Contains(c.warnings, warning) {
 			c.warnings = append(c.warnings, warning)
@@ -45,19 +46,19 @@ func (c *convergence) warnOfSurprises(changes []event.Change) {
 }
 
 // result reports the try. final is nil unless the goal was reached.
-func (c *convergence) result(final *merge.Result) step.Result {
+func (c *reconciler) result(final *merge.Result) step.Result {
 	result := step.Result{Warnings: c.warnings}
-	wrote := c.memo.sent.possibly()
+	wrote := c.memo.sent.mayHaveApplied()
 	if final == nil {
 		if wrote {
 			result.Lasting = c.id.Label() + " may hold the write that was sent"
 		}
 		return result
 	}
-	result.Verdict, result.Warnings = event.Unchanged, append(result.Warnings, final.Left...)
+	result.Verdict, result.Warnings = event.Unchanged, append(result.Warnings, final.Skipped...)
 	if wrote || c.undoes != "" {
 		done := c.memo
-		done.sent = landed
+		done.sent = writeVerified
 		c.remember(done)
 	}
 	if !wrote {
@@ -67,8 +68,8 @@ func (c *convergence) result(final *merge.Result) step.Result {
 	if !c.existed {
 		result.Lasting = c.id.Label() + " was created"
 	}
-	result.Detail = c.wrote + " in " + merge.Count(max(c.writes, 1), "write")
-	if c.wrote == "" {
+	result.Detail = c.writeSummary + " in " + merge.Count(max(c.writes, 1), "write")
+	if c.writeSummary == "" {
 		result.Detail = "the interrupted write had landed"
 	} else if c.undoes != "" {
 		result.Detail = "put back " + result.Detail

@@ -28,8 +28,8 @@ func (r *resource) planRollback(reader step.Reader, live armapi.Doc) (step.Plan,
 	switch {
 	case plan.Action != event.ActionNone:
 		plan.Summary = "undo " + describeWrite(last.write) + ": " + plan.Summary
-	case len(merged.Left) > 0 && !resumed.sent.possibly():
-		return step.Plan{}, nothingLeft(last.write, merged)
+	case len(merged.Skipped) > 0 && !resumed.sent.mayHaveApplied():
+		return step.Plan{}, nothingToUndo(last.write, merged)
 	default:
 		plan.Summary = describeWrite(last.write) + " is undone already"
 	}
@@ -43,9 +43,10 @@ func describeWrite(name string) string {
 	return "the write of " + name
 }
 
-// nothingLeft refuses a rollback that would change nothing only because others have changed it all.
-func nothingLeft(write string, undone *merge.Result) error {
-	return fmt.Errorf("nothing of %s is left to undo: %s; change the manifest and deploy instead", describeWrite(write), strings.Join(undone.Left, "; "))
+// nothingToUndo returns the error for a rollback that has nothing to do because others have since
+// changed everything that the write changed.
+func nothingToUndo(write string, undone *merge.Result) error {
+	return fmt.Errorf("nothing of %s is left to undo: %s; change the manifest and deploy instead", describeWrite(write), strings.Join(undone.Skipped, "; "))
 }
 
 // lastWrite finds the newest write that no rollback has taken back, so that a second rollback goes
@@ -61,18 +62,18 @@ func (r *resource) lastWrite(live armapi.Doc, chosen string) (memo, error) {
 			return memo{}, fmt.Errorf("cannot look up slipway's last write to %s: %w", r.id.Label(), err)
 		}
 	}
-	passed, begun := map[string]bool{}, map[string]bool{}
+	skip, undoStarted := map[string]bool{}, map[string]bool{}
 	for _, stored := range past {
 		switch m := readMemo(stored); {
 		case m.endpoint != "" && m.endpoint != sub.Endpoint:
 		case m.undoes != "":
-			begun[m.undoes] = true
-			passed[m.undoes] = passed[m.undoes] || m.sent == landed && m.undoes != chosen
+			undoStarted[m.undoes] = true
+			skip[m.undoes] = skip[m.undoes] || m.sent == writeVerified && m.undoes != chosen
 		case m.damaged:
 			return memo{}, fmt.Errorf("the journal's record of slipway's last write to %s is damaged; change the manifest and deploy instead", r.id.Label())
-		case m.delta.Empty(), passed[m.write], chosen != "" && m.write != chosen:
-		case m.sent != landed && !begun[m.write] && leftNoTrace(m, live):
-			passed[m.write] = true
+		case m.delta.Empty(), skip[m.write], chosen != "" && m.write != chosen:
+		case m.sent != writeVerified && !undoStarted[m.write] && leftNoTrace(m, live):
+			skip[m.write] = true
 		default:
 			return m, nil
 		}
@@ -83,5 +84,5 @@ func (r *resource) lastWrite(live armapi.Doc, chosen string) (memo, error) {
 
 func leftNoTrace(m memo, live armapi.Doc) bool {
 	undone, err := m.delta.Undo()(live)
-	return err == nil && len(undone.Changes)+len(undone.Left) == 0
+	return err == nil && len(undone.Changes)+len(undone.Skipped) == 0
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// idleLook is how often a watch reads a resource that is at rest.
-const idleLook = 3 * time.Second
+// idlePollInterval is how often a watch reads a resource that is not busy.
+const idlePollInterval = 3 * time.Second
 
 func (r *resource) status(live armapi.Doc) *event.Status {
 	state := live.State()
@@ -59,7 +59,7 @@ func (r *resource) watch(_ context.Context, env step.Env) (step.Result, error) {
 	if err != nil {
 		return step.Result{}, err
 	}
-	ctx, seen, since := env.Abortable(), newStates(env), time.Now()
+	ctx, reporter, since := env.Abortable(), newStateReporter(env), time.Now()
 	var live armapi.Doc
 	next := func(ctx context.Context, reader step.Reader) error { return r.awaitChange(ctx, reader, sub, live) }
 	for first := true; ; first = false {
@@ -71,7 +71,7 @@ func (r *resource) watch(_ context.Context, env step.Env) (step.Result, error) {
 			return step.Result{Next: next}, err
 		}
 		live = now
-		seen.report(r.id, live.State())
+		reporter.report(r.id, live.State())
 		if !live.State().Busy() {
 			break
 		}
@@ -103,10 +103,10 @@ func (r *resource) awaitChange(ctx context.Context, reader step.Reader, sub *arm
 		return doc
 	}
 	for stale := false; ; {
-		if err := errors.Join(pace.Sleep(ctx, idleLook), sub.Polls.Wait(ctx, pace.Waiter{})); err != nil {
+		if err := errors.Join(pace.Sleep(ctx, idlePollInterval), sub.Polls.Wait(ctx, pace.Waiter{})); err != nil {
 			return context.Cause(ctx)
 		}
-		live, err := r.getAs(ctx, reader, r.id, cloud.Op{Attempts: 1, Quiet: true})
+		live, err := r.getWith(ctx, reader, r.id, cloud.Op{Attempts: 1, Quiet: true})
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)

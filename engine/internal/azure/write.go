@@ -14,8 +14,8 @@ import (
 	"github.com/slipway/slipway/internal/cloud/armapi"
 )
 
-// send makes one attempt at the write, with its intent on disk first. live was read at readAt.
-func (c *convergence) send(live armapi.Doc, readAt time.Time, merged *merge.Result) (op *armapi.Operation, err error) {
+// send journals the write and then makes one attempt at it. live was read at readAt.
+func (c *reconciler) send(live armapi.Doc, readAt time.Time, merged *merge.Result) (op *armapi.Operation, err error) {
 	abortable, name := c.env.Abortable(), c.putName()
 	what := cmp.Or(summarize(merged), "repair")
 	if live == nil {
@@ -25,7 +25,7 @@ func (c *convergence) send(live armapi.Doc, readAt time.Time, merged *merge.Resu
 	if err := c.env.Read(abortable, cloud.Op{Name: name, Budget: c.sub.NetworkWrites}, func(context.Context) error { return nil }); err != nil {
 		return nil, err
 	}
-	intent, sent := c.memo.intending(merged.Delta), false
+	intent, sent := c.memo.withAttempt(merged.Delta), false
 	err = c.env.Write(abortable, step.Write{
 		Op:      cloud.Op{Name: name, Budget: c.sub.Writes, Attempts: 1},
 		Prepare: func(ctx context.Context) (step.Memo, error) { return intent.encode(), c.checkFresh(ctx, live, readAt) },
@@ -40,21 +40,22 @@ func (c *convergence) send(live armapi.Doc, readAt time.Time, merged *merge.Resu
 	case !sent:
 		return nil, err
 	case err == nil:
-		intent.sent = accepted
+		intent.sent = writeAccepted
 		c.writes++
-	case !leavesDoubt(err) && armapi.MeaningOf(err) != armapi.None:
+	case !isAmbiguous(err) && armapi.MeaningOf(err) != armapi.None:
 		c.env.Remember(c.memo.encode()) // refused, so there is nothing of it to resume or to undo
 		return nil, err
 	}
 	c.remember(intent)
-	c.wrote = cmp.Or(c.wrote, what)
-	c.warnOfSurprises(merged.Changes)
+	c.writeSummary = cmp.Or(c.writeSummary, what)
+	c.warnOfDrift(merged.Changes)
 	return op, err
 }
 
-// checkFresh reads again if the write has had to wait. Azure does not document its preconditions for
-// every kind, so they are left to guard a moment, and not the minutes of a throttle.
-func (c *convergence) checkFresh(ctx context.Context, live armapi.Doc, readAt time.Time) error {
+// checkFresh reads the resource again if the write has had to wait, and returns errAgain if it has
+// changed. Azure does not document If-Match for every kind, so slipway relies on it only for a short
+// gap between read and write, not for the minutes that a throttle can last.
+func (c *reconciler) checkFresh(ctx context.Context, live armapi.Doc, readAt time.Time) error {
 	const fresh = 2 * time.Second
 	if time.Since(readAt) < fresh {
 		return nil
@@ -66,27 +67,27 @@ func (c *convergence) checkFresh(ctx context.Context, live armapi.Doc, readAt ti
 	return err
 }
 
-func (c *convergence) putName() string { return "PUT " + c.id.Label() }
+func (c *reconciler) putName() string { return "PUT " + c.id.Label() }
 
-func (c *convergence) remember(m memo) {
+func (c *reconciler) remember(m memo) {
 	c.memo = m
 	c.env.Remember(m.encode())
 }
 
-// leavesDoubt reports whether a write that failed this way may have landed.
-func leavesDoubt(err error) bool {
+// isAmbiguous reports whether a write that failed with err may still have taken effect.
+func isAmbiguous(err error) bool {
 	retry, ok := errors.AsType[*cloud.Retry](err)
 	return ok && retry.Reason == event.ReasonTransient
 }
 
-// explain adds to a refusal what the operator cannot see in it.
-func (c *convergence) explain(err error, merged *merge.Result) error {
+// explainRefusal adds context to Azure's refusal of a write: the resource, and whose rule caused it.
+func (c *reconciler) explainRefusal(err error, merged *merge.Result) error {
 	fault, ok := errors.AsType[*armapi.Error](err)
 	if !ok || errors.As(err, new(*cloud.Retry)) {
 		return err
 	}
-	if objection := merged.Objection(fault.Message); objection != "" && fault.Meaning == armapi.Refused {
-		err = fmt.Errorf("%w; %s", err, objection)
+	if hint := merged.RefusalHint(fault.Message); hint != "" && fault.Meaning == armapi.Refused {
+		err = fmt.Errorf("%w; %s", err, hint)
 	}
 	return fmt.Errorf("the write to %s was refused: %w", c.id.Label(), err)
 }

@@ -13,7 +13,7 @@ import (
 // graph linear where every step of a wave needs every earlier one.
 type node struct {
 	Step
-	index      int // nobody for a barrier
+	index      int // noStep for a barrier
 	needs      []*node
 	dependants []*node
 
@@ -27,15 +27,15 @@ type node struct {
 	// waitDetail is why the step was last reported to wait.
 	waitDetail string
 
-	// published is what the dependants' counters hold of this node.
-	published  needState
-	unmetNeeds int
-	badNeeds   int
-	culprit    *node
+	// published is the state of this node that its dependants' counters reflect.
+	published        needState
+	unmetNeeds       int
+	failedNeeds      int
+	cachedFailedNeed *node
 
-	unwinding      bool
-	leftToUnwind   int
-	waitingInQueue bool
+	undoing          bool
+	dependantsToUndo int
+	waitingInQueue   bool
 }
 
 // A needState is what a node means to those that need it.
@@ -47,11 +47,11 @@ const (
 	broken
 )
 
-func (n *node) barrier() bool { return n.index == nobody }
+func (n *node) barrier() bool { return n.index == noStep }
 
 func (n *node) needState() needState {
 	switch {
-	case n.barrier() && n.badNeeds > 0:
+	case n.barrier() && n.failedNeeds > 0:
 		return broken
 	case n.barrier() && n.unmetNeeds == 0:
 		return met
@@ -64,7 +64,7 @@ func (n *node) needState() needState {
 }
 
 func (s *Schedule) addStep(step Step) *node {
-	n := &node{Step: step, index: len(s.steps), state: Blocked, skippedBy: nobody}
+	n := &node{Step: step, index: len(s.steps), state: Blocked, skippedBy: noStep}
 	s.steps, s.nodes = append(s.steps, n), append(s.nodes, n)
 	s.open++
 	return n
@@ -83,7 +83,7 @@ func (s *Schedule) build(steps []Step) {
 	order := slices.Sorted(maps.Keys(waves))
 	var previous *node
 	for i := 1; i < len(order); i++ {
-		barrier := &node{Step: Step{ID: fmt.Sprintf("wave %d", order[i-1])}, index: nobody}
+		barrier := &node{Step: Step{ID: fmt.Sprintf("wave %d", order[i-1])}, index: noStep}
 		s.nodes = append(s.nodes, barrier)
 		if previous != nil {
 			link(barrier, previous)
@@ -113,7 +113,7 @@ func (s *Schedule) publish(n *node) {
 	n.published = is
 	for _, d := range n.dependants {
 		d.unmetNeeds += count(is != met) - count(was != met)
-		d.badNeeds += count(is == broken) - count(was == broken)
+		d.failedNeeds += count(is == broken) - count(was == broken)
 		if d.barrier() {
 			s.publish(d)
 		} else {
@@ -129,25 +129,25 @@ func count(b bool) int {
 	return 0
 }
 
-// blame returns a step that n needs and that ended badly. There must be one.
-func (n *node) blame() *node {
-	if n.culprit == nil || n.culprit.published != broken {
-		n.culprit = n.needs[slices.IndexFunc(n.needs, func(need *node) bool { return need.published == broken })]
+// failedNeed returns a step that n needs and that ended badly. There must be one.
+func (n *node) failedNeed() *node {
+	if n.cachedFailedNeed == nil || n.cachedFailedNeed.published != broken {
+		n.cachedFailedNeed = n.needs[slices.IndexFunc(n.needs, func(need *node) bool { return need.published == broken })]
 	}
-	if n.culprit.barrier() {
-		return n.culprit.blame()
+	if n.cachedFailedNeed.barrier() {
+		return n.cachedFailedNeed.failedNeed()
 	}
-	return n.culprit
+	return n.cachedFailedNeed
 }
 
-// awaited names the first need that is not met. There must be one.
-func (n *node) awaited() string {
+// firstUnmetNeed names the first need that is not met. There must be one.
+func (n *node) firstUnmetNeed() string {
 	return n.needs[slices.IndexFunc(n.needs, func(need *node) bool { return need.published != met })].ID
 }
 
-// guardsWork reports whether n or anything behind it has work pending. A gate in front of nothing
-// stays out of the way, so that running a finished release again needs no approval.
-func (n *node) guardsWork() bool {
+// hasPendingWork reports whether n, or anything that depends on it, has work pending. A gate with no
+// work behind it is ignored, so that running a finished release again needs no approval.
+func (n *node) hasPendingWork() bool {
 	seen := map[*node]bool{n: true}
 	for next := []*node{n}; len(next) > 0; next = next[1:] {
 		hasWork := next[0].Pending || next[0].state == Planning

@@ -9,7 +9,7 @@ import (
 )
 
 // All stands in place of a step's index, for every step that the command fits.
-const All = nobody
+const All = noStep
 
 const abortedUnstarted = "aborted by the operator before it started"
 
@@ -61,7 +61,7 @@ func (s *Schedule) Abort(step int) ([]Effect, error) {
 		if n := s.steps[i]; n.state == Running {
 			s.effects = append(s.effects, Interrupt{i})
 		} else {
-			s.end(n, event.Aborted, abortedUnstarted, nobody)
+			s.end(n, event.Aborted, abortedUnstarted, noStep)
 			ended = n
 		}
 	}
@@ -88,8 +88,8 @@ func (s *Schedule) Retryable(step int) ([]int, error) {
 		return nil, fmt.Errorf("%s has not ended yet", n.ID)
 	case !bad(n):
 		return nil, fmt.Errorf("%s ended %s, so there is nothing to retry", n.ID, n.verdict)
-	case n.badNeeds > 0:
-		return nil, fmt.Errorf("%s needs %s, which ended %s; retry that first", n.ID, n.blame().ID, n.blame().verdict)
+	case n.failedNeeds > 0:
+		return nil, fmt.Errorf("%s needs %s, which ended %s; retry that first", n.ID, n.failedNeed().ID, n.failedNeed().verdict)
 	}
 	skippedForIt := func(n *node) bool { return bad(n) && n.skippedBy == step }
 	return s.where(func(n *node) bool { return n.index == step || skippedForIt(n) }), nil
@@ -101,7 +101,7 @@ func (s *Schedule) Retry(step int) ([]Effect, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.halted, s.unwinding = "", unwindNone
+	s.halted, s.rollback = "", rollbackNone
 	return s.Reopen(targets...), nil
 }
 
@@ -138,10 +138,10 @@ func (s *Schedule) UndoStep(step int) ([]Effect, error) {
 
 // Detach skips every step that has not started, and forgoes any rollback of the run.
 func (s *Schedule) Detach(cause string) []Effect {
-	if s.unwinding != unwindOver {
-		s.unwinding = unwindForbidden
+	if s.rollback != rollbackDone {
+		s.rollback = rollbackForbidden
 	}
-	s.halt(nobody, cause)
+	s.halt(noStep, cause)
 	return s.advance()
 }
 
@@ -153,7 +153,7 @@ func (s *Schedule) RunningSteps() []int {
 // Gated reports whether a step was skipped at its gate, so that a later run could let it through.
 func (s *Schedule) Gated() bool {
 	return slices.ContainsFunc(s.steps, func(n *node) bool {
-		return n.Gate && n.verdict == event.Skipped && n.skippedBy == nobody
+		return n.Gate && n.verdict == event.Skipped && n.skippedBy == noStep
 	})
 }
 

@@ -41,12 +41,12 @@ type Step struct {
 	InFlight bool
 	// Ended is how it ended in an interrupted run, if it did.
 	Ended Outcome
-	// Undo says who had it put back in an interrupted run, if anybody: that is then the work that
-	// is InFlight, or has Ended.
+	// Undo says who asked for the step's rollback in an interrupted run, if anybody did. InFlight and
+	// Ended then describe that rollback.
 	Undo Cause
 }
 
-// A Cause is who has a step put back.
+// A Cause is who asked for a step's rollback.
 type Cause int
 
 // The causes.
@@ -114,8 +114,8 @@ const (
 	Done
 )
 
-// nobody is the index of no step.
-const nobody = -1
+// noStep stands where a step's index is expected and there is none.
+const noStep = -1
 
 // A Schedule is the state of a run.
 type Schedule struct {
@@ -128,8 +128,8 @@ type Schedule struct {
 	running int
 	open    int // steps without a verdict
 	// halted, once set, is the cause with which every step that has not started is skipped.
-	halted    string
-	unwinding unwindStage
+	halted   string
+	rollback rollbackStage
 	// changed are the nodes whose needs moved since they were last looked at.
 	changed []*node
 	effects []Effect
@@ -185,7 +185,7 @@ func (s *Schedule) Replanned(step int, pending bool) []Effect {
 	return s.advance()
 }
 
-// Finished records the end of a Start or an Undo, or of a Replan that came to nothing.
+// Finished records the end of a Start or an Undo, or of a Replan that ended without a plan to apply.
 func (s *Schedule) Finished(step int, outcome Outcome) []Effect {
 	n := s.steps[step]
 	if n.state == Running {
@@ -194,8 +194,8 @@ func (s *Schedule) Finished(step int, outcome Outcome) []Effect {
 	s.finish(n, outcome.Verdict)
 	n.undoable = outcome.Undoable
 	switch {
-	case s.unwinding == unwindRunning && n.unwinding:
-		s.unwound(n)
+	case s.rollback == rollbackRunning && n.undoing:
+		s.undoFinished(n)
 	case !n.byOperator:
 		s.applyPolicy(n, outcome)
 	}
@@ -205,11 +205,11 @@ func (s *Schedule) Finished(step int, outcome Outcome) []Effect {
 
 func (s *Schedule) applyPolicy(n *node, outcome Outcome) {
 	endedBadly := !outcome.Verdict.OK() && outcome.Verdict != event.Skipped
-	if !endedBadly || s.opts.OnFailure == Continue || s.unwinding == unwindForbidden {
+	if !endedBadly || s.opts.OnFailure == Continue || s.rollback == rollbackForbidden {
 		return
 	}
-	if s.opts.OnFailure == Rollback && !outcome.NoAccess && s.unwinding == unwindNone {
-		s.unwinding = unwindDue
+	if s.opts.OnFailure == Rollback && !outcome.NoAccess && s.rollback == rollbackNone {
+		s.rollback = rollbackDue
 	}
 	if s.halted == "" {
 		s.halt(n.index, fmt.Sprintf("the run stopped when %s ended %s", n.ID, outcome.Verdict))
@@ -225,11 +225,12 @@ func (s *Schedule) halt(by int, cause string) {
 	}
 }
 
-// advance follows an input to its last consequence, and returns the effects on the way.
+// advance makes every state change that follows from the last input, and returns the resulting
+// effects.
 func (s *Schedule) advance() []Effect {
 	var queued []*node
 	for i := 0; i < len(s.changed); i++ {
-		if n := s.changed[i]; s.review(n) {
+		if n := s.changed[i]; s.updateState(n) {
 			queued = append(queued, n)
 		}
 	}
@@ -244,8 +245,8 @@ func (s *Schedule) advance() []Effect {
 	for _, n := range queued {
 		s.reportQueued(n)
 	}
-	if s.unwinding == unwindDue && s.running == 0 {
-		s.beginUnwind()
+	if s.rollback == rollbackDue && s.running == 0 {
+		s.beginRollback()
 	}
 	effects := s.effects
 	s.effects = nil
@@ -254,28 +255,28 @@ func (s *Schedule) advance() []Effect {
 
 func (s *Schedule) hasFreeSlot() bool { return s.opts.Parallel == 0 || s.running < s.opts.Parallel }
 
-// review moves a step that has not started to where its needs put it, and reports whether it has
-// just become ready.
-func (s *Schedule) review(n *node) bool {
+// updateState sets the state of a step that has not started from the state of its needs, and reports
+// whether it has just become ready.
+func (s *Schedule) updateState(n *node) bool {
 	if n.state == Planning || n.state >= Running {
 		return false
 	}
 	switch {
-	case n.badNeeds > 0:
-		need := n.blame()
+	case n.failedNeeds > 0:
+		need := n.failedNeed()
 		cause := fmt.Sprintf("needs %s, which ended %s", need.ID, need.verdict)
-		if need.verdict == event.Skipped && need.skippedBy != nobody {
+		if need.verdict == event.Skipped && need.skippedBy != noStep {
 			s.end(n, event.Skipped, cause, need.skippedBy)
 		} else {
 			s.end(n, event.Skipped, cause, need.index)
 		}
 	case n.unmetNeeds > 0:
 		n.state = Blocked
-		s.wait(n, event.PhaseQueued, "waits for "+n.awaited())
+		s.wait(n, event.PhaseQueued, "waits for "+n.firstUnmetNeed())
 	case n.state == Ready:
-	case n.Gate && n.guardsWork():
+	case n.Gate && n.hasPendingWork():
 		if !s.opts.Attended {
-			s.end(n, event.Skipped, "its gate stayed shut; open it with --approve "+n.ID, nobody)
+			s.end(n, event.Skipped, "its gate stayed shut; open it with --approve "+n.ID, noStep)
 			break
 		}
 		n.state = Gated
@@ -319,7 +320,7 @@ func (s *Schedule) end(n *node, verdict event.Verdict, cause string, skippedBy i
 
 func (s *Schedule) finish(n *node, verdict event.Verdict) {
 	s.open--
-	n.state, n.verdict, n.skippedBy, n.waitDetail = Done, verdict, nobody, ""
+	n.state, n.verdict, n.skippedBy, n.waitDetail = Done, verdict, noStep, ""
 	s.publish(n)
 }
 

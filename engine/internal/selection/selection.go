@@ -105,8 +105,8 @@ func (x *Index) WithNeeds(steps []*spec.Step) []*spec.Step {
 	return x.filter(func(s *spec.Step) bool { return needed[s] || s.Wave < lastWave })
 }
 
-// Order returns, for each step of the run, the indexes in run of those that it needs. A need that
-// is not in the run is looked through, so that its own needs still come first.
+// Order returns, for each step of the run, the indexes in run of those that it needs. A need that is
+// not in the run is replaced by its own needs, so that those still come first.
 func (x *Index) Order(run []*spec.Step) [][]int {
 	place := make(map[string]int, len(run))
 	for i, s := range run {

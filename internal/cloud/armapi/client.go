@@ -75,7 +75,7 @@ type Operation struct {
 	State State
 }
 
-// Put replaces the resource with body, provided that it still is as live shows it.
+// Put replaces the resource with body, provided that it has not changed since live was read.
 func (c *Client) Put(ctx context.Context, id ID, live, body Doc) (*Operation, error) {
 	write := rawWrite{body: body, header: "If-Match", value: live.Text("etag")}
 	if live == nil {
@@ -95,8 +95,8 @@ func (c *Client) Put(ctx context.Context, id ID, live, body Doc) (*Operation, er
 	return op, nil
 }
 
-// Poll asks how the operation stands, and moves its Due on. failure is set if it ended badly. An
-// err says nothing about the operation.
+// Poll reads the operation's status, and updates op.Due. failure is set if the operation failed. err
+// is a failure of the poll itself, and says nothing about the operation.
 func (c *Client) Poll(ctx context.Context, op *Operation) (ended bool, failure *Error, err error) {
 	if op.url == "" {
 		return false, nil, &Error{Meaning: Absent, Message: "Azure named no operation"}
@@ -120,7 +120,7 @@ func (c *Client) Poll(ctx context.Context, op *Operation) (ended bool, failure *
 	return !state.Busy(), failure, nil
 }
 
-// nextPoll leaves at least a second between questions, whatever the reply says.
+// nextPoll leaves at least a second between polls, whatever the reply says.
 func nextPoll(header http.Header) time.Time {
 	return time.Now().Add(max(retryAfter(header), time.Second))
 }

@@ -128,7 +128,7 @@ func (d Doc) State() State {
 	return stateOf(d.Properties().Text("provisioningState"))
 }
 
-// spellings has those that the SDK's pollers know.
+// spellings has the states that the SDK's pollers know.
 var spellings = map[string]State{
 	"succeeded": Succeeded, "completed": Succeeded, "failed": Failed, "canceled": Canceled, "cancelled": Canceled, "": "Unknown",
 }

@@ -18,13 +18,14 @@ import (
 	"github.com/slipway/slipway/internal/cloud/access/azureaccess"
 )
 
-// A Meaning is what a failure calls for. The status does not tell: a 429 may be any of four.
+// A Meaning classifies a failure by how to handle it. The HTTP status is not enough: a 429 can have
+// any of four meanings.
 type Meaning int
 
-// The meanings. Where a reply has several codes, the one with the latest meaning here decides.
+// The meanings. If a reply has several codes, the meaning that comes last in this list wins.
 const (
 	None             Meaning = iota
-	Refused                  // for good, and for none of the reasons below
+	Refused                  // permanently, and for none of the reasons below
 	Transient                // a fault that leaves the outcome of a write unknown
 	Absent                   // the resource does not exist
 	Stale                    // the etag has moved
@@ -108,7 +109,7 @@ func (e *Error) Error() string {
 	switch {
 	case e.advice != "":
 		return text + "; " + e.advice
-	case e.requestID != "" && e.Meaning != Transient: // a fault that hits every step should read alike for all
+	case e.requestID != "" && e.Meaning != Transient: // without the request id, a fault that hits every step has the same text for all
 		return text + " (request " + e.requestID + ")"
 	}
 	return text
@@ -196,8 +197,8 @@ func (e *Error) consider(d detail) {
 	}
 }
 
-// absentCodes tell a missing resource from the 404 of a proxy, or of a cloud that lacks the
-// api-version. To mistake those would plan to create what exists.
+// absentCodes distinguish a missing resource from the 404 of a proxy, or of a cloud that lacks the
+// api-version. Confusing them would produce a plan to create a resource that exists.
 var absentCodes = []string{"resourcenotfound", "parentresourcenotfound", "notfound"}
 
 func meaningOfStatus(status int, code string) Meaning {

@@ -82,8 +82,8 @@ func (p *Pool) Subscription(azureCloud spec.AzureCloud, id string) (*Subscriptio
 	return p.subscriptions[key], nil
 }
 
-// AwaitPoll waits before another read of an operation of this age: briefly while it is young,
-// longer as more callers poll, and always within the budget for polls.
+// AwaitPoll waits until the next poll of an operation of this age is due. The wait is short for a new
+// operation, grows with the number of callers, and always respects the budget for polls.
 func (s *Subscription) AwaitPoll(ctx context.Context, age time.Duration) error {
 	const perPoller = 25 * time.Millisecond
 	pollers := s.pollers.Add(1)

@@ -29,7 +29,7 @@ type rawCall struct {
 	write *rawWrite
 	// decode lets the SDK fill its model from the reply, which doubles the cost of a read.
 	decode bool
-	// got is set if a reply arrived that can be judged: a whole one, or any part of a refusal.
+	// got is set if a usable reply arrived: a complete one, or any part of an error reply.
 	got *reply
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/slipway/slipway/internal/cloud"
 )
 
-// AsRetry turns a fault that will pass into a *cloud.Retry, and returns any other as it is.
+// AsRetry turns a temporary failure into a *cloud.Retry, and returns any other error as it is.
 func AsRetry(call string, err error) error {
 	fault, ok := errors.AsType[*Error](err)
 	if !ok {

@@ -37,9 +37,9 @@ type Budget struct {
 	limit   Limit
 	limiter *rate.Limiter
 	reserve float64
-	// turn makes callers queue here and not inside the limiter, whose reservations would outlive
-	// a Throttled.
-	turn      Lane
+	// queue makes callers wait here and not inside the limiter, whose reservations would still be
+	// honoured after a call to Throttled.
+	queue     Lane
 	heldUntil *atomic.Pointer[time.Time]
 }
 
@@ -55,11 +55,11 @@ type Waiter struct {
 
 // Wait blocks until the caller may make one call.
 func (b *Budget) Wait(ctx context.Context, w Waiter) error {
-	if short := float64(b.turn.occupancy()+1) - b.spendable(); short > 0 && w.Queued != nil {
+	if short := float64(b.queue.occupancy()+1) - b.spendable(); short > 0 && w.Queued != nil {
 		w.Queued(b.refillTime(short))
 	}
 	for {
-		if hold := b.holdLeft(); hold > 0 {
+		if hold := b.pauseLeft(); hold > 0 {
 			if w.Held != nil {
 				w.Held(hold)
 			}
@@ -74,13 +74,14 @@ func (b *Budget) Wait(ctx context.Context, w Waiter) error {
 	}
 }
 
-// take queues for a token. It gives up when a hold begins, so that every waiter gets to report it.
+// take queues for a token. It gives up when the server demands a pause, so that every waiter can
+// report that pause.
 func (b *Budget) take(ctx context.Context, rank int) (bool, error) {
-	if err := b.turn.Enter(ctx, rank, nil); err != nil {
+	if err := b.queue.Enter(ctx, rank, nil); err != nil {
 		return false, err
 	}
-	defer b.turn.Leave()
-	for b.holdLeft() <= 0 {
+	defer b.queue.Leave()
+	for b.pauseLeft() <= 0 {
 		if b.spendable() >= 1 && b.limiter.Allow() {
 			return true, nil
 		}
@@ -107,7 +108,7 @@ func (b *Budget) Throttled(retryAfter time.Duration) {
 
 func (b *Budget) spendable() float64 { return b.limiter.Tokens() - b.reserve }
 
-func (b *Budget) holdLeft() time.Duration { return time.Until(*b.heldUntil.Load()) }
+func (b *Budget) pauseLeft() time.Duration { return time.Until(*b.heldUntil.Load()) }
 
 func (b *Budget) refillTime(tokens float64) time.Duration {
 	return time.Duration(tokens / float64(b.limiter.Limit()) * float64(time.Second))
@@ -157,9 +158,9 @@ func (s *Budgets) Levels() []event.Budget {
 			Name:      b.limit.Name,
 			Available: max(0, int(b.limiter.Tokens())),
 			Capacity:  b.limit.Burst,
-			Waiting:   b.turn.occupancy(),
+			Waiting:   b.queue.occupancy(),
 		}
-		if b.holdLeft() > 0 {
+		if b.pauseLeft() > 0 {
 			levels[i].HeldUntil = *b.heldUntil.Load()
 		}
 	}

@@ -1,6 +1,6 @@
-// Package pace keeps a run within what the clouds allow: lanes for what cannot overlap, token
-// buckets for what is rationed, and the delay after a refusal. Everything waits on channels and
-// timers, so it runs under testing/synctest.
+// Package pace keeps a run within the clouds' limits. It has lanes (queues for calls that must not
+// overlap), budgets (token buckets for rate-limited calls), and the backoff delay after a refusal.
+// Everything waits on channels and timers, so it runs under testing/synctest.
 package pace
 
 import (
@@ -25,9 +25,9 @@ type waiter struct {
 	moved chan struct{}
 }
 
-// placesTold is how near the front a waiter must be to hear of every move. Telling all of a long
-// queue each time would cost the square of its length.
-const placesTold = 20
+// notifiedWaiters is how many waiters at the front are told each time their place changes. Telling
+// the whole queue would take quadratic time.
+const notifiedWaiters = 20
 
 // Enter blocks until the caller holds the lane, and must be followed by Leave unless it fails.
 // While it waits, queued (if not nil) is called with the number of steps ahead, the holder included.
@@ -67,7 +67,7 @@ func (l *Lane) Leave() {
 	}
 	close(l.waiters[0].granted)
 	l.waiters = l.waiters[1:]
-	l.tellFront()
+	l.notifyFront()
 }
 
 // join returns nil if the lane was free and is now the caller's.
@@ -85,7 +85,7 @@ func (l *Lane) join(rank int, wantsPlace bool) *waiter {
 	}
 	place := sort.Search(len(l.waiters), func(i int) bool { return l.waiters[i].rank > rank })
 	l.waiters = slices.Insert(l.waiters, place, w)
-	l.tellFront()
+	l.notifyFront()
 	return w
 }
 
@@ -98,7 +98,7 @@ func (l *Lane) withdraw(w *waiter) bool {
 		return false
 	}
 	l.waiters = slices.Delete(l.waiters, place, place+1)
-	l.tellFront()
+	l.notifyFront()
 	return true
 }
 
@@ -108,8 +108,8 @@ func (l *Lane) ahead(w *waiter) int {
 	return slices.Index(l.waiters, w) + 1
 }
 
-func (l *Lane) tellFront() {
-	for _, w := range l.waiters[:min(len(l.waiters), placesTold)] {
+func (l *Lane) notifyFront() {
+	for _, w := range l.waiters[:min(len(l.waiters), notifiedWaiters)] {
 		select {
 		case w.moved <- struct{}{}:
 		default:

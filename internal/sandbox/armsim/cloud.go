@@ -97,7 +97,7 @@ func New(o Options) *Cloud {
 // lock takes the mutex and brings the state up to the present.
 func (c *Cloud) lock() (unlock func()) {
 	c.mu.Lock()
-	c.settle()
+	c.finishDueOperations()
 	return c.mu.Unlock
 }
 

@@ -111,7 +111,7 @@ func Puts(id string) func(Call) bool { return calls(http.MethodPut, id) }
 // Gets matches the reads of a resource, or all reads but polls when id is empty.
 func Gets(id string) func(Call) bool { return calls(http.MethodGet, id) }
 
-// Polls matches the calls that ask after an operation.
+// Polls matches the calls that poll an operation.
 func Polls(call Call) bool { return call.Poll }
 
 func calls(method, id string) func(Call) bool {

@@ -38,11 +38,12 @@ func (c *Cloud) start(op *operation, takes time.Duration) {
 	c.touch(root)
 }
 
-// operationLife is how long an operation can be polled after its time. Azure does not publish its own.
+// operationLife is how long an operation can still be polled after it was due to end. Azure does not
+// publish its own figure.
 const operationLife = time.Hour
 
-// settle ends the operations whose time has come, in order, and forgets the old ones.
-func (c *Cloud) settle() {
+// finishDueOperations ends the operations that are due, in order, and forgets the old ones.
+func (c *Cloud) finishDueOperations() {
 	var due []*operation
 	now := time.Now()
 	for len(c.ended) > 0 && now.Sub(c.ended[0].ends) > operationLife {

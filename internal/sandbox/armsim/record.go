@@ -28,7 +28,8 @@ type Call struct {
 	Accepted bool
 }
 
-// A Record is what clients have done. What outsiders did is not in it.
+// A Record is what HTTP clients have done. It leaves out the writes of outsiders: other users,
+// simulated by methods such as [Cloud.Edit].
 type Record struct {
 	Calls []Call
 	// Overlaps holds the id of each write that arrived while a client's operation had its lock.

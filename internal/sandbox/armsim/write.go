@@ -77,7 +77,7 @@ func (c *Cloud) replace(a address, call Call, doc Doc, failWith *Error, retryAft
 	}
 	c.start(op, takes)
 	if takes == 0 && failWith == nil {
-		c.settle()
+		c.finishDueOperations()
 	}
 	answer.body = c.render(op.target)
 	return answer

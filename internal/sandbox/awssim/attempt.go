@@ -39,13 +39,14 @@ type attempt struct {
 	hooks     []*hookRun
 }
 
-// setback is why an attempt failed, in the three places where ECS words it.
-type setback struct{ because, rollout, event string }
+// failureText is why an attempt failed, as ECS words it in the service deployment, the rollout state
+// and the service event.
+type failureText struct{ because, rollout, event string }
 
 var (
-	breakerTripped = setback{"because the circuit breaker threshold was exceeded.", "circuit breaker:", "tasks failed to start."}
-	alarmFired     = setback{"because of one or more active alarms.", "alarm:", "alarm detected."}
-	stoppedByUser  = setback{"by user.", "stopped by user:", "the deployment was stopped."}
+	breakerTripped = failureText{"because the circuit breaker threshold was exceeded.", "circuit breaker:", "tasks failed to start."}
+	alarmFired     = failureText{"because of one or more active alarms.", "alarm:", "alarm detected."}
+	stoppedByUser  = failureText{"by user.", "stopped by user:", "the deployment was stopped."}
 )
 
 func (a *attempt) arn() string {
@@ -71,7 +72,7 @@ func (s *service) deploy(now time.Time, v *revision, settings revisionSettings, 
 	if s.seeding != nil {
 		a.config = defaultConfig(s.daemon)
 	}
-	// An alarm that is firing already is taken for the trouble that this deployment mends.
+	// An alarm that is already firing is ignored: the deployment may be the fix for it.
 	a.watchesAlarms = a.config.Alarms != nil && a.config.Alarms.Enable && len(a.firingAlarms(now)) == 0
 	a.stages = stagesOf(a.config, d.timing)
 	a.enterStage(now, 0)
@@ -104,8 +105,9 @@ func (a *attempt) firingAlarms(now time.Time) []string {
 	})
 }
 
-// watch fails the attempt, or its rollback, if there is cause.
-func (a *attempt) watch(now time.Time) {
+// checkForFailure fails the attempt, or its rollback, if the circuit breaker, an alarm or a request
+// to stop calls for it.
+func (a *attempt) checkForFailure(now time.Time) {
 	s := a.service
 	breaker := s.config.Breaker
 	exceeded := s.primary().failedTasks >= breaker.threshold(s.desired)
@@ -130,12 +132,12 @@ func (a *attempt) watch(now time.Time) {
 	}
 }
 
-func (s *service) failDeployment(now time.Time, d *deployment, why setback) {
+func (s *service) failDeployment(now time.Time, d *deployment, why failureText) {
 	d.setState(now, failed, why.rollout+" "+why.event)
-	s.announce(now, "(deployment %s) deployment failed: %s", d.name(), why.event)
+	s.addEvent(now, "(deployment %s) deployment failed: %s", d.name(), why.event)
 }
 
-func (a *attempt) fail(now time.Time, why setback, rollBack bool) {
+func (a *attempt) fail(now time.Time, why failureText, rollBack bool) {
 	s := a.service
 	a.failedAt, a.updated, a.breakerCount = now, now, a.target.failedTasks
 	s.failDeployment(now, a.target, why)
@@ -151,7 +153,7 @@ func (a *attempt) fail(now time.Time, why setback, rollBack bool) {
 }
 
 // restore makes the last deployment that completed, or a copy of it, the primary again.
-func (s *service) restore(now time.Time, why setback) *deployment {
+func (s *service) restore(now time.Time, why failureText) *deployment {
 	good := s.lastCompleted
 	d := good
 	if s.rollbackAsNew {
@@ -160,8 +162,8 @@ func (s *service) restore(now time.Time, why setback) *deployment {
 	d.setState(now, inProgress, why.rollout+" rolling back to deploymentId "+good.name()+".")
 	d.failedTasks, d.failureStreak, d.nextLaunch, d.notBefore = 0, 0, time.Time{}, now.Add(s.timing.Rollback)
 	s.promote(d)
-	s.announce(now, "rolling back to deployment %s.", good.name())
-	if d.doomed = s.rollbackFails && s.seeding == nil; d.doomed {
+	s.addEvent(now, "rolling back to deployment %s.", good.name())
+	if d.alwaysCrashes = s.rollbackFails && s.seeding == nil; d.alwaysCrashes {
 		for _, t := range s.tasks {
 			if t.deployment == good {
 				t.stop(now, s.timing.Failure/2, exited(1))
@@ -209,7 +211,7 @@ func (a *attempt) finishIfDone(now time.Time) {
 	}
 	d.setState(now, completed, d.name()+" completed.")
 	s.lastCompleted = d
-	s.announce(now, "(deployment %s) deployment completed.", d.name())
+	s.addEvent(now, "(deployment %s) deployment completed.", d.name())
 	if a.restoring != nil {
 		a.end(now, RolledBack, "ROLLBACK_SUCCESSFUL", a.reason)
 	} else {

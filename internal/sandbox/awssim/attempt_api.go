@@ -102,7 +102,7 @@ type serviceRevisionView struct {
 	TaskDefinition string           `json:"taskDefinition"`
 	LaunchType     string           `json:"launchType,omitempty"`
 	Images         []containerImage `json:"containerImages"`
-	CreatedAt      stamp            `json:"createdAt"`
+	CreatedAt      epochTime        `json:"createdAt"`
 }
 
 type containerImage struct {
@@ -142,7 +142,7 @@ func describeServiceRevisions(r *request, in struct{ ServiceRevisionArns []strin
 		}
 		view := serviceRevisionView{
 			revisionSettings: d.settings, ARN: arn, ServiceARN: s.arn(), ClusterARN: s.cluster.arn(),
-			TaskDefinition: d.revision.arn(), LaunchType: s.launchType, CreatedAt: stamp(d.created),
+			TaskDefinition: d.revision.arn(), LaunchType: s.launchType, CreatedAt: epochTime(d.created),
 		}
 		for _, c := range d.revision.ContainerDefinitions {
 			view.Images = append(view.Images, containerImage{c.Name, c.Image, d.digests[c.Image]})

@@ -6,21 +6,21 @@ import (
 )
 
 type attemptBrief struct {
-	ARN        string `json:"serviceDeploymentArn"`
-	ServiceARN string `json:"serviceArn"`
-	ClusterARN string `json:"clusterArn"`
-	Status     string `json:"status"`
-	Reason     string `json:"statusReason,omitempty"`
-	TargetARN  string `json:"targetServiceRevisionArn,omitempty"` // in a listing only
-	CreatedAt  stamp  `json:"createdAt"`
-	StartedAt  stamp  `json:"startedAt,omitzero"`
-	FinishedAt stamp  `json:"finishedAt,omitzero"`
+	ARN        string    `json:"serviceDeploymentArn"`
+	ServiceARN string    `json:"serviceArn"`
+	ClusterARN string    `json:"clusterArn"`
+	Status     string    `json:"status"`
+	Reason     string    `json:"statusReason,omitempty"`
+	TargetARN  string    `json:"targetServiceRevisionArn,omitempty"` // in a listing only
+	CreatedAt  epochTime `json:"createdAt"`
+	StartedAt  epochTime `json:"startedAt,omitzero"`
+	FinishedAt epochTime `json:"finishedAt,omitzero"`
 }
 
 type attemptView struct {
 	attemptBrief
-	UpdatedAt stamp                 `json:"updatedAt"`
-	StoppedAt stamp                 `json:"stoppedAt,omitzero"`
+	UpdatedAt epochTime             `json:"updatedAt"`
+	StoppedAt epochTime             `json:"stoppedAt,omitzero"`
 	Target    revisionSummary       `json:"targetServiceRevision"`
 	Sources   list[revisionSummary] `json:"sourceServiceRevisions"`
 	Config    deploymentConfig      `json:"deploymentConfiguration"`
@@ -53,18 +53,18 @@ type alarmsView struct {
 }
 
 type rollbackView struct {
-	Reason    string `json:"reason"`
-	StartedAt stamp  `json:"startedAt"`
-	Revision  string `json:"serviceRevisionArn"`
+	Reason    string    `json:"reason"`
+	StartedAt epochTime `json:"startedAt"`
+	Revision  string    `json:"serviceRevisionArn"`
 }
 
 type hookView struct {
-	ID            string `json:"hookId"`
-	TargetType    string `json:"targetType"`
-	TargetARN     string `json:"targetArn,omitempty"`
-	Status        string `json:"status"`
-	ExpiresAt     stamp  `json:"expiresAt,omitzero"`
-	TimeoutAction string `json:"timeoutAction,omitempty"`
+	ID            string    `json:"hookId"`
+	TargetType    string    `json:"targetType"`
+	TargetARN     string    `json:"targetArn,omitempty"`
+	Status        string    `json:"status"`
+	ExpiresAt     epochTime `json:"expiresAt,omitzero"`
+	TimeoutAction string    `json:"timeoutAction,omitempty"`
 }
 
 func (d *deployment) summary(at time.Time) revisionSummary {
@@ -89,9 +89,9 @@ func (a *attempt) view(at time.Time) attemptView {
 	view := attemptView{
 		attemptBrief: attemptBrief{
 			ARN: a.arn(), ServiceARN: s.arn(), ClusterARN: s.cluster.arn(), Status: a.status, Reason: a.reason,
-			CreatedAt: stamp(a.created), StartedAt: stamp(past(a.started, at)), FinishedAt: stamp(a.finished),
+			CreatedAt: epochTime(a.created), StartedAt: epochTime(ifReached(a.started, at)), FinishedAt: epochTime(a.finished),
 		},
-		UpdatedAt: stamp(a.updated), Target: a.target.summary(at), Config: a.config,
+		UpdatedAt: epochTime(a.updated), Target: a.target.summary(at), Config: a.config,
 		Breaker: breakerView{a.monitor(a.config.Breaker.Enable, a.tripped), a.breakerCount, a.config.Breaker.threshold(s.desired)},
 		Alarms:  alarmsView{a.monitor(a.watchesAlarms, len(a.firedAlarms) > 0), valueOr(a.config.Alarms, alarmConfig{}).Names, a.firedAlarms},
 	}
@@ -102,10 +102,10 @@ func (a *attempt) view(at time.Time) attemptView {
 		}
 	}
 	if a.status == "STOPPED" {
-		view.StoppedAt = stamp(a.finished)
+		view.StoppedAt = epochTime(a.finished)
 	}
 	if a.restoring != nil {
-		view.Rollback = rollbackView{a.reason, stamp(a.failedAt), a.restoring.revisionARN()}
+		view.Rollback = rollbackView{a.reason, epochTime(a.failedAt), a.restoring.revisionARN()}
 	}
 	for _, d := range a.sources {
 		view.Sources = append(view.Sources, d.summary(at))
@@ -135,7 +135,7 @@ func (a *attempt) addLifecycle(view *attemptView) {
 	for _, h := range a.hooks {
 		hook := hookView{ID: h.id, TargetType: cmp.Or(h.TargetType, "AWS_LAMBDA"), TargetARN: h.TargetARN, Status: h.status}
 		if h.TargetType == "PAUSE" {
-			hook.ExpiresAt, hook.TimeoutAction = stamp(h.due), h.timeoutAction()
+			hook.ExpiresAt, hook.TimeoutAction = epochTime(h.due), h.timeoutAction()
 		}
 		view.Hooks = append(view.Hooks, hook)
 	}

@@ -70,8 +70,8 @@ func (c *Cloud) ResetCalls() {
 	c.calls, c.counts = nil, Counts{ByAction: map[string]int{}}
 }
 
-// open gives a call its id and returns the faults and hooks in force.
-func (c *Cloud) open(call *Call) ([]*armedFault, []*callHook) {
+// beginCall gives a call its id and returns the faults and hooks in force.
+func (c *Cloud) beginCall(call *Call) ([]*armedFault, []*callHook) {
 	defer c.lock()()
 	call.RequestID = c.uuid()
 	return c.faults, c.hooks
@@ -108,13 +108,13 @@ type callHook struct {
 // goroutine with nothing locked, so it may use the Cloud, sleep, or call remove.
 func (c *Cloud) Before(action string, f func(Call)) (remove func()) {
 	defer c.lock()()
-	return enlist(c, &c.hooks, &callHook{action: action, run: f})
+	return addCopyOnWrite(c, &c.hooks, &callHook{action: action, run: f})
 }
 
 // After is like Before, but f runs once the call has had its effect, before the reply is sent.
 func (c *Cloud) After(action string, f func(Call)) (remove func()) {
 	defer c.lock()()
-	return enlist(c, &c.hooks, &callHook{action: action, after: true, run: f})
+	return addCopyOnWrite(c, &c.hooks, &callHook{action: action, after: true, run: f})
 }
 
 func runHooks(hooks []*callHook, call Call, after bool) {
@@ -125,8 +125,8 @@ func runHooks(hooks []*callHook, call Call, after bool) {
 	}
 }
 
-// enlist adds to a list that requests read without the lock, so it never edits one in place.
-func enlist[T any](c *Cloud, items *[]*T, item *T) (remove func()) {
+// addCopyOnWrite adds to a list that requests read without the lock, so it never edits one in place.
+func addCopyOnWrite[T any](c *Cloud, items *[]*T, item *T) (remove func()) {
 	*items = append(slices.Clip(*items), item)
 	return func() {
 		defer c.lock()()

@@ -69,9 +69,9 @@ var defaultTiming = Timing{
 	Stage: time.Second, Minute: time.Minute, Job: 5 * time.Second, Lag: time.Second,
 }
 
-// over fills the gaps of t from base. A scheduler needs time to pass between a launch and its
-// end, so those lengths have a floor.
-func (t Timing) over(base Timing) Timing {
+// withDefaults fills the zero fields of t from base. The scheduler needs time to pass between a
+// task's launch and its end, so those durations have a minimum.
+func (t Timing) withDefaults(base Timing) Timing {
 	const floor = 10 * time.Millisecond
 	return Timing{
 		Rollout:  max(floor, cmp.Or(t.Rollout, base.Rollout)),
@@ -95,25 +95,25 @@ type Cloud struct {
 
 	options Options
 
-	mu       sync.Mutex // guards all state, the regions' included
-	ids      *rand.ChaCha8
-	regions  map[string]*Region
-	keys     map[string]accessKey
-	mfaCodes map[string]string // by role ARN
-	objects  map[string][]byte // by bucket/key
-	images   map[string]pushedImage
-	fates    []func(Launch) (Fate, bool)
-	faults   []*armedFault // replaced, never edited, so that a request can read it unlocked
-	hooks    []*callHook   // likewise
-	injected uint64
-	memory   time.Duration // how far back a stale read may look
-	calls    []Call
-	counts   Counts
+	mu           sync.Mutex // guards all state, the regions' included
+	ids          *rand.ChaCha8
+	regions      map[string]*Region
+	keys         map[string]accessKey
+	mfaCodes     map[string]string // by role ARN
+	objects      map[string][]byte // by bucket/key
+	images       map[string]pushedImage
+	fates        []func(Launch) (Fate, bool)
+	faults       []*armedFault // replaced, never edited, so that a request can read it unlocked
+	hooks        []*callHook   // likewise
+	injected     uint64
+	maxStaleness time.Duration // how far back a stale read may look
+	calls        []Call
+	counts       Counts
 }
 
 // New returns an empty cloud.
 func New(options Options) *Cloud {
-	options.Timing = options.Timing.over(defaultTiming)
+	options.Timing = options.Timing.withDefaults(defaultTiming)
 	options.Latency = cmp.Or(options.Latency, 15*time.Millisecond)
 	options.RegisterLatency = cmp.Or(options.RegisterLatency, 150*time.Millisecond)
 	var seed [32]byte
@@ -181,8 +181,8 @@ func (c *Cloud) lock() (unlock func()) {
 	return c.mu.Unlock
 }
 
-// catchUp plays every service forward. It comes before any change to the rules, which would
-// otherwise reach into the part of the past that has not been played yet.
+// catchUp advances every service to the present. Call it before changing the simulation's rules, or
+// the change would also apply to time that has passed but has not been simulated yet.
 func (c *Cloud) catchUp() {
 	now := time.Now()
 	for _, key := range sortedKeys(c.regions) {

@@ -27,14 +27,14 @@
 //
 // # Where to look
 //
-//   - Set the scene: [Region.AddService], [Region.AddCluster], [Region.Register],
+//   - Seed it: [Region.AddService], [Region.AddCluster], [Region.Register],
 //     [Region.PutParameter] and its neighbours; [Options] and [Timing].
 //   - Decide what tasks do: a word in the image's tag (see [FateKind]), [Cloud.SetFate],
 //     [Cloud.DecideFate] and [CrashWithout].
 //   - Break calls: [Cloud.Inject], [Cloud.Before], [Cloud.After], [Cloud.ExpireKey].
-//   - Be somebody else: [Region.Deploy], [Region.DeployImage], [Region.Scale], [Region.Update],
+//   - Act as another client: [Region.Deploy], [Region.DeployImage], [Region.Scale], [Region.Update],
 //     [Region.HoldFamily], [Region.DrainBucket], [Region.Compete], [Region.SetAlarm].
-//   - Read the truth: [Region.Service], [Region.Revisions], [Region.Revision], [Region.OneOffs],
+//   - Inspect the actual state: [Region.Service], [Region.Revisions], [Region.Revision], [Region.OneOffs],
 //     [Region.History], [Cloud.Calls], [Cloud.Counts].
 //
 // A Cloud has the methods of its default [Region]; [Cloud.In] gives any other. A request belongs

@@ -48,12 +48,12 @@ type failure struct {
 
 func missing(arn string) failure { return failure{ARN: arn, Reason: "MISSING"} }
 
-// stamp is a time as epoch seconds.
-type stamp time.Time
+// epochTime is a time as epoch seconds.
+type epochTime time.Time
 
-func (s stamp) IsZero() bool { return time.Time(s).IsZero() }
+func (s epochTime) IsZero() bool { return time.Time(s).IsZero() }
 
-func (s stamp) MarshalJSON() ([]byte, error) {
+func (s epochTime) MarshalJSON() ([]byte, error) {
 	ms := time.Time(s).UnixMilli()
 	return fmt.Appendf(nil, "%d.%03d", ms/1000, ms%1000), nil
 }
@@ -61,8 +61,8 @@ func (s stamp) MarshalJSON() ([]byte, error) {
 // reached reports whether a moment is set and has come.
 func reached(moment, now time.Time) bool { return !moment.IsZero() && !moment.After(now) }
 
-// past returns a moment if it has come, and else the zero time.
-func past(moment, now time.Time) time.Time {
+// ifReached returns a moment if it has come, and else the zero time.
+func ifReached(moment, now time.Time) time.Time {
 	if reached(moment, now) {
 		return moment
 	}

@@ -143,7 +143,7 @@ func (v *revision) reply(at time.Time, tags []tag) definitionReply {
 	doc.set("taskDefinitionArn", v.arn())
 	doc.set("revision", v.number)
 	doc.set("status", v.family.status(v.number, at))
-	doc.set("registeredAt", stamp(v.registered))
+	doc.set("registeredAt", epochTime(v.registered))
 	doc.set("registeredBy", v.registeredBy)
 	doc.set("requiresAttributes", []map[string]string{{"name": "com.amazonaws.ecs.capability.docker-remote-api.1.18"}})
 	doc.set("compatibilities", []string{"EC2"})
@@ -151,7 +151,7 @@ func (v *revision) reply(at time.Time, tags []tag) definitionReply {
 		doc.set("compatibilities", []string{"EC2", "FARGATE"})
 	}
 	if reached(v.deregistered, at) {
-		doc.set("deregisteredAt", stamp(v.deregistered))
+		doc.set("deregisteredAt", epochTime(v.deregistered))
 	}
 	return definitionReply{doc, tags}
 }

@@ -7,9 +7,8 @@ import (
 	"unicode"
 )
 
-// FateKind is what becomes of a task. Its value is also the word that chooses it: an image whose
-// tag has a word that starts with it ("v2-crash", "crashing") meets that fate, and so does a
-// one-off task whose command has the word.
+// FateKind is the scripted behaviour of a simulated task. Its value is also the word that selects it:
+// in an image's tag, at the start of a word ("v2-crash", "crashing"), or in a one-off task's command.
 type FateKind string
 
 // The fates. The empty one is Good.
@@ -81,7 +80,7 @@ func (c *Cloud) SetFate(image string, fate Fate) {
 	c.DecideFate(func(l Launch) (Fate, bool) {
 		for _, container := range l.Containers {
 			if strings.Contains(container.Image, image) {
-				return fate.blaming(container.Name), true
+				return fate.withFailingContainer(container.Name), true
 			}
 		}
 		return Fate{}, false
@@ -110,7 +109,7 @@ func CrashWithout(image, variable string, logs ...string) func(Launch) (Fate, bo
 	}
 }
 
-func (f Fate) blaming(container string) Fate {
+func (f Fate) withFailingContainer(container string) Fate {
 	if f.Container == "" {
 		f.Container = container
 	}

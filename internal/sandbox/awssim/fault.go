@@ -96,10 +96,10 @@ func (c *Cloud) Inject(f Fault) (remove func()) {
 	}
 	f.Lag = cmp.Or(f.Lag, 3*time.Second)
 	if f.Effect == Stale {
-		c.memory = max(c.memory, f.Lag)
+		c.maxStaleness = max(c.maxStaleness, f.Lag)
 	}
 	c.injected++
-	return enlist(c, &c.faults, &armedFault{Fault: f, random: rand.New(rand.NewPCG(c.options.Seed, c.injected))})
+	return addCopyOnWrite(c, &c.faults, &armedFault{Fault: f, random: rand.New(rand.NewPCG(c.options.Seed, c.injected))})
 }
 
 // ClearFaults disarms every fault.

@@ -30,7 +30,7 @@ var breakages = map[awssim.Effect]struct {
 	awssim.HangAfter:        {true, "deadline exceeded"},
 }
 
-func (r rig) suffer(effect awssim.Effect) {
+func (r rig) callWithFault(effect awssim.Effect) {
 	r.cloud.Inject(awssim.Fault{Action: "RegisterTaskDefinition", Effect: effect, Times: 1})
 	ctx, cancel := context.WithTimeout(r.Context(), time.Minute)
 	defer cancel()
@@ -47,7 +47,7 @@ func (r rig) suffer(effect awssim.Effect) {
 
 func TestFaults(t *testing.T) {
 	for effect := range breakages {
-		t.Run(string(effect), func(t *testing.T) { simulate(t, instant, func(r rig) { r.suffer(effect) }) })
+		t.Run(string(effect), func(t *testing.T) { simulate(t, instant, func(r rig) { r.callWithFault(effect) }) })
 	}
 }
 
@@ -59,7 +59,7 @@ func TestBrokenConnectionsOnASocket(t *testing.T) {
 			defer server.Close()
 			cfg := config(cloud, "test", awssim.DefaultRegion)
 			cfg.BaseEndpoint, cfg.HTTPClient = &server.URL, server.Client()
-			rig{t, cloud, ecs.NewFromConfig(cfg)}.suffer(effect)
+			rig{t, cloud, ecs.NewFromConfig(cfg)}.callWithFault(effect)
 		})
 	}
 }
@@ -113,7 +113,7 @@ func TestCallsAreHookedAndRecorded(t *testing.T) {
 	simulate(t, awssim.Options{}, func(r rig) {
 		r.cloud.AddService(awssim.Service{Name: "web"})
 		var seen []int
-		look := func(awssim.Call) { seen = append(seen, r.truth().Desired) }
+		look := func(awssim.Call) { seen = append(seen, r.state().Desired) }
 		removeBefore, removeAfter := r.cloud.Before("UpdateService", look), r.cloud.After("UpdateService", look)
 		out := ok(r.update(update{DesiredCount: new(int32(5))}))
 		removeBefore()

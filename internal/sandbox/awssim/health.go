@@ -18,7 +18,7 @@ func (r *Region) FailHealthChecks(cluster, name string, count int) {
 			if healthy && count > 0 {
 				count--
 				t.healthy, t.turnedUnhealthy = time.Time{}, now
-				s.announce(now, "(task %s) failed container health checks.", t.id)
+				s.addEvent(now, "(task %s) failed container health checks.", t.id)
 			}
 		}
 	})
@@ -59,6 +59,6 @@ func (s *service) stopUnhealthyTasks(now time.Time) {
 		ids = append(ids, t.id)
 	}
 	if len(ids) > 0 {
-		s.announce(now, "has stopped %d running tasks: %s.", len(ids), taskList(ids))
+		s.addEvent(now, "has stopped %d running tasks: %s.", len(ids), taskList(ids))
 	}
 }

@@ -60,7 +60,7 @@ func (a *attempt) mayLaunch() bool {
 func (a *attempt) keepsOldTasks() bool { return a.staged() && a.stages[a.stage].name != cleanUp }
 
 // clearsOldTasks reports whether the old tasks must go although the new ones are not all healthy.
-func (a *attempt) clearsOldTasks(own census) bool {
+func (a *attempt) clearsOldTasks(own taskCounts) bool {
 	early := a.earlySuccess()
 	return early.Enable && early.Cleanup != "DEFERRED" && own.healthy >= a.enoughTasks()
 }
@@ -141,6 +141,6 @@ func (a *attempt) settleHook(now time.Time, h *hookRun) {
 	}
 	if !passed {
 		because := "because " + h.stage + " lifecycle hook(s) failed. " + cmp.Or(h.TargetARN, h.id) + " ended as " + h.status + "."
-		a.fail(now, setback{because, "lifecycle hook:", "a lifecycle hook failed."}, true)
+		a.fail(now, failureText{because, "lifecycle hook:", "a lifecycle hook failed."}, true)
 	}
 }

@@ -30,7 +30,7 @@ func TestStrategiesShiftTraffic(t *testing.T) {
 			for d := r.newest(); d.FinishedAt == nil; d = r.newest() {
 				seen = append(seen, fmt.Sprint(d.LifecycleStage, " ", *d.TargetServiceRevision.RequestedProductionTrafficWeight))
 				if d.LifecycleStage == "BAKE_TIME" {
-					r.equal("both run while baking", r.truth().Healthy, map[string]int{"web:1": 2, "web:2": 2})
+					r.equal("both run while baking", r.state().Healthy, map[string]int{"web:1": 2, "web:2": 2})
 				}
 				after(1)
 			}
@@ -39,13 +39,13 @@ func TestStrategiesShiftTraffic(t *testing.T) {
 				want = append(want, "PRODUCTION_TRAFFIC_SHIFT "+percent)
 			}
 			r.equal("stages", slices.Compact(seen), append(want, "POST_PRODUCTION_TRAFFIC_SHIFT 100", "BAKE_TIME 100", "CLEAN_UP 100"))
-			r.equal("running", r.truth().Running, map[string]int{"web:2": 2})
+			r.equal("running", r.state().Running, map[string]int{"web:2": 2})
 		})
 	}
 	scenario(t, "the breaker trips too", configured(blueGreen), func(r rig) {
 		r.deploy("crash")
 		after(60)
-		r.equal("outcome", r.truth().Last().Outcome, awssim.RolledBack)
+		r.equal("outcome", r.state().Last().Outcome, awssim.RolledBack)
 	})
 }
 
@@ -57,25 +57,25 @@ func TestLifecycleHooks(t *testing.T) {
 			after(600)
 			d := r.newest()
 			r.equal("hook", string(d.LifecycleHookDetails[0].Status), "AWAITING_ACTION")
-			r.equal("paused", r.truth().Last().Paused, true)
+			r.equal("paused", r.state().Last().Paused, true)
 			in := &ecs.ContinueServiceDeploymentInput{ServiceDeploymentArn: d.ServiceDeploymentArn, HookId: d.LifecycleHookDetails[0].HookId, Action: answer}
 			ok(r.ecs.ContinueServiceDeployment(r.Context(), in))
 			after(60)
-			r.equal("outcome", r.truth().Last().Outcome, outcome)
+			r.equal("outcome", r.state().Last().Outcome, outcome)
 		})
 	}
 	scenario(t, "unanswered", paused, func(r rig) {
 		r.deploy("v2")
 		after(1440*5 + 60)
 		r.equal("hook", string(r.newest().LifecycleHookDetails[0].Status), "TIMED_OUT")
-		r.equal("outcome", r.truth().Last().Outcome, awssim.RolledBack)
+		r.equal("outcome", r.state().Last().Outcome, awssim.RolledBack)
 	})
 	for function, outcome := range map[string]awssim.Outcome{"smoke": awssim.Succeeded, "smoke-fails": awssim.RolledBack} {
 		hook := `, "lifecycleHooks": [{"hookTargetArn": "arn:aws:lambda:us-east-1:123456789012:function:` + function + `", "lifecycleStages": ["POST_SCALE_UP"]}]`
 		scenario(t, function, configured(blueGreen+hook), func(r rig) {
 			r.deploy("v2")
 			after(60)
-			r.equal("outcome", r.truth().Last().Outcome, outcome)
+			r.equal("outcome", r.state().Last().Outcome, outcome)
 			if outcome == awssim.RolledBack {
 				r.contains(*r.newest().StatusReason, "because POST_SCALE_UP lifecycle hook(s) failed")
 			}
@@ -88,11 +88,11 @@ func TestAlarms(t *testing.T) {
 	scenario(t, "fires during the bake", watched, func(r rig) {
 		r.deploy("v2")
 		after(12)
-		r.equal("all up", r.truth().Running, map[string]int{"web:2": 2})
+		r.equal("all up", r.state().Running, map[string]int{"web:2": 2})
 		r.cloud.SetAlarm("errors", true)
 		after(60)
 		r.equal("alarms", r.newest().Alarms.TriggeredAlarmNames, []string{"errors"})
-		r.equal("running", r.truth().Running, map[string]int{"web:1": 2})
+		r.equal("running", r.state().Running, map[string]int{"web:1": 2})
 		r.contains(r.events(), "deployment failed: alarm detected.")
 	})
 	scenario(t, "set off by the image", watched, func(r rig) {
@@ -105,7 +105,7 @@ func TestAlarms(t *testing.T) {
 		r.deploy("v2")
 		after(60)
 		r.equal("monitor", string(r.newest().Alarms.Status), "DISABLED")
-		r.equal("outcome", r.truth().Last().Outcome, awssim.Succeeded)
+		r.equal("outcome", r.state().Last().Outcome, awssim.Succeeded)
 	})
 }
 
@@ -116,9 +116,9 @@ func TestEarlySuccess(t *testing.T) {
 			r.deploy("v2")
 			after(10)
 			r.equal("status", r.history()[0].Status, types.ServiceDeploymentStatusSuccessful)
-			r.equal("running", r.truth().Running, running)
+			r.equal("running", r.state().Running, running)
 			after(60)
-			r.equal("running later", r.truth().Running, map[string]int{"web:2": 2})
+			r.equal("running later", r.state().Running, map[string]int{"web:2": 2})
 		})
 	}
 }

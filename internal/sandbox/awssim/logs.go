@@ -19,11 +19,11 @@ type logLine struct {
 	text string
 }
 
-// writeLogs sets down what the task's fate has its container say.
+// writeLogs sets the log lines that the task's fate calls for.
 func (t *task) writeLogs() {
 	lines := t.fate.Logs
 	if lines == nil {
-		lines = []string{"starting " + t.culprit.Name, t.lastWords()}
+		lines = []string{"starting " + t.failingContainer.Name, t.finalLogLine()}
 	}
 	var life time.Duration
 	if !t.stopping.IsZero() {
@@ -34,7 +34,7 @@ func (t *task) writeLogs() {
 	}
 }
 
-func (t *task) lastWords() string {
+func (t *task) finalLogLine() string {
 	switch {
 	case t.fate.Kind == OutOfMemory:
 		return "loading the cache into memory"
@@ -75,7 +75,7 @@ func (t *task) eachStream(visit func(streams map[string]logStream, name string, 
 }
 
 func (s logStream) script() []logLine {
-	if s.container == s.task.culprit {
+	if s.container == s.task.failingContainer {
 		return s.task.logs
 	}
 	return []logLine{{s.task.running, "starting " + s.container.Name}}
@@ -93,7 +93,7 @@ func (s logStream) length(at time.Time) int {
 	}
 	script := s.script()
 	n := sort.Search(len(script), func(i int) bool { return script[i].at.After(at) })
-	if n == len(script) && t.run == nil && s.container == t.culprit && (n == 0 || script[n-1].at.Equal(t.running)) {
+	if n == len(script) && t.run == nil && s.container == t.failingContainer && (n == 0 || script[n-1].at.Equal(t.running)) {
 		n += int(at.Sub(t.running) / heartbeat)
 	}
 	return n

@@ -128,7 +128,7 @@ type scalableTarget struct {
 	ServiceNamespace, ScalableDimension string
 	ResourceID                          string `json:"ResourceId"`
 	MinCapacity, MaxCapacity            int
-	CreationTime                        stamp
+	CreationTime                        epochTime
 }
 
 func describeScalableTargets(r *request, in struct {
@@ -158,7 +158,7 @@ func describeScalableTargets(r *request, in struct {
 	var targets []scalableTarget
 	for _, s := range services {
 		if s != nil && s.autoscaling != (Capacity{}) {
-			targets = append(targets, scalableTarget{"ecs", dimension, "service/" + s.path(), s.autoscaling.Min, s.autoscaling.Max, stamp(s.created)})
+			targets = append(targets, scalableTarget{"ecs", dimension, "service/" + s.path(), s.autoscaling.Min, s.autoscaling.Max, epochTime(s.created)})
 		}
 	}
 	out.ScalableTargets, out.NextToken, err = page(r, in.paging, most, targets, func(t scalableTarget) string { return t.ResourceID })

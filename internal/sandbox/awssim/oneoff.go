@@ -104,7 +104,7 @@ func runTask(r *request, in runRequest) (out tasksReply, err error) {
 	for i := range valueOr(in.Count, 1) {
 		fate := r.cloud.fateOf(Launch{Revision: v.name(), Index: i, Containers: v.containers(overrides)})
 		if len(overrides) > 0 {
-			fate = fate.blaming(overrides[0].Name)
+			fate = fate.withFailingContainer(overrides[0].Name)
 		}
 		if fate.Kind == NoPlacement {
 			out.Failures = append(out.Failures, failure{Reason: cmp.Or(fate.Reason, "RESOURCE:MEMORY")})
@@ -165,7 +165,7 @@ func stopTask(r *request, in struct{ Cluster, Task, Reason string }) (out struct
 	if t == nil {
 		return out, invalid("The referenced task was not found.")
 	}
-	how := ending{stopCode: "UserInitiated", reason: cmp.Or(in.Reason, "Task stopped by user"), exitCode: exitTerminated}
+	how := stopDetails{stopCode: "UserInitiated", reason: cmp.Or(in.Reason, "Task stopped by user"), exitCode: exitTerminated}
 	if t.deployment == nil {
 		t.stop(r.now, r.cloud.options.Timing.drain(), how)
 	} else {

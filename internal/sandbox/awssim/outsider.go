@@ -10,21 +10,21 @@ func (r *Region) actAs(origin Origin, now time.Time) *request {
 	return &request{Region: r, now: now, asOf: now, origin: origin, caller: r.globalARN("iam", "user/"+string(origin))}
 }
 
-// outside acts, with the cloud locked, as somebody other than the client under test.
-func outside[T any](r *Region, act func(*request) (T, error)) T {
+// asOutsider acts, with the cloud locked, as somebody other than the client under test.
+func asOutsider[T any](r *Region, act func(*request) (T, error)) T {
 	defer r.cloud.lock()()
 	return must(act(r.actAs(ByOutsider, time.Now())))
 }
 
 // Register stores a RegisterTaskDefinition request, given as JSON, and returns its revision.
 func (r *Region) Register(definition string) string {
-	return outside(r, func(req *request) (*revision, error) { return req.register(json.RawMessage(definition), 0) }).name()
+	return asOutsider(r, func(req *request) (*revision, error) { return req.register(json.RawMessage(definition), 0) }).name()
 }
 
 // RegisterImage registers a copy of a revision, or of a family's newest, with the first container
 // on another image, and returns the new revision.
 func (r *Region) RegisterImage(from, image string) string {
-	return outside(r, func(req *request) (*revision, error) {
+	return asOutsider(r, func(req *request) (*revision, error) {
 		v := r.findRevision(from, req.now)
 		if v == nil {
 			return nil, clientError("there is no revision %s", from)
@@ -35,7 +35,7 @@ func (r *Region) RegisterImage(from, image string) string {
 
 // Deregister makes a revision INACTIVE.
 func (r *Region) Deregister(revision string) {
-	outside(r, func(req *request) (definitionReply, error) {
+	asOutsider(r, func(req *request) (definitionReply, error) {
 		return deregisterTaskDefinition(req, definitionRequest{TaskDefinition: revision})
 	})
 }
@@ -77,7 +77,7 @@ func (r *Region) DeleteService(cluster, service string) {
 }
 
 func (r *Region) send(action func(*request, serviceRequest) (serviceReply, error), in serviceRequest) {
-	outside(r, func(req *request) (serviceReply, error) { return action(req, in) })
+	asOutsider(r, func(req *request) (serviceReply, error) { return action(req, in) })
 }
 
 // InterruptTasks has Spot reclaim up to count of a service's tasks, the newest first.
@@ -91,7 +91,7 @@ func (r *Region) CrashTasks(cluster, service string, count int) {
 	r.endTasks(cluster, service, count, exited(1))
 }
 
-func (r *Region) endTasks(cluster, name string, count int, how ending) {
+func (r *Region) endTasks(cluster, name string, count int, how stopDetails) {
 	defer r.cloud.lock()()
 	now := time.Now()
 	s := must(r.actAs(ByOutsider, now).findService(cluster, name))

@@ -85,19 +85,19 @@ func (x *exchange) writeHeader(w http.ResponseWriter, result any, refusal *apiEr
 
 // bodyAfterFault returns what the call's fault leaves of a successful reply.
 func (x *exchange) bodyAfterFault(body []byte) []byte {
-	open, end := "{", "}"
+	start, end := "{", "}"
 	if x.protocol == queryProtocol {
-		open, end = "<"+x.Action+"Response>", "</"+x.Action+"Response>"
+		start, end = "<"+x.Action+"Response>", "</"+x.Action+"Response>"
 	}
 	switch x.Fault {
 	case EmptyBody, EmptyBodyAfter:
 		return nil
 	case ShortBody:
-		return []byte(open)
+		return []byte(start)
 	case ShortBodyAfter:
 		return body[:len(body)/2]
 	case EmptyObject, EmptyObjectAfter:
-		return []byte(open + end)
+		return []byte(start + end)
 	}
 	return body
 }

@@ -53,12 +53,12 @@ func splitImage(image string) (repository, tag string) {
 }
 
 type imageDetail struct {
-	RegistryID     string   `json:"registryId"`
-	RepositoryName string   `json:"repositoryName"`
-	ImageDigest    string   `json:"imageDigest"`
-	ImageTags      []string `json:"imageTags,omitempty"`
-	ImagePushedAt  stamp    `json:"imagePushedAt"`
-	ImageStatus    string   `json:"imageStatus"`
+	RegistryID     string    `json:"registryId"`
+	RepositoryName string    `json:"repositoryName"`
+	ImageDigest    string    `json:"imageDigest"`
+	ImageTags      []string  `json:"imageTags,omitempty"`
+	ImagePushedAt  epochTime `json:"imagePushedAt"`
+	ImageStatus    string    `json:"imageStatus"`
 }
 
 func describeImages(r *request, in struct {
@@ -76,7 +76,7 @@ func describeImages(r *request, in struct {
 		return out, refuse("RepositoryNotFoundException", "The repository with name '%s' does not exist in the registry with id '%s'", in.RepositoryName, registry)
 	}
 	for _, id := range in.ImageIDs {
-		detail := imageDetail{RegistryID: registry, RepositoryName: in.RepositoryName, ImagePushedAt: stamp(r.now.Truncate(24 * time.Hour)), ImageStatus: "ACTIVE"}
+		detail := imageDetail{RegistryID: registry, RepositoryName: in.RepositoryName, ImagePushedAt: epochTime(r.now.Truncate(24 * time.Hour)), ImageStatus: "ACTIVE"}
 		image := registry + ".dkr.ecr." + r.name + ".amazonaws.com/" + in.RepositoryName
 		if id.ImageTag != "" {
 			image, detail.ImageTags = image+":"+id.ImageTag, []string{id.ImageTag}

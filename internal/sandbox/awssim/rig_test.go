@@ -92,7 +92,7 @@ func (r rig) refused(err error, code, message string) {
 	}
 }
 
-func (r rig) truth() awssim.ServiceState { return r.cloud.Service("prod", "web") }
+func (r rig) state() awssim.ServiceState { return r.cloud.Service("prod", "web") }
 
 func (r rig) update(in ecs.UpdateServiceInput) (*ecs.UpdateServiceOutput, error) {
 	in.Cluster, in.Service = prod, web

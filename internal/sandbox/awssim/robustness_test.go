@@ -11,9 +11,9 @@ import (
 	"time"
 )
 
-// tumble does random things to one service, looks at it as often as poll says, and returns the
-// truth once a last good deployment has had time to end.
-func tumble(t *testing.T, seed uint64, poll time.Duration) (story string) {
+// runRandomActions does random things to one service, looks at it as often as poll says, and returns the
+// state once a last good deployment has had time to end.
+func runRandomActions(t *testing.T, seed uint64, poll time.Duration) (story string) {
 	dice := rand.New(rand.NewPCG(seed, 0))
 	pick := func(choices ...string) string { return choices[dice.IntN(len(choices))] }
 	cloud := New(Options{})
@@ -57,7 +57,7 @@ func tumble(t *testing.T, seed uint64, poll time.Duration) (story string) {
 func TestOutcomesDoNotDependOnWhoLooks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for seed := range uint64(100) {
-			if watched, alone := tumble(t, seed, 1700*time.Millisecond), tumble(t, seed, time.Hour); watched != alone {
+			if watched, alone := runRandomActions(t, seed, 1700*time.Millisecond), runRandomActions(t, seed, time.Hour); watched != alone {
 				t.Errorf("seed %d: watched:\n%s\nleft alone:\n%s", seed, watched, alone)
 			}
 		}

@@ -41,7 +41,7 @@ func TestHealthyRolloutTakesItsTime(t *testing.T) {
 			record := r.history()[0]
 			r.equal("status", record.Status, types.ServiceDeploymentStatusSuccessful)
 			r.equal("join", "ecs-svc/"+tail(record.TargetServiceRevisionArn), id)
-			r.equal("length", r.truth().Last().Ended.Sub(r.truth().Last().Started), c.want)
+			r.equal("length", r.state().Last().Ended.Sub(r.state().Last().Started), c.want)
 		})
 	}
 }
@@ -71,8 +71,8 @@ func TestFailedRolloutEndings(t *testing.T) {
 			r.equal("primary", whose[*d.Id]+" "+string(d.RolloutState), c.primary)
 			r.equal("status", string(r.history()[0].Status), c.status)
 			r.equal("service deployments", len(r.history()), 2)
-			r.equal("outcome", r.truth().Last().Outcome, c.outcome)
-			r.equal("serving", r.truth().Serving, c.serving)
+			r.equal("outcome", r.state().Last().Outcome, c.outcome)
+			r.equal("serving", r.state().Serving, c.serving)
 		})
 	}
 }
@@ -83,7 +83,7 @@ func TestBreaker(t *testing.T) {
 		id := r.deploy("crash")
 		after(3)
 		r.equal("failedTasks", primary(r.describe()).FailedTasks, int32(2))
-		r.equal("first failure", r.truth().Last().FirstFailure, time.Now())
+		r.equal("first failure", r.state().Last().FirstFailure, time.Now())
 		after(4)
 		s := r.describe()
 		r.equal("ours is listed first", *s.Deployments[0].Id+" "+string(s.Deployments[0].RolloutState), id+" FAILED")
@@ -118,14 +118,14 @@ func TestBreaker(t *testing.T) {
 		r.deploy("v2")
 		after(4000)
 		r.equal("failedTasks", primary(r.describe()).FailedTasks, int32(0))
-		r.equal("still rolling", r.truth().Last().Outcome, awssim.Rolling)
+		r.equal("still rolling", r.state().Last().Outcome, awssim.Rolling)
 		r.contains(r.events(), "is unable to consistently start tasks successfully")
 	})
 	scenario(t, "off, crashing tasks do not count as serving", awssim.Service{Breaker: awssim.BreakerOff}, func(r rig) {
 		r.deploy("crash")
 		after(2)
-		r.equal("running", r.truth().Running, map[string]int{"web:1": 2, "web:2": 2})
-		r.equal("serving", r.truth().Serving, "web:1")
+		r.equal("running", r.state().Running, map[string]int{"web:1": 2, "web:2": 2})
+		r.equal("serving", r.state().Serving, "web:1")
 	})
 	scenario(t, "has nothing to go back to at first", awssim.Service{}, func(r rig) {
 		network := r.describe().NetworkConfiguration
@@ -138,15 +138,15 @@ func TestBreaker(t *testing.T) {
 		}))
 		after(60)
 		r.equal("reason", *r.history()[0].StatusReason, "No rollback candidate was found to run the rollback.")
-		r.equal("serving", r.truth().Serving, "")
+		r.equal("serving", r.state().Serving, "")
 	})
 	scenario(t, "returns to the last revision that completed", awssim.Service{}, func(r rig) {
 		r.deploy("hang")
 		after(60)
 		r.deploy("crash")
 		after(60)
-		r.equal("rolled back to", r.truth().Last().RollbackTo, "web:1")
-		r.equal("running", r.truth().Running, map[string]int{"web:1": 2})
+		r.equal("rolled back to", r.state().Last().RollbackTo, "web:1")
+		r.equal("running", r.state().Running, map[string]int{"web:1": 2})
 	})
 }
 
@@ -157,35 +157,35 @@ func TestRolloutsThatMeetTrouble(t *testing.T) {
 		r.cloud.DeployImage("prod", "web", "example/web:v3")
 		after(60)
 		r.equal("reason", *r.history()[1].StatusReason, "Replaced by a new service deployment.")
-		r.equal("ours", r.truth().StartedBy(awssim.ByClient)[0].Outcome, awssim.Superseded)
-		r.equal("theirs", r.truth().StartedBy(awssim.ByOutsider)[0].Outcome, awssim.Succeeded)
-		r.equal("running", r.truth().Running, map[string]int{"web:3": 2})
+		r.equal("ours", r.state().StartedBy(awssim.ByClient)[0].Outcome, awssim.Superseded)
+		r.equal("theirs", r.state().StartedBy(awssim.ByOutsider)[0].Outcome, awssim.Succeeded)
+		r.equal("running", r.state().Running, map[string]int{"web:3": 2})
 	})
 	scenario(t, "scaled meanwhile", awssim.Service{}, func(r rig) {
 		r.deploy("v2")
 		after(4)
 		r.cloud.Scale("prod", "web", 5)
 		after(7)
-		r.equal("waits for the added tasks", r.truth().Last().Outcome, awssim.Rolling)
+		r.equal("waits for the added tasks", r.state().Last().Outcome, awssim.Rolling)
 		after(10)
-		r.equal("outcome", r.truth().Last().Outcome, awssim.Succeeded)
-		r.equal("running", r.truth().Running, map[string]int{"web:2": 5})
+		r.equal("outcome", r.state().Last().Outcome, awssim.Succeeded)
+		r.equal("running", r.state().Running, map[string]int{"web:2": 5})
 	})
 	scenario(t, "no room", awssim.Service{Desired: 1, Settings: percentages("50", "150")}, func(r rig) {
 		r.deploy("v2")
 		after(3600)
-		r.equal("running", r.truth().Running, map[string]int{"web:1": 1})
+		r.equal("running", r.state().Running, map[string]int{"web:1": 1})
 		r.equal("said once", strings.Count(r.events(), "was unable to stop or start tasks"), 1)
 		r.cloud.Update("prod", "web", percentages("50", "200"))
 		after(10)
-		r.equal("once mended", r.truth().Last().Outcome, awssim.Succeeded)
+		r.equal("once mended", r.state().Last().Outcome, awssim.Succeeded)
 	})
 	scenario(t, "classic load balancer", awssim.Service{ClassicLoadBalancer: true}, func(r rig) {
 		r.deploy("v2")
 		after(10)
 		r.equal("rolloutState", string(primary(r.describe()).RolloutState), "")
 		r.equal("history", len(r.history()), 0)
-		r.equal("serving", r.truth().Serving, "web:2")
+		r.equal("serving", r.state().Serving, "web:2")
 	})
 	scenario(t, "stale reads", awssim.Service{}, func(r rig) {
 		old := *primary(r.describe()).Id
@@ -218,8 +218,8 @@ func TestStopServiceDeployment(t *testing.T) {
 		r.refused(stop("ROLLBACK"), "ConflictException", "stopping or has already finished")
 		after(30)
 		r.equal("reason", *r.history()[0].StatusReason, "Service deployment rolled back by user.")
-		r.equal("aborted", r.truth().Last().Aborted, true)
-		r.equal("running", r.truth().Running, map[string]int{"web:1": 2})
+		r.equal("aborted", r.state().Last().Aborted, true)
+		r.equal("running", r.state().Running, map[string]int{"web:1": 2})
 	})
 }
 
@@ -232,7 +232,7 @@ func TestHistory(t *testing.T) {
 		}
 		r.equal("history", got, []string{"web:303 SUCCESSFUL", "web:302 ROLLBACK_SUCCESSFUL", "web:301 SUCCESSFUL"})
 		r.equal("stopped tasks", len(r.tasks("STOPPED")), 0)
-		r.equal("steady", r.truth().Steady, true)
+		r.equal("steady", r.state().Steady, true)
 	})
 	scenario(t, "none", awssim.Service{NoHistory: true}, func(r rig) {
 		r.equal("before", len(r.history()), 0)
@@ -241,7 +241,7 @@ func TestHistory(t *testing.T) {
 	})
 	scenario(t, "one service a call", awssim.Service{}, func(r rig) {
 		r.cloud.AddService(awssim.Service{Name: "api"})
-		in := &ecs.DescribeServiceDeploymentsInput{ServiceDeploymentArns: []string{r.truth().Last().ARN, r.cloud.Service("prod", "api").Last().ARN}}
+		in := &ecs.DescribeServiceDeploymentsInput{ServiceDeploymentArns: []string{r.state().Last().ARN, r.cloud.Service("prod", "api").Last().ARN}}
 		r.refused(errorOf(r.ecs.DescribeServiceDeployments(r.Context(), in)), "InvalidParameterException", "Cross service requests")
 	})
 }

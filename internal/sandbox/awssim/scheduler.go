@@ -13,7 +13,7 @@ const maxRelaunchPause = 15 * time.Minute
 func (s *service) reconcile(now time.Time) {
 	s.observeTasks(now)
 	a := s.latest()
-	a.watch(now)
+	a.checkForFailure(now)
 	for moved := true; moved; {
 		moved = a.moveStage(now)
 		s.stopUnhealthyTasks(now)
@@ -21,7 +21,7 @@ func (s *service) reconcile(now time.Time) {
 		s.startTasks(now)
 	}
 	a.finishIfDone(now)
-	s.tidy(now)
+	s.pruneDeployments(now)
 	s.wake = s.nextWake(now)
 }
 
@@ -65,9 +65,9 @@ func (s *service) noteFailure(t *task, now time.Time) {
 	}
 	switch t.fate.Kind {
 	case Unhealthy:
-		s.announce(now, "(task %s) failed container health checks.", t.id)
+		s.addEvent(now, "(task %s) failed container health checks.", t.id)
 	case UnhealthyTarget:
-		s.announce(now, "(port %d) is unhealthy in (target-group %s) due to (reason Health checks failed with these codes: [503]).", t.target().ContainerPort, t.target().TargetGroupArn)
+		s.addEvent(now, "(port %d) is unhealthy in (target-group %s) due to (reason Health checks failed with these codes: [503]).", t.target().ContainerPort, t.target().TargetGroupArn)
 	}
 	wait := d.timing.Relaunch
 	if beyond := d.failureStreak - s.config.Breaker.threshold(s.desired); beyond > 0 {
@@ -123,14 +123,14 @@ func (s *service) stopTasks(now time.Time) {
 				continue
 			}
 		}
-		t.stop(now, primary.timing.drain(), ending{
+		t.stop(now, primary.timing.drain(), stopDetails{
 			stopCode: "ServiceSchedulerInitiated", exitCode: exitTerminated,
 			reason: "Scaling activity initiated by (deployment " + t.deployment.name() + ")",
 		})
 		ids = append(ids, t.id)
 	}
 	if len(ids) > 0 {
-		s.announce(now, "has stopped %d running tasks: %s.", len(ids), taskList(ids))
+		s.addEvent(now, "has stopped %d running tasks: %s.", len(ids), taskList(ids))
 	}
 }
 
@@ -162,7 +162,7 @@ func (s *service) startTasks(now time.Time) {
 			fate = Fate{Logs: fate.Logs}
 		}
 		if !a.ended() && own.wanted+i >= a.enoughTasks() {
-			timing.Rollout *= 3 // stragglers, so that early success is early
+			timing.Rollout *= 3 // slow tasks, so that early success comes before they are all healthy
 		}
 		t := &task{
 			cluster: s.cluster, revision: d.revision, digests: d.digests, deployment: d, fate: fate,
@@ -173,7 +173,7 @@ func (s *service) startTasks(now time.Time) {
 		s.tasks, ids = append(s.tasks, t), append(ids, t.id)
 	}
 	if len(ids) > 0 {
-		s.announce(now, "has started %d tasks: %s.", len(ids), taskList(ids))
+		s.addEvent(now, "has started %d tasks: %s.", len(ids), taskList(ids))
 	}
 }
 
@@ -181,8 +181,8 @@ func taskList(ids []string) string {
 	return "(task " + strings.Join(ids[:min(len(ids), 10)], ") (task ") + ")"
 }
 
-// tidy drops the deployments that have drained, and announces a steady state.
-func (s *service) tidy(now time.Time) {
+// pruneDeployments drops the deployments that have drained, and announces a steady state.
+func (s *service) pruneDeployments(now time.Time) {
 	primary, a := s.primary(), s.latest()
 	s.deployments = slices.DeleteFunc(s.deployments, func(d *deployment) bool {
 		// While an attempt is open, the deployments that it concerns stay listed without tasks.
@@ -192,7 +192,7 @@ func (s *service) tidy(now time.Time) {
 	all := s.count(nil, now)
 	steady := primary.state == completed && len(s.deployments) == 1 && all.healthy == s.desired && all.total == s.desired
 	if steady && !s.steady && s.active() {
-		s.announce(now, "has reached a steady state.")
+		s.addEvent(now, "has reached a steady state.")
 		s.warned = nil
 	}
 	s.steady = steady

@@ -61,7 +61,7 @@ const (
 	seedPort = 8080
 	// seedGap lies between a seeded service's deployments, and after the last: long enough for
 	// their stopped tasks to be forgotten.
-	seedGap = 2 * taskMemory
+	seedGap = 2 * stoppedTaskRetention
 )
 
 // AddCluster creates an empty cluster.
@@ -87,7 +87,7 @@ func (r *Region) AddService(spec Service) string {
 	}
 	s.advance(now)
 
-	s.seeding, s.timing = nil, spec.Timing.over(r.cloud.options.Timing)
+	s.seeding, s.timing = nil, spec.Timing.withDefaults(r.cloud.options.Timing)
 	s.primary().timing = s.timing
 	s.autoscaling, s.rollbackAsNew, s.rollbackFails = spec.Autoscaling, spec.RollbackAsNew, spec.RollbackFails
 	for _, a := range s.attempts {

@@ -35,13 +35,13 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	}
 	ctx := req.Context()
 	x := parse(req, body)
-	faults, hooks := c.open(&x.Call)
+	faults, hooks := c.beginCall(&x.Call)
 	runHooks(hooks, x.Call, false)
 	x.plan = c.planFaults(faults, x.Call)
 	x.Fault = x.plan.Effect
 
 	pause(ctx, x.plan.delay)
-	result, refusal := c.carryOut(ctx, x)
+	result, refusal := c.execute(ctx, x)
 	if refusal != nil {
 		x.Code, x.Message = refusal.Code, refusal.Message
 	}
@@ -112,9 +112,9 @@ func subjectOf(body []byte) string {
 		in.Family, in.FamilyPrefix, lastSegment(in.TaskDefinition))
 }
 
-// carryOut spends the call's latency around its effect. A client that hangs up meanwhile does
-// not stop the effect.
-func (c *Cloud) carryOut(ctx context.Context, x *exchange) (any, *apiError) {
+// execute waits out the call's latency before and after applying it. The call is applied even if the
+// client disconnects meanwhile.
+func (c *Cloud) execute(ctx context.Context, x *exchange) (any, *apiError) {
 	latency := c.options.Latency
 	if x.Fault.preventsEffect() {
 		pause(ctx, latency)

@@ -27,7 +27,7 @@ type service struct {
 	timing                       Timing
 	autoscaling                  Capacity
 	rollbackAsNew, rollbackFails bool
-	// seeding is set while the service's past is made up, to the revision that it must end on.
+	// seeding is set while the service's history is generated, to the revision that it must end on.
 	// Deployments are then plain rolling ones, and that revision is good whatever its image.
 	seeding *revision
 
@@ -62,7 +62,7 @@ type deployment struct {
 	launched         int
 	failedTasks      int
 	failureStreak    int  // like failedTasks, but with the uncounted ones
-	doomed           bool // its tasks crash, whatever their image
+	alwaysCrashes    bool // its tasks crash, whatever their image
 }
 
 const (
@@ -72,9 +72,9 @@ const (
 )
 
 type serviceEvent struct {
-	ID        string `json:"id"`
-	CreatedAt stamp  `json:"createdAt"`
-	Message   string `json:"message"`
+	ID        string    `json:"id"`
+	CreatedAt epochTime `json:"createdAt"`
+	Message   string    `json:"message"`
 }
 
 func (s *service) path() string         { return s.cluster.name + "/" + s.name }
@@ -94,11 +94,11 @@ func (d *deployment) setState(now time.Time, state, reason string) {
 	d.state, d.reason, d.updated = state, "ECS deployment "+reason, now
 }
 
-// advance plays the scheduler forward, one moment of interest at a time.
+// advance runs the scheduler up to now, jumping from one scheduled moment to the next.
 func (s *service) advance(now time.Time) {
 	for reached(s.wake, now) {
 		at := s.wake
-		s.remember(at)
+		s.takeSnapshot(at)
 		s.reconcile(at)
 		s.recordMoment(at)
 		s.forgetTasks(at)
@@ -109,7 +109,7 @@ func (s *service) advance(now time.Time) {
 // change makes an edit from outside the scheduler, which then reacts to it.
 func (s *service) change(now time.Time, edit func()) {
 	s.advance(now)
-	s.remember(now)
+	s.takeSnapshot(now)
 	edit()
 	s.wake = now
 }
@@ -122,14 +122,15 @@ func (s *service) forgetTasks(now time.Time) {
 	s.stoppedTasks = slices.Delete(s.stoppedTasks, 0, gone)
 }
 
-func (s *service) announce(now time.Time, format string, args ...any) {
+func (s *service) addEvent(now time.Time, format string, args ...any) {
 	if len(s.events) == maxEvents {
 		s.events = slices.Delete(s.events, 0, 1)
 	}
-	s.events = append(s.events, serviceEvent{s.cloud().uuid(), stamp(now), "(service " + s.name + ") " + fmt.Sprintf(format, args...)})
+	s.events = append(s.events, serviceEvent{s.cloud().uuid(), epochTime(now), "(service " + s.name + ") " + fmt.Sprintf(format, args...)})
 }
 
-// warn announces a lasting trouble, but not again for six hours or until the service is steady.
+// warn adds a service event about a lasting problem, but not again for six hours or until the service
+// is steady.
 func (s *service) warn(now time.Time, message string) {
 	if last, said := s.warned[message]; said && now.Sub(last) < 6*time.Hour {
 		return
@@ -138,7 +139,7 @@ func (s *service) warn(now time.Time, message string) {
 		s.warned = map[string]time.Time{}
 	}
 	s.warned[message] = now
-	s.announce(now, "%s", message)
+	s.addEvent(now, "%s", message)
 }
 
 // newDeployment makes a deployment that is not yet in the list.
@@ -163,7 +164,7 @@ func (s *service) promote(d *deployment) {
 }
 
 func (d *deployment) nextFate() Fate {
-	if d.doomed {
+	if d.alwaysCrashes {
 		return Fate{Kind: Crash}
 	}
 	s := d.service
@@ -173,16 +174,16 @@ func (d *deployment) nextFate() Fate {
 	return s.cloud().fateOf(Launch{Revision: d.revision.name(), Service: s.name, Index: d.launched, Containers: d.revision.containers(nil)})
 }
 
-// census counts the tasks of a deployment, or of a service.
-type census struct {
+// taskCounts counts the tasks of a deployment, or of a service.
+type taskCounts struct {
 	pending, running int // as ECS reports them; running includes those that are draining
 	wanted           int // not told to stop
 	healthy          int // of the wanted
 	total            int
 }
 
-// count takes the census of a deployment's tasks, or of all if d is nil.
-func (s *service) count(d *deployment, now time.Time) (c census) {
+// count counts a deployment's tasks, or all of the service's if d is nil.
+func (s *service) count(d *deployment, now time.Time) (c taskCounts) {
 	for _, t := range s.tasks {
 		if d != nil && t.deployment != d {
 			continue

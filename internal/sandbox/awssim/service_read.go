@@ -29,25 +29,25 @@ type serviceView struct {
 	Current         string               `json:"currentServiceDeployment,omitempty"`
 	Revisions       []revisionSummary    `json:"currentServiceRevisions,omitempty"`
 	Events          list[serviceEvent]   `json:"events"`
-	CreatedAt       stamp                `json:"createdAt"`
+	CreatedAt       epochTime            `json:"createdAt"`
 	CreatedBy       string               `json:"createdBy"`
 	Tags            []tag                `json:"tags,omitempty"`
 }
 
 type deploymentView struct {
 	revisionSettings
-	ID             string `json:"id"`
-	Status         string `json:"status"`
-	TaskDefinition string `json:"taskDefinition"`
-	Desired        int    `json:"desiredCount"`
-	Running        int    `json:"runningCount"`
-	Pending        int    `json:"pendingCount"`
-	FailedTasks    int    `json:"failedTasks"`
-	LaunchType     string `json:"launchType,omitempty"`
-	State          string `json:"rolloutState,omitempty"`
-	Reason         string `json:"rolloutStateReason,omitempty"`
-	CreatedAt      stamp  `json:"createdAt"`
-	UpdatedAt      stamp  `json:"updatedAt"`
+	ID             string    `json:"id"`
+	Status         string    `json:"status"`
+	TaskDefinition string    `json:"taskDefinition"`
+	Desired        int       `json:"desiredCount"`
+	Running        int       `json:"runningCount"`
+	Pending        int       `json:"pendingCount"`
+	FailedTasks    int       `json:"failedTasks"`
+	LaunchType     string    `json:"launchType,omitempty"`
+	State          string    `json:"rolloutState,omitempty"`
+	Reason         string    `json:"rolloutStateReason,omitempty"`
+	CreatedAt      epochTime `json:"createdAt"`
+	UpdatedAt      epochTime `json:"updatedAt"`
 }
 
 type taskSetView struct {
@@ -84,7 +84,7 @@ func (s *service) view(at time.Time) serviceView {
 		LaunchType: s.launchType, Scheduling: s.scheduling(), Controller: controller{s.controller}, Config: s.config,
 		Network: primary.settings.Network, PlatformVersion: primary.settings.PlatformVersion,
 		LoadBalancers: orEmptyList(primary.settings.LoadBalancers), Registries: orEmptyList(primary.settings.Registries),
-		Events: slices.Clone(s.events), CreatedAt: stamp(s.created), CreatedBy: s.createdBy,
+		Events: slices.Clone(s.events), CreatedAt: epochTime(s.created), CreatedBy: s.createdBy,
 	}
 	slices.Reverse(view.Events)
 	if view.Status == "INACTIVE" {
@@ -112,7 +112,7 @@ func (s *service) view(at time.Time) serviceView {
 	return view
 }
 
-func (d *deployment) requested(own census) int {
+func (d *deployment) requested(own taskCounts) int {
 	if d == d.service.primary() {
 		return d.service.desired
 	}
@@ -125,7 +125,7 @@ func (d *deployment) view(at time.Time) deploymentView {
 	view := deploymentView{
 		revisionSettings: d.settings, ID: d.name(), Status: "ACTIVE", TaskDefinition: d.revision.arn(),
 		Desired: d.requested(own), Running: own.running, Pending: own.pending, FailedTasks: d.failedTasks,
-		LaunchType: s.launchType, CreatedAt: stamp(d.created), UpdatedAt: stamp(d.updated),
+		LaunchType: s.launchType, CreatedAt: epochTime(d.created), UpdatedAt: epochTime(d.updated),
 	}
 	view.LoadBalancers, view.Registries = nil, nil
 	switch {
@@ -150,13 +150,14 @@ type snapshot struct {
 	attempt attemptView // the newest; the others had ended
 }
 
-// remember is called just before the service changes.
-func (s *service) remember(now time.Time) {
-	memory := s.cloud().memory
-	if memory == 0 || s.seeding != nil || len(s.snapshots) > 0 && s.snapshots[len(s.snapshots)-1].until.Equal(now) {
+// takeSnapshot saves the service's state for stale reads. It is called just before the service
+// changes.
+func (s *service) takeSnapshot(now time.Time) {
+	retention := s.cloud().maxStaleness
+	if retention == 0 || s.seeding != nil || len(s.snapshots) > 0 && s.snapshots[len(s.snapshots)-1].until.Equal(now) {
 		return
 	}
-	s.snapshots = slices.DeleteFunc(s.snapshots, func(old snapshot) bool { return now.Sub(old.until) > memory })
+	s.snapshots = slices.DeleteFunc(s.snapshots, func(old snapshot) bool { return now.Sub(old.until) > retention })
 	before := now.Add(-time.Nanosecond)
 	s.snapshots = append(s.snapshots, snapshot{now, s.view(before), s.latest().view(before)})
 }

@@ -55,9 +55,9 @@ func TestUpdateService(t *testing.T) {
 		"container port 9":                 {awssim.Service{}, update{LoadBalancers: []types.LoadBalancer{{TargetGroupArn: new("arn"), ContainerName: web, ContainerPort: new(int32(9))}}}},
 	} {
 		scenario(t, message, c.spec, func(r rig) {
-			before := string(r.truth().Description)
+			before := string(r.state().Description)
 			r.refused(errorOf(r.update(c.in)), "InvalidParameterException", message)
-			r.equal("service", string(r.truth().Description), before)
+			r.equal("service", string(r.state().Description), before)
 		})
 	}
 }
@@ -73,7 +73,7 @@ func TestServiceFromCreationToDeletion(t *testing.T) {
 		in.ClientToken = nil
 		r.refused(errorOf(r.ecs.CreateService(r.Context(), in)), "InvalidParameterException", "not idempotent")
 		after(10)
-		r.equal("serving", r.truth().Serving, "web:1")
+		r.equal("serving", r.state().Serving, "web:1")
 		r.equal("breaker", r.describe().DeploymentConfiguration.DeploymentCircuitBreaker.Enable, false)
 
 		ok(r.ecs.TagResource(r.Context(), &ecs.TagResourceInput{ResourceArn: arn, Tags: []types.Tag{{Key: new("a"), Value: new("1")}, {Key: new("b"), Value: new("2")}}}))

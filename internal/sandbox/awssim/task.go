@@ -7,11 +7,11 @@ import (
 	"time"
 )
 
-// taskMemory is how long ECS remembers a stopped task.
-const taskMemory = time.Hour
+// stoppedTaskRetention is how long ECS remembers a stopped task.
+const stoppedTaskRetention = time.Hour
 
-// task is a timeline, written at launch and cut short by stop. Its state at any moment, a stale
-// read's included, follows from its times; a zero time never comes.
+// task is a timeline: its times are set at launch, and stop can bring its end forward. Its state at
+// any moment, including that of a stale read, follows from those times. A zero time means never.
 type task struct {
 	id         string
 	cluster    *cluster
@@ -24,20 +24,20 @@ type task struct {
 	deployment *deployment       // nil for a one-off task
 	run        *run              // nil for a service's task
 
-	culprit *containerDefinition // the container that the fate is about
-	fate    Fate
-	logs    []logLine
-	logLag  time.Duration
+	failingContainer *containerDefinition // the container that the fate is about
+	fate             Fate
+	logs             []logLine
+	logLag           time.Duration
 
 	created, visible, running, healthy, stopping, stopped time.Time
-	ending
+	stopDetails
 	seenHealthy bool // by the scheduler
 	// turnedUnhealthy is when a task that had been healthy began to fail its health check.
 	turnedUnhealthy time.Time
 }
 
-// ending is how a task stops.
-type ending struct {
+// stopDetails is how a task stops.
+type stopDetails struct {
 	stopCode, reason string
 	containerReason  string
 	exitCode         int
@@ -50,13 +50,13 @@ const (
 	exitTerminated = 143
 )
 
-func exited(code int) ending {
-	return ending{stopCode: "EssentialContainerExited", reason: "Essential container in task exited", exitCode: code, failed: code != 0}
+func exited(code int) stopDetails {
+	return stopDetails{stopCode: "EssentialContainerExited", reason: "Essential container in task exited", exitCode: code, failed: code != 0}
 }
 
 var (
-	spotInterruption  = ending{stopCode: "SpotInterruption", reason: "Your Spot Task was interrupted.", exitCode: exitTerminated}
-	failedHealthCheck = ending{
+	spotInterruption  = stopDetails{stopCode: "SpotInterruption", reason: "Your Spot Task was interrupted.", exitCode: exitTerminated}
+	failedHealthCheck = stopDetails{
 		stopCode: "ServiceSchedulerInitiated", reason: "Task failed container health checks",
 		exitCode: exitTerminated, failed: true, unhealthy: true,
 	}
@@ -65,28 +65,28 @@ var (
 func (t *task) arn() string { return t.cluster.region.arn("ecs", "task/"+t.cluster.name+"/"+t.id) }
 
 func (t *task) forgotten(at time.Time) bool {
-	return reached(t.stopped, at.Add(-taskMemory))
+	return reached(t.stopped, at.Add(-stoppedTaskRetention))
 }
 
-// launch completes a task that has its cluster, revision and fate, and puts it on the books.
+// launch completes a task that has its cluster, revision and fate, and starts tracking it.
 func (t *task) launch(now time.Time, timing Timing) {
 	region := t.cluster.region
 	t.id, t.created, t.visible, t.logLag = region.cloud.hexID(), now, now, timing.Lag
-	if t.culprit = t.revision.container(t.fate.Container); t.culprit == nil {
+	if t.failingContainer = t.revision.container(t.fate.Container); t.failingContainer == nil {
 		containers := t.revision.ContainerDefinitions
-		t.culprit = &containers[slices.IndexFunc(containers, containerDefinition.essential)]
+		t.failingContainer = &containers[slices.IndexFunc(containers, containerDefinition.essential)]
 	}
 	switch t.fate.Kind {
 	case HangPending:
 	case MissingImage, BadSecret, BadLogs, TaskReasonOnly:
 		t.stopped = now.Add(cmp.Or(t.fate.After, timing.Failure))
-		t.stopping, t.ending = t.stopped, t.failureToStart()
+		t.stopping, t.stopDetails = t.stopped, t.failureToStart()
 	case Crash, OutOfMemory, Unhealthy, UnhealthyTarget:
 		life := cmp.Or(t.fate.After, timing.Failure)
 		t.running, t.stopped = now.Add(min(life/3, timing.start())), now.Add(life)
-		t.stopping, t.ending = t.stopped.Add(-min(life/6, time.Second)), t.failureToRun()
+		t.stopping, t.stopDetails = t.stopped.Add(-min(life/6, time.Second)), t.failureToRun()
 	default:
-		t.live(timing)
+		t.scheduleRun(timing)
 	}
 	if t.failed {
 		t.reason = cmp.Or(t.fate.Reason, t.reason)
@@ -101,8 +101,8 @@ func (t *task) forget() {
 	t.eachStream(func(streams map[string]logStream, name string, _ logStream) { delete(streams, name) })
 }
 
-// live writes the timeline of a task that starts well.
-func (t *task) live(timing Timing) {
+// scheduleRun sets the timeline of a task that starts successfully.
+func (t *task) scheduleRun(timing Timing) {
 	t.running, t.healthy = t.created.Add(timing.start()), t.created.Add(timing.ready())
 	switch {
 	case t.fate.Kind == SpotInterrupted && (t.deployment == nil || t.deployment.launched == 0):
@@ -115,17 +115,17 @@ func (t *task) live(timing Timing) {
 }
 
 // stop makes the task begin to stop at a moment, unless it has by then.
-func (t *task) stop(at time.Time, drain time.Duration, how ending) {
+func (t *task) stop(at time.Time, drain time.Duration, how stopDetails) {
 	if reached(t.stopping, at) {
 		return
 	}
-	t.running, t.healthy = past(t.running, at), past(t.healthy, at)
-	t.stopping, t.stopped, t.ending = at, at.Add(drain), how
+	t.running, t.healthy = ifReached(t.running, at), ifReached(t.healthy, at)
+	t.stopping, t.stopped, t.stopDetails = at, at.Add(drain), how
 }
 
-func (t *task) failureToStart() ending {
-	how := ending{stopCode: "TaskFailedToStart", failed: true}
-	switch c := t.culprit; t.fate.Kind {
+func (t *task) failureToStart() stopDetails {
+	how := stopDetails{stopCode: "TaskFailedToStart", failed: true}
+	switch c := t.failingContainer; t.fate.Kind {
 	case MissingImage:
 		how.reason = fmt.Sprintf("CannotPullContainerError: pull image manifest has been retried 1 time(s): failed to resolve ref %s: %[1]s: not found", c.Image)
 		if t.launchType == "EC2" {
@@ -148,7 +148,7 @@ func (t *task) failureToStart() ending {
 	return how
 }
 
-func (t *task) failureToRun() ending {
+func (t *task) failureToRun() stopDetails {
 	how := exited(1)
 	switch t.fate.Kind {
 	case OutOfMemory:
@@ -156,7 +156,7 @@ func (t *task) failureToRun() ending {
 	case Unhealthy:
 		how = failedHealthCheck
 	case UnhealthyTarget:
-		how = ending{stopCode: "ServiceSchedulerInitiated", exitCode: exitTerminated, failed: true}
+		how = stopDetails{stopCode: "ServiceSchedulerInitiated", exitCode: exitTerminated, failed: true}
 		how.reason = "Task failed ELB health checks in (target-group " + t.target().TargetGroupArn + ")"
 	}
 	how.exitCode = cmp.Or(t.fate.ExitCode, how.exitCode)

@@ -24,10 +24,10 @@ type taskView struct {
 	HealthStatus  string          `json:"healthStatus"`
 	StopCode      string          `json:"stopCode,omitempty"`
 	StoppedReason string          `json:"stoppedReason,omitempty"`
-	CreatedAt     stamp           `json:"createdAt"`
-	StartedAt     stamp           `json:"startedAt,omitzero"`
-	StoppingAt    stamp           `json:"stoppingAt,omitzero"`
-	StoppedAt     stamp           `json:"stoppedAt,omitzero"`
+	CreatedAt     epochTime       `json:"createdAt"`
+	StartedAt     epochTime       `json:"startedAt,omitzero"`
+	StoppingAt    epochTime       `json:"stoppingAt,omitzero"`
+	StoppedAt     epochTime       `json:"stoppedAt,omitzero"`
 	Containers    []containerView `json:"containers"`
 	Overrides     json.RawMessage `json:"overrides,omitempty"`
 	Tags          list[tag]       `json:"tags"`
@@ -51,8 +51,8 @@ func (t *task) view(at time.Time, tags []tag) taskView {
 		ARN: t.arn(), ClusterARN: t.cluster.arn(), Definition: t.revision.arn(), Zone: t.cluster.region.name + "a",
 		LaunchType: t.launchType, CPU: t.revision.CPU, Memory: t.revision.Memory, Group: t.group, StartedBy: t.startedBy,
 		LastStatus: t.status(at), DesiredStatus: t.desiredStatus(at), HealthStatus: "UNKNOWN", Tags: tags,
-		CreatedAt: stamp(t.created), StartedAt: stamp(past(t.running, at)),
-		StoppingAt: stamp(past(t.stopping, at)), StoppedAt: stamp(past(t.stopped, at)),
+		CreatedAt: epochTime(t.created), StartedAt: epochTime(ifReached(t.running, at)),
+		StoppingAt: epochTime(ifReached(t.stopping, at)), StoppedAt: epochTime(ifReached(t.stopped, at)),
 	}
 	if reached(t.stopping, at) {
 		view.StopCode, view.StoppedReason = t.stopCode, t.reason
@@ -85,9 +85,9 @@ func (t *task) containerView(def *containerDefinition, at time.Time) containerVi
 		view.LastStatus, view.RuntimeID, view.ImageDigest = "RUNNING", t.runtimeID(def.Name), t.digests[def.Image]
 	}
 	switch {
-	case def == t.culprit && t.unhealthy && reached(t.stopping, at):
+	case def == t.failingContainer && t.unhealthy && reached(t.stopping, at):
 		view.HealthStatus = "UNHEALTHY"
-	case def == t.culprit && reached(t.turnedUnhealthy, at):
+	case def == t.failingContainer && reached(t.turnedUnhealthy, at):
 		view.HealthStatus = "UNHEALTHY"
 	case def.HealthCheck != nil && reached(t.healthy, at):
 		view.HealthStatus = "HEALTHY"
@@ -97,7 +97,7 @@ func (t *task) containerView(def *containerDefinition, at time.Time) containerVi
 	}
 	view.LastStatus = "STOPPED"
 	code := exitKilled // a sidecar goes down with the task
-	if def == t.culprit {
+	if def == t.failingContainer {
 		code, view.Reason = t.exitCode, t.containerReason
 	}
 	if ran {

@@ -14,7 +14,7 @@ import (
 	"github.com/slipway/slipway/internal/sandbox/awssim"
 )
 
-func obituary(t types.Task) string {
+func describeStop(t types.Task) string {
 	c, code := t.Containers[0], "never ran"
 	if c.ExitCode != nil {
 		code = fmt.Sprint("exit ", *c.ExitCode)
@@ -38,10 +38,10 @@ func TestTagChoosesHowTasksFail(t *testing.T) {
 			id := r.deploy(tag)
 			after(3)
 			task := r.tasks("STOPPED")[0]
-			r.contains(obituary(task), want)
+			r.contains(describeStop(task), want)
 			r.equal("startedBy", *task.StartedBy, id)
 			after(60)
-			r.equal("outcome", r.truth().Last().Outcome, awssim.RolledBack)
+			r.equal("outcome", r.state().Last().Outcome, awssim.RolledBack)
 			after(3600)
 			r.equal("remembered after an hour", len(r.tasks("STOPPED")), 0)
 		})
@@ -55,8 +55,8 @@ func TestOtherFates(t *testing.T) {
 		scenario(t, tag, awssim.Service{}, func(r rig) {
 			r.deploy(tag)
 			after(600)
-			r.equal("outcome", r.truth().Last().Outcome, outcome)
-			r.equal("tasks failed", r.truth().Last().FailedTasks > 0, tag == "dies")
+			r.equal("outcome", r.state().Last().Outcome, outcome)
+			r.equal("tasks failed", r.state().Last().FailedTasks > 0, tag == "dies")
 		})
 	}
 	scenario(t, "placement passes", awssim.Service{}, func(r rig) {
@@ -66,7 +66,7 @@ func TestOtherFates(t *testing.T) {
 		r.contains(r.events(), "was unable to place a task")
 		r.equal("pending", r.describe().PendingCount, int32(0))
 		after(11)
-		r.equal("outcome", r.truth().Last().Outcome, awssim.Succeeded)
+		r.equal("outcome", r.state().Last().Outcome, awssim.Succeeded)
 	})
 	scenario(t, "a variable mends it", awssim.Service{Environment: map[string]string{"DATABASE_URL": "db"}}, func(r rig) {
 		r.cloud.DecideFate(awssim.CrashWithout("example/web", "DATABASE_URL"))
@@ -74,17 +74,17 @@ func TestOtherFates(t *testing.T) {
 		for tag, outcome := range map[string]awssim.Outcome{"v2": awssim.Succeeded, "v3": awssim.RolledBack} {
 			r.deploy(tag)
 			after(60)
-			r.equal(tag, r.truth().Last().Outcome, outcome)
+			r.equal(tag, r.state().Last().Outcome, outcome)
 		}
 	})
 	scenario(t, "a new rule leaves the past alone", awssim.Service{}, func(r rig) {
 		r.deploy("v2")
 		after(60)
 		r.cloud.SetFate(":v2", awssim.Fate{Kind: awssim.Crash})
-		r.equal("outcome", r.truth().Last().Outcome, awssim.Succeeded)
+		r.equal("outcome", r.state().Last().Outcome, awssim.Succeeded)
 		r.cloud.CrashTasks("prod", "web", 1)
 		after(60)
-		r.equal("healthy", r.truth().Healthy, map[string]int{"web:2": 1})
+		r.equal("healthy", r.state().Healthy, map[string]int{"web:2": 1})
 	})
 }
 
@@ -122,7 +122,7 @@ func TestRunTask(t *testing.T) {
 		after(6)
 		r.equal("then", *describe(r, arn).Tasks[0].LastStatus, "RUNNING")
 		after(5)
-		r.contains(obituary(describe(r, arn).Tasks[0]), "EssentialContainerExited, exit 0")
+		r.contains(describeStop(describe(r, arn).Tasks[0]), "EssentialContainerExited, exit 0")
 		r.equal("tasks run", len(r.cloud.OneOffs()), 1)
 		listed := ok(r.ecs.ListTasks(r.Context(), &ecs.ListTasksInput{Cluster: prod, Family: web, DesiredStatus: "STOPPED"}))
 		r.equal("listed", listed.TaskArns, []string{*arn})
@@ -140,7 +140,7 @@ func TestRunTask(t *testing.T) {
 		after(6)
 		ok(r.ecs.StopTask(r.Context(), &ecs.StopTaskInput{Cluster: prod, Task: arn, Reason: new("enough")}))
 		after(2)
-		r.contains(obituary(describe(r, arn).Tasks[0]), "UserInitiated, exit 143: enough")
+		r.contains(describeStop(describe(r, arn).Tasks[0]), "UserInitiated, exit 143: enough")
 	})
 }
 

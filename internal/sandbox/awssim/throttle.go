@@ -22,9 +22,9 @@ var documentedLimits = map[string]Limit{
 
 type bucket struct {
 	Limit
-	tokens float64
-	rival  float64 // tokens a second that somebody else takes
-	at     time.Time
+	tokens        float64
+	competingRate float64 // tokens a second that somebody else takes
+	at            time.Time
 }
 
 // bucketOf returns the action's bucket, refilled, or nil if it has none.
@@ -43,7 +43,7 @@ func (r *Region) bucketOf(action string, now time.Time) *bucket {
 		r.buckets[name] = &bucket{Limit: limit, tokens: limit.Burst, at: now}
 	}
 	b := r.buckets[name]
-	b.tokens = max(0, min(b.Burst, b.tokens+(b.PerSecond-b.rival)*now.Sub(b.at).Seconds()))
+	b.tokens = max(0, min(b.Burst, b.tokens+(b.PerSecond-b.competingRate)*now.Sub(b.at).Seconds()))
 	b.at = now
 	return b
 }
@@ -81,6 +81,6 @@ func (r *Region) DrainBucket(action string) {
 func (r *Region) Compete(action string, perSecond float64) {
 	defer r.cloud.lock()()
 	if b := r.bucketOf(action, time.Now()); b != nil {
-		b.rival = perSecond
+		b.competingRate = perSecond
 	}
 }

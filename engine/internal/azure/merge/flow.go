@@ -29,7 +29,8 @@ func parseAddress(text string) address {
 	return address{text: text, tag: fold(text)}
 }
 
-// covers reports whether a holds all of b. What a tag holds is not known, but for the Internet.
+// covers reports whether a includes all of b. The addresses of a service tag are not known, except
+// for Internet.
 func (a address) covers(b address) bool {
 	switch {
 	case a.tag == "*":

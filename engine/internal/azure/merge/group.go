@@ -29,9 +29,9 @@ func NSG(want *spec.NSG, location string, planned armapi.Doc) Goal {
 		}
 		for _, rule := range live.Properties().Children(keyRules) {
 			switch name := rule.Text("name"); {
-			case !want.Exclusive || named[fold(name)] || spared(want, name):
+			case !want.Exclusive || named[fold(name)] || isProtected(want, name):
 			case seen[fold(name)] == nil:
-				g.Left = append(g.Left, "rule "+name+" arrived after the plan and was kept; the next deploy will remove it")
+				g.Skipped = append(g.Skipped, "rule "+name+" arrived after the plan and was kept; the next deploy will remove it")
 			default:
 				g.remove(name)
 			}
@@ -41,7 +41,7 @@ func NSG(want *spec.NSG, location string, planned armapi.Doc) Goal {
 	}
 }
 
-func spared(want *spec.NSG, name string) bool {
+func isProtected(want *spec.NSG, name string) bool {
 	return ruleowner.Of(name) != "" || slices.ContainsFunc(want.Keep, func(glob string) bool {
 		matched, err := path.Match(fold(glob), fold(name))
 		return matched || err != nil
@@ -69,11 +69,11 @@ func rulesByName(group armapi.Doc) map[string]armapi.Doc {
 // A group is a security group being merged.
 type group struct {
 	*Result
-	// rules keeps the order, and byName those that still stand.
+	// rules keeps the order, and byName holds those that have not been removed.
 	rules  []armapi.Doc
 	byName map[string]armapi.Doc
-	// placed holds the rules whose priority this merge answers for.
-	placed []spec.Rule
+	// applied holds the rules that this merge sets, and whose priorities it must check.
+	applied []spec.Rule
 }
 
 func startGroup(live armapi.Doc, location string) *group {
@@ -84,9 +84,9 @@ func startGroup(live armapi.Doc, location string) *group {
 	return &group{Result: r, rules: r.Body.Properties().Children(keyRules), byName: rulesByName(r.Body)}
 }
 
-// put edits the rule of that name, or adds it on top of blank.
+// put edits the rule of that name. If there is none, it adds one, starting from the document blank.
 func (g *group) put(want spec.Rule, blank armapi.Doc) {
-	g.placed = append(g.placed, want)
+	g.applied = append(g.applied, want)
 	path, known := "rules."+want.Name, len(g.Changes)
 	var before armapi.Doc
 	doc := g.byName[fold(want.Name)]
@@ -132,7 +132,7 @@ func (g *group) checkPriorities() error {
 		holders[at] = append(holders[at], rule.Name)
 	}
 	var clashes []error
-	for _, rule := range g.placed {
+	for _, rule := range g.applied {
 		at := slot{fold(rule.Direction), rule.Priority}
 		i := slices.IndexFunc(holders[at], func(name string) bool { return !strings.EqualFold(name, rule.Name) })
 		if i < 0 {
@@ -153,9 +153,9 @@ func (g *group) checkPriorities() error {
 
 const lastPriority = 4096
 
-// Objection says whose rule a refusal by Azure is about, if it names one that slipway only
-// carried along: one bad rule fails the whole write.
-func (r *Result) Objection(message string) string {
+// RefusalHint explains a refusal by Azure whose message names a rule that slipway sent back
+// unchanged: one bad rule fails the whole write. Otherwise it returns "".
+func (r *Result) RefusalHint(message string) string {
 	words := strings.FieldsFunc(fold(message), func(c rune) bool { return strings.ContainsRune(" /'\",;:", c) })
 	_, subject, _ := strings.Cut(strings.Join(words, " "), "securityrules ")
 	subject, _, _ = strings.Cut(subject, " ")

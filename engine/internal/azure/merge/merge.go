@@ -1,5 +1,6 @@
-// Package merge lays what a manifest says over a live Azure resource, and keeps all the rest. It
-// is pure: the same call plans a step, builds its write, and judges whether that write held.
+// Package merge applies a manifest's settings to a live Azure resource, and keeps every other field.
+// It does no I/O: the same call plans a step, builds its write, and checks that the write took
+// effect.
 package merge
 
 import (
@@ -12,8 +13,9 @@ import (
 	"github.com/slipway/slipway/internal/cloud/armapi"
 )
 
-// A Goal merges into a resource, or into nil to create one. It never changes live. An error says
-// why Azure would refuse the result; after a clash of priorities that result is still returned.
+// A Goal merges the wanted settings into a copy of live, which is nil for a resource that does not
+// exist yet. An error says why Azure would refuse the result. If that is a clash of priorities, the
+// result is returned too.
 type Goal func(live armapi.Doc) (*Result, error)
 
 // A Result is a resource as it should be written.
@@ -21,8 +23,8 @@ type Result struct {
 	Body armapi.Doc
 	// Changes is empty if the live resource already is as asked.
 	Changes []event.Change
-	// Left says which differences the goal leaves alone, and why.
-	Left []string
+	// Skipped says which differences the goal leaves alone, and why.
+	Skipped []string
 	// Delta is set for a security group.
 	Delta Delta
 }
@@ -48,8 +50,8 @@ func (r *Result) change(path, from, to string) {
 	r.Changes = append(r.Changes, event.Change{Path: path, From: optional(from), To: optional(to)})
 }
 
-// setWord sets a field whose letter case means nothing, unless want is empty.
-func (r *Result) setWord(path string, holder armapi.Doc, key, want string) {
+// setCaseInsensitive sets a field whose letter case means nothing, unless want is empty.
+func (r *Result) setCaseInsensitive(path string, holder armapi.Doc, key, want string) {
 	if have := holder.Text(key); want != "" && !strings.EqualFold(have, want) {
 		holder[key] = want
 		r.change(path, have, want)

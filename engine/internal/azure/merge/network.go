@@ -91,8 +91,8 @@ func subnetPrefixes(subnet armapi.Doc) []string {
 	return either(subnet.Properties(), "addressPrefix", "addressPrefixes")
 }
 
-// CheckPlace says why a subnet's prefix does not fit into space, or beside the given siblings.
-func CheckPlace(prefix string, space []string, siblings []armapi.Doc) error {
+// CheckSubnetPrefix says why a subnet's prefix does not fit into space, or beside the given siblings.
+func CheckSubnetPrefix(prefix string, space []string, siblings []armapi.Doc) error {
 	if len(space) > 0 && !within(prefix, space) {
 		return fmt.Errorf("address_prefix %s is outside the virtual network (%s); choose one inside it", prefix, List(space))
 	}
@@ -120,9 +120,9 @@ func IP(want *spec.IP, location string) Goal {
 			sku, allocation = cmp.Or(sku, "Standard"), cmp.Or(allocation, "Static")
 		}
 		if sku != "" {
-			r.setWord("sku", r.Body.Ensure("sku"), "name", sku)
+			r.setCaseInsensitive("sku", r.Body.Ensure("sku"), "name", sku)
 		}
-		r.setWord("allocation", r.Body.Properties(), "publicIPAllocationMethod", allocation)
+		r.setCaseInsensitive("allocation", r.Body.Properties(), "publicIPAllocationMethod", allocation)
 		if strings.HasPrefix(fold(r.Body.Child("sku").Text("name")), "standard") && fold(r.Body.Properties().Text("publicIPAllocationMethod")) == "dynamic" {
 			return nil, errors.New("a standard public IP is always static; set allocation: static, or sku: basic")
 		}
@@ -131,7 +131,7 @@ func IP(want *spec.IP, location string) Goal {
 			if !strings.EqualFold(dns.Text("domainNameLabel"), want.DNSLabel) {
 				delete(dns, "fqdn") // it derives from the label
 			}
-			r.setWord("dns_label", dns, "domainNameLabel", want.DNSLabel)
+			r.setCaseInsensitive("dns_label", dns, "domainNameLabel", want.DNSLabel)
 		}
 		r.setTags(want.Tags)
 		return r, nil

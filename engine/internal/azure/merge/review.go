@@ -13,14 +13,15 @@ import (
 const (
 	// manyRules is the lower of the limits that Azure has published for a group.
 	manyRules = 1000
-	// mostTrials bounds the search for closed traffic, which grows with the product of a rule's lists.
-	mostTrials = 20_000
+	// maxTrials bounds the search for closed traffic, which grows with the product of a rule's lists.
+	maxTrials = 20_000
 )
 
 var (
 	adminPorts = []ports{{22, 22}, {3389, 3389}}
-	// strangers stand for the world: wide public ranges that no list of one's own addresses holds.
-	strangers = []address{parseAddress("8.0.0.0/8"), parseAddress("2000::/8")}
+	// publicRanges represent the whole Internet: ranges too wide for any list of one's own addresses to
+	// include.
+	publicRanges = []address{parseAddress("8.0.0.0/8"), parseAddress("2000::/8")}
 )
 
 // ReviewGroup returns what an operator should know before r is written over live.
@@ -33,7 +34,7 @@ func ReviewGroup(want *spec.NSG, live armapi.Doc, r *Result) (warnings, notes []
 		}
 	}
 	filters := filtersOf(r.Body)
-	warnings = slices.Concat(warnings, Exposure(live, r.Body), shadowed(filters, ours))
+	warnings = slices.Concat(warnings, ReviewExposure(live, r.Body), shadowed(filters, ours))
 	if len(filters) > manyRules {
 		warnings = append(warnings, fmt.Sprintf("the group will hold %d rules, and Azure may refuse more than %d", len(filters), manyRules))
 	}
@@ -73,9 +74,9 @@ func shadowed(filters []filter, ours map[string]bool) (warnings []string) {
 	return warnings
 }
 
-// Exposure says what opens to the world, and which ways in close, when one set of rules takes the
-// place of another. from is nil for a new group.
-func Exposure(from, to armapi.Doc) []string {
+// ReviewExposure warns of the admin ports that open to the Internet, and of the inbound traffic that
+// is blocked, when one set of rules replaces another. from is nil for a new group.
+func ReviewExposure(from, to armapi.Doc) []string {
 	before, after := firewallOf(from), firewallOf(to)
 	warnings := opened(before, after)
 	if from != nil {
@@ -87,9 +88,9 @@ func Exposure(from, to armapi.Doc) []string {
 func opened(before, after firewall) (warnings []string) {
 	for _, port := range adminPorts {
 		for _, rule := range after {
-			world := flow{protocol: "tcp", sources: strangers, destinations: rule.destinations, sourcePorts: rule.sourcePorts, ports: []ports{port}}
-			if rule.allows() && slices.ContainsFunc(strangers, func(stranger address) bool {
-				world.sources = []address{stranger}
+			world := flow{protocol: "tcp", sources: publicRanges, destinations: rule.destinations, sourcePorts: rule.sourcePorts, ports: []ports{port}}
+			if rule.allows() && slices.ContainsFunc(publicRanges, func(public address) bool {
+				world.sources = []address{public}
 				return rule.covers(world) && after.admits(world) && !before.admits(world)
 			}) {
 				warnings = append(warnings, fmt.Sprintf("rule %s opens port %s to the world", rule.Name, port))
@@ -100,10 +101,10 @@ func opened(before, after firewall) (warnings []string) {
 	return warnings
 }
 
-// closed tries the traffic that a rule allows now against each denial that will stand, unless
-// neither of the two changes.
+// closed warns of inbound traffic that is allowed before and denied after. It tests each allow rule
+// of before against each deny rule of after, unless both are unchanged.
 func closed(before, after firewall) (warnings []string) {
-	allowStays, denyStays := staying(before, after), staying(after, before)
+	allowStays, denyStays := unchangedRules(before, after), unchangedRules(after, before)
 	c := comparison{before: before, after: after, edges: portEdges(after)}
 	for i, allow := range before {
 		for j, deny := range after {
@@ -114,11 +115,11 @@ func closed(before, after firewall) (warnings []string) {
 			if !overlap {
 				continue
 			}
-			if lost := c.lost(both); lost != "" {
-				warnings = append(warnings, fmt.Sprintf("closes %s, which rule %s allows now", lost, withOwner(allow.Name)))
+			if denied := c.newlyDenied(both); denied != "" {
+				warnings = append(warnings, fmt.Sprintf("closes %s, which rule %s allows now", denied, withOwner(allow.Name)))
 				break
 			}
-			if c.trials > mostTrials {
+			if c.trials > maxTrials {
 				return append(warnings, "these rules are too large to check for every way in that they close")
 			}
 		}
@@ -126,8 +127,8 @@ func closed(before, after firewall) (warnings []string) {
 	return warnings
 }
 
-// staying reports for each rule of w whether other has it too.
-func staying(w, other firewall) []bool {
+// unchangedRules reports for each rule of w whether other has it too.
+func unchangedRules(w, other firewall) []bool {
 	byName := map[string]armapi.Doc{}
 	for _, rule := range other {
 		byName[fold(rule.Name)] = rule.doc
@@ -157,14 +158,14 @@ type comparison struct {
 	trials        int
 }
 
-// lost describes the part of f that gets in now and will not, or returns "".
-func (c *comparison) lost(f flow) string {
+// newlyDenied describes the part of f that is allowed before and denied after, or returns "".
+func (c *comparison) newlyDenied(f flow) string {
 	var sources, spans []string
-	pieces := c.cut(f.ports)
+	pieces := c.splitAtEdges(f.ports)
 	for _, source := range f.sources {
 		for _, destination := range f.destinations {
 			for _, piece := range pieces {
-				if c.trials++; c.trials > mostTrials {
+				if c.trials++; c.trials > maxTrials {
 					break
 				}
 				trial := flow{f.protocol, []address{source}, []address{destination}, f.sourcePorts, []ports{piece}}
@@ -180,8 +181,9 @@ func (c *comparison) lost(f flow) string {
 	return fmt.Sprintf("%s port %s from %s", strings.ReplaceAll(f.protocol, "*", "any protocol on"), List(joinSpans(spans)), List(sources))
 }
 
-// cut splits ranges at the edges, so that each piece has one answer.
-func (c *comparison) cut(spans []ports) (pieces []ports) {
+// splitAtEdges splits port ranges at the edges, so that the firewall treats all ports of a piece
+// alike.
+func (c *comparison) splitAtEdges(spans []ports) (pieces []ports) {
 	for _, span := range spans {
 		for _, edge := range c.edges {
 			if span.low < edge && edge <= span.high {
@@ -213,21 +215,21 @@ func appendNew(list []string, item string) []string {
 	return append(list, item)
 }
 
-// FirstGroup says which of the usual ways in close when a subnet or NIC that had no security
-// group gets this one.
-func FirstGroup(group armapi.Doc) []string {
-	var shut []string
-	wall := firewallOf(group)
+// ReviewFirstGroup warns of the common ports (22, 443, 3389) that close when a subnet or NIC that had
+// no security group gets this one.
+func ReviewFirstGroup(group armapi.Doc) []string {
+	var closedPorts []string
+	inboundRules := firewallOf(group)
 	for _, port := range []ports{{22, 22}, {443, 443}, {3389, 3389}} {
-		if !slices.ContainsFunc(wall, func(rule filter) bool {
+		if !slices.ContainsFunc(inboundRules, func(rule filter) bool {
 			trial := flow{"tcp", rule.sources, rule.destinations, rule.sourcePorts, []ports{port}}
-			return rule.doc != nil && rule.allows() && rule.covers(trial) && wall.admits(trial)
+			return rule.doc != nil && rule.allows() && rule.covers(trial) && inboundRules.admits(trial)
 		}) {
-			shut = append(shut, port.String())
+			closedPorts = append(closedPorts, port.String())
 		}
 	}
-	if shut == nil {
+	if closedPorts == nil {
 		return nil
 	}
-	return []string{"has no rule that allows port " + List(shut) + ", which will be closed from outside the virtual network"}
+	return []string{"has no rule that allows port " + List(closedPorts) + ", which will be closed from outside the virtual network"}
 }

@@ -37,8 +37,8 @@ func (d Delta) Touched() armapi.Doc {
 	return group
 }
 
-// Then adds a further attempt at the same write. What that attempt had to change again did not
-// hold the first time, so its Before is the true one.
+// Then combines d with the delta of a later attempt at the same write. If both change an item, the
+// first change did not last, so the later attempt's Before is the one to keep.
 func (d Delta) Then(next Delta) Delta {
 	return Delta{Rules: overlay(d.Rules, next.Rules), Tags: overlay(d.Tags, next.Tags)}
 }
@@ -51,7 +51,8 @@ func overlay[T any](earlier, later []edit[T]) []edit[T] {
 	return append(slices.DeleteFunc(slices.Clone(earlier), func(e edit[T]) bool { return again[fold(e.Name)] }), later...)
 }
 
-// Undo is the goal that takes d back, wherever the group still is as d left it.
+// Undo returns the goal that reverts d. It skips each rule or tag that has changed since d was
+// written.
 func (d Delta) Undo() Goal {
 	return func(live armapi.Doc) (*Result, error) {
 		if live == nil {
@@ -59,7 +60,7 @@ func (d Delta) Undo() Goal {
 		}
 		g := startGroup(live, "")
 		leave := func(what ...string) {
-			g.Left = append(g.Left, strings.Join(what, " ")+" has changed since slipway wrote it, and is left as it is")
+			g.Skipped = append(g.Skipped, strings.Join(what, " ")+" has changed since slipway wrote it, and is left as it is")
 		}
 		for _, e := range d.Rules {
 			switch now := g.byName[fold(e.Name)]; {

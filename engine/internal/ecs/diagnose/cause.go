@@ -24,8 +24,8 @@ type group struct {
 	count int
 }
 
-// Add counts a failure, and reports whether it is of the kind that now leads. A tie
-// changes no lead, so that two kinds of failure do not take turns on screen.
+// Add counts a failure, and reports whether its kind is now the most frequent. In a tie the earlier
+// kind stays first, so that the display does not alternate between two.
 func (t *Tally) Add(f Failure) bool {
 	if t.Total++; f.At.After(t.Latest) {
 		t.Latest = f.At
@@ -51,7 +51,8 @@ func (t *Tally) Leading() (Failure, int) {
 	return t.groups[0].Failure, t.groups[0].count
 }
 
-// Summary words a failure that count of total tasks met. evidence is the failure's, masked.
+// Summary describes a failure that count of total tasks had. evidence is the Failure's Evidence, with
+// secrets masked.
 func Summary(what, evidence string, count, total int) string {
 	summary := fmt.Sprintf("%s in %d of %d tasks", what, count, total)
 	if total == 1 {
@@ -78,7 +79,8 @@ var stalls = []struct {
 	{awsprose.CannotKeepTasks, Stall{"ECS cannot keep tasks running", "Look at the service's stopped tasks."}},
 }
 
-// Message reads a service event. moving is set for one that shows a stall to be over.
+// Message classifies a service event. It returns the stall that the event reports, if any. moving is
+// set if the event shows that the rollout is making progress again.
 func Message(message string) (stall *Stall, moving bool) {
 	for i := range stalls {
 		if stalls[i].phrase.In(message) {
@@ -88,9 +90,9 @@ func Message(message string) (stall *Stall, moving bool) {
 	return nil, awsprose.MakingProgress.In(message)
 }
 
-// Mentioned returns, as a sentence, the change that a failure points at: one whose name the
-// evidence or the logs hold, else one of the fields that can cause such a failure. It never holds a
-// masked value.
+// Mentioned returns a sentence about the change that most likely caused a failure: a variable named
+// in the evidence or the logs, or else a field that can cause such a failure. The sentence never
+// includes a masked value.
 func Mentioned(changes []event.Change, f Failure, logs []string) string {
 	words := strings.FieldsFunc(f.Evidence+" "+strings.Join(logs, " "), func(r rune) bool {
 		return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)

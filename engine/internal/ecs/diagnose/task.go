@@ -29,7 +29,8 @@ type Failure struct {
 	Ran       bool
 	// Permanent means that trying again cannot help.
 	Permanent bool
-	// Fields are parts of the paths of the changes that could explain it.
+	// Fields are substrings of change paths. A change whose path contains one could explain the
+	// failure.
 	Fields []string
 	At     time.Time
 }
@@ -47,46 +48,46 @@ func Ready(task *types.Task) bool {
 
 // Task explains a stopped task of a definition, and reports false for a stop that is routine.
 func Task(task *types.Task, definition *taskdef.Definition) (Failure, bool) {
-	container := culprit(task, definition)
+	container := failedContainer(task, definition)
 	f := Failure{Container: aws.ToString(container.Name), Evidence: evidence(task, container), Ran: container.ExitCode != nil}
 	f.At = aws.ToTime(cmp.Or(task.StoppingAt, task.ExecutionStoppedAt, task.StoppedAt))
-	says := func(phrase awsprose.Phrase) bool { return phrase.In(f.Evidence) }
-	crashed := task.StopCode == types.TaskStopCodeEssentialContainerExited || says(awsprose.EssentialExited)
+	mentions := func(phrase awsprose.Phrase) bool { return phrase.In(f.Evidence) }
+	crashed := task.StopCode == types.TaskStopCodeEssentialContainerExited || mentions(awsprose.EssentialExited)
 	switch {
-	case blocks(container, definition):
+	case blocksDependants(container, definition):
 		f.exit(*container.ExitCode)
 		f.What, f.Evidence = fmt.Sprintf("Container %s, which others wait for, exited with code %d", f.Container, *container.ExitCode), aws.ToString(container.Reason)
-	case says(awsprose.CannotPull):
-		f.pull(imageOf(container, definition), says)
-	case says(awsprose.CannotFetchSecret):
+	case mentions(awsprose.CannotPull):
+		f.pull(imageOf(container, definition), mentions)
+	case mentions(awsprose.CannotFetchSecret):
 		f.What = "ECS could not fetch the task's secrets or registry credentials"
 		f.Advice = "Check that each secret exists, that the execution role may read it, and that the subnets can reach its service."
-		f.Permanent = says(awsprose.SecretUnusable)
+		f.Permanent = mentions(awsprose.SecretUnusable)
 		f.Fields = []string{".secrets[", "executionRoleArn", "repositoryCredentials"}
-	case says(awsprose.CannotSetUpLogs):
+	case mentions(awsprose.CannotSetUpLogs):
 		f.What = "ECS could not set up the task's logging"
 		f.Advice = "Check that the log group exists and that the execution role may write to it."
-		f.Permanent = says(awsprose.LogGroupUnusable)
+		f.Permanent = mentions(awsprose.LogGroupUnusable)
 		f.Fields = []string{".logConfiguration.", "executionRoleArn"}
-	case says(awsprose.OutOfMemory):
+	case mentions(awsprose.OutOfMemory):
 		f.What = fmt.Sprintf("Container %s ran out of memory", f.Container)
 		f.Advice, f.Evidence = "Raise its memory limit, or find what uses more in this revision.", ""
 		f.Fields = []string{"memory"}
-	case says(awsprose.CannotStart):
+	case mentions(awsprose.CannotStart):
 		f.What = fmt.Sprintf("Container %s could not be started", f.Container)
 		f.Advice = "Check its command and entry point against the image, and its memory limit."
-		f.Permanent = says(awsprose.CommandUnusable)
+		f.Permanent = mentions(awsprose.CommandUnusable)
 		f.Fields = []string{".command", ".entryPoint"}
-	case says(awsprose.TargetCheckFailed):
+	case mentions(awsprose.TargetCheckFailed):
 		f.What, f.Ran = "The load balancer's health check failed", true
 		f.Advice = "Check the target group's path and port, the security group, and healthCheckGracePeriodSeconds if it starts slowly."
 		f.Fields = []string{".portMappings", "loadBalancers", "securityGroups"}
-	case says(awsprose.HealthCheckFailed):
+	case mentions(awsprose.HealthCheckFailed):
 		f.healthCheck()
 	case crashed && container.ExitCode != nil:
 		f.exit(*container.ExitCode)
 		f.Evidence = aws.ToString(container.Reason)
-	case crashed, task.StopCode == types.TaskStopCodeTaskFailedToStart, task.StopCode == "" && says(awsprose.AnyError):
+	case crashed, task.StopCode == types.TaskStopCodeTaskFailedToStart, task.StopCode == "" && mentions(awsprose.AnyError):
 		f.What, f.Advice = "The task could not start", "Check the execution role, the subnets and the volumes."
 	default:
 		return f, false
@@ -100,7 +101,7 @@ func Unhealthy(task *types.Task, definition *taskdef.Definition) (Failure, bool)
 	if task.HealthStatus != types.HealthStatusUnhealthy {
 		return Failure{}, false
 	}
-	f := Failure{Container: aws.ToString(culprit(task, definition).Name)}
+	f := Failure{Container: aws.ToString(failedContainer(task, definition).Name)}
 	f.healthCheck()
 	return f, true
 }
@@ -111,18 +112,18 @@ func (f *Failure) healthCheck() {
 	f.Fields = []string{".healthCheck."}
 }
 
-func (f *Failure) pull(image string, says func(awsprose.Phrase) bool) {
+func (f *Failure) pull(image string, mentions func(awsprose.Phrase) bool) {
 	f.What, f.Fields = fmt.Sprintf("Image %s could not be pulled", image), []string{"[" + f.Container + "].image"}
 	switch {
-	case says(awsprose.WrongArchitecture):
+	case mentions(awsprose.WrongArchitecture):
 		f.Advice, f.Permanent = "It was built for another architecture: rebuild it, or change runtimePlatform.", true
-	case says(awsprose.NoSuchImage):
+	case mentions(awsprose.NoSuchImage):
 		f.Advice, f.Permanent = "Check the repository and the tag, and that the image was pushed.", true
-	case says(awsprose.PullRateLimited):
+	case mentions(awsprose.PullRateLimited):
 		f.Advice = "The registry is limiting pulls: sign in to it with repositoryCredentials, or mirror the image."
-	case says(awsprose.DiskFull):
+	case mentions(awsprose.DiskFull):
 		f.Advice = "The disk is full: raise ephemeralStorage, or clean the instance."
-	case says(awsprose.PullDenied):
+	case mentions(awsprose.PullDenied):
 		f.Advice = "Check that the execution role, or repositoryCredentials, may pull it."
 	default:
 		f.Advice = "Check that the subnets can reach the registry: a NAT gateway, a VPC endpoint or a public IP."
@@ -153,9 +154,9 @@ func FailedByItself(c *types.Container) bool {
 	return code != 0 && code != killed && code != terminated
 }
 
-// culprit returns the container that ended the task, not one that was killed along with it. ECS lists
+// failedContainer returns the container that ended the task, not one that was killed along with it. ECS lists
 // containers in no fixed order, so a tie goes to the first in the definition.
-func culprit(task *types.Task, definition *taskdef.Definition) *types.Container {
+func failedContainer(task *types.Task, definition *taskdef.Definition) *types.Container {
 	if len(task.Containers) == 0 {
 		return &types.Container{}
 	}
@@ -172,7 +173,7 @@ func culprit(task *types.Task, definition *taskdef.Definition) *types.Container 
 func blameScore(task *types.Task, c *types.Container, definition *taskdef.Definition) (score int) {
 	image, reason := imageOf(c, definition), aws.ToString(c.Reason)
 	namedByTask := image != "" && strings.Contains(aws.ToString(task.StoppedReason), image)
-	if blocks(c, definition) || awsprose.CannotPull.In(reason) || namedByTask {
+	if blocksDependants(c, definition) || awsprose.CannotPull.In(reason) || namedByTask {
 		score += 16
 	}
 	if declared := definition.Container(aws.ToString(c.Name)); declared == nil || taskdef.Essential(declared) {
@@ -193,8 +194,8 @@ func blameScore(task *types.Task, c *types.Container, definition *taskdef.Defini
 	return score
 }
 
-// blocks reports whether a container failed although another waits for it to succeed.
-func blocks(c *types.Container, definition *taskdef.Definition) bool {
+// blocksDependants reports whether a container failed although another waits for it to succeed.
+func blocksDependants(c *types.Container, definition *taskdef.Definition) bool {
 	return FailedByItself(c) && slices.ContainsFunc(definition.Request.ContainerDefinitions, func(other types.ContainerDefinition) bool {
 		return slices.ContainsFunc(other.DependsOn, func(d types.ContainerDependency) bool {
 			return d.Condition == types.ContainerConditionSuccess && aws.ToString(d.ContainerName) == aws.ToString(c.Name)

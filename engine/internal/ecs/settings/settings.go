@@ -20,7 +20,8 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// Settings are members of a CreateService request. Methods return new ones and change none.
+// Settings are the members (top-level JSON fields) of a CreateService request. Methods return new
+// Settings and never modify their receiver or arguments.
 type Settings ecsdoc.Object
 
 // Count is the member that holds the desired count.
@@ -105,7 +106,7 @@ func (s Settings) Without(members ...string) Settings {
 // Rolling returns the members that belong to a deployment.
 func (s Settings) Rolling() Settings { return s.where(StartsDeployment) }
 
-// StartsDeployment reports whether a change of a member does.
+// StartsDeployment reports whether changing a member starts a deployment.
 func StartsDeployment(member string) bool { return slices.Contains(rolling, member) }
 
 // InPlace returns the members that change with no deployment, and that a rollback by ECS leaves alone.
@@ -124,7 +125,7 @@ func (s Settings) where(keep func(member string) bool) Settings {
 // Unmet returns the members of s that an update must send, because live differs from them.
 func (s Settings) Unmet(live Settings) Settings {
 	return s.Without(fixed...).Without(unreported...).Without("role", "tags").
-		where(func(member string) bool { return !met(member, s[member], live[member]) })
+		where(func(member string) bool { return !satisfied(member, s[member], live[member]) })
 }
 
 // Unreported returns the members of s that cannot be compared.
@@ -136,7 +137,7 @@ func (s Settings) Unreported() Settings {
 func (s Settings) CheckFixed(live Settings) error {
 	var faults []error
 	for _, member := range fixed {
-		if !met(member, s[member], live[member]) {
+		if !satisfied(member, s[member], live[member]) {
 			faults = append(faults, fmt.Errorf("%s is %s in the service definition and %s in ECS, and an update cannot change it: match it, or create the service anew",
 				member, fields.JSON(s[member]), strings.Replace(fields.JSON(live[member]), "null", "not set", 1)))
 		}
@@ -152,8 +153,8 @@ func (s Settings) Rolls() bool {
 // NeedsForce reports whether ECS takes s only with forceNewDeployment.
 func (s Settings) NeedsForce() bool { return s[capacity] != nil }
 
-// Over returns the members of s, filled up with what live has in them. ECS replaces a block that
-// is sent, and would return whatever it lacks to the default.
+// Over returns the members of s, with the fields that they omit filled in from live. ECS replaces a
+// whole block when it is sent, and resets any omitted field to its default.
 func (s Settings) Over(live Settings) Settings {
 	filled := Settings{}
 	for member, value := range s {

@@ -10,37 +10,37 @@ import (
 	"github.com/slipway/slipway/internal/ecsdoc"
 )
 
-// inOrder is the one list whose order matters.
-const inOrder = "placementStrategy"
+// orderedList is the one list whose order matters.
+const orderedList = "placementStrategy"
 
-// unstated are the defaults, other than a zero value, that ECS may leave out of a description.
-var unstated = map[string]string{
+// omittedDefaults are the defaults, other than a zero value, that ECS may leave out of a description.
+var omittedDefaults = map[string]string{
 	"assignPublicIp": "DISABLED", "strategy": "ROLLING", "resetOnHealthyTask": "true", "targetType": "AWS_LAMBDA",
 }
 
-// met reports whether live has all that want gives, in the member called key.
-func met(key string, want, live any) bool {
+// satisfied reports whether live has every value that want sets. key is the name of their member.
+func satisfied(key string, want, live any) bool {
 	switch w := want.(type) {
 	case nil:
 		return true
 	case ecsdoc.Object:
 		l, _ := live.(ecsdoc.Object)
 		for member, value := range w {
-			if !met(member, value, l[member]) {
+			if !satisfied(member, value, l[member]) {
 				return false
 			}
 		}
 		return true
 	case []any:
 		l, _ := live.([]any)
-		return listMet(key, w, l)
+		return listSatisfied(key, w, l)
 	case json.Number:
 		l, _ := live.(json.Number)
 		wanted, _ := w.Float64()
 		have, _ := l.Float64()
 		return wanted == have
 	}
-	if fallback, ok := unstated[key]; live == nil && ok {
+	if fallback, ok := omittedDefaults[key]; live == nil && ok {
 		return fields.Text(want) == fallback
 	}
 	if key == "field" { // ECS answers a strategy's "memory" with "MEMORY"
@@ -49,14 +49,14 @@ func met(key string, want, live any) bool {
 	return want == live || live == nil && (want == "" || want == false)
 }
 
-func listMet(key string, want, live []any) bool {
+func listSatisfied(key string, want, live []any) bool {
 	if len(want) != len(live) {
 		return false
 	}
 	left := slices.Clone(live)
 	for _, item := range want {
-		i := slices.IndexFunc(left, func(candidate any) bool { return met(key, item, candidate) })
-		if i < 0 || i > 0 && key == inOrder {
+		i := slices.IndexFunc(left, func(candidate any) bool { return satisfied(key, item, candidate) })
+		if i < 0 || i > 0 && key == orderedList {
 			return false
 		}
 		left = slices.Delete(left, i, i+1)
@@ -73,21 +73,22 @@ func overlay(base, top any) any {
 	}
 	merged := maps.Clone(below)
 	for key, value := range above {
-		if !met(key, value, below[key]) || below[key] == nil {
+		if !satisfied(key, value, below[key]) || below[key] == nil {
 			merged[key] = overlay(below[key], value)
 		}
 	}
 	return merged
 }
 
-// restore returns what to lay over sent to get back to was. What was absent is switched off or
-// emptied, since leaving it out would keep it. It is nil where the API has no way to say "absent".
+// restore returns the value to send that undoes sent and brings back was. A field that was absent is
+// set to false or empty, since omitting it would keep the sent value. The result is nil where the API
+// has no way to say "absent".
 func restore(sent, was any) any {
 	if block, ok := sent.(ecsdoc.Object); ok {
 		before, _ := was.(ecsdoc.Object)
 		back := ecsdoc.Object{}
 		for key, value := range block {
-			if fallback, ok := unstated[key]; ok && before[key] == nil {
+			if fallback, ok := omittedDefaults[key]; ok && before[key] == nil {
 				if back[key] = fallback; fallback == "true" {
 					back[key] = true
 				}
@@ -132,7 +133,7 @@ func orderedValue(key string, value any) any {
 		for i, item := range v {
 			items[i] = orderedValue(key, item)
 		}
-		if key != inOrder {
+		if key != orderedList {
 			fields.Sort(items)
 		}
 		return items

@@ -57,7 +57,8 @@ func start(want spec.Definition, base *Definition) (*ecs.RegisterTaskDefinitionI
 	return &request, nil
 }
 
-// override sets the manifest's images and environment, without touching what containers share.
+// override sets the manifest's images and environment. It does not modify memory that containers
+// shares with the base definition.
 func override(containers []types.ContainerDefinition, want spec.Definition, stepName string) error {
 	known := make([]spec.Container, len(containers))
 	for i, c := range containers {
@@ -107,7 +108,7 @@ func Variables(environment map[string]string) []types.KeyValuePair {
 	return variables
 }
 
-// lastOfEach settles which value of a repeated name counts, because ECS does not keep the order.
+// lastOfEach keeps only the last value of a repeated name, because ECS does not keep the order.
 func lastOfEach(variables []types.KeyValuePair) []types.KeyValuePair {
 	var unique []types.KeyValuePair
 	places := make(map[string]int, len(variables))

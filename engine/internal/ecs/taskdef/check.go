@@ -38,7 +38,8 @@ func (d *Definition) Check(fargate bool) (warnings []string, err error) {
 	return warnings, errors.Join(faults...)
 }
 
-// containerFaults returns what a container needs of the definition around it, and does not get.
+// containerFaults returns a fault for each setting that a container needs from the task definition
+// and does not get.
 func (d *Definition) containerFaults(c *types.ContainerDefinition) (faults []error) {
 	r, name := d.Request, aws.ToString(c.Name)
 	if len(c.Secrets) > 0 && aws.ToString(r.ExecutionRoleArn) == "" {
@@ -129,7 +130,8 @@ func coversPort(m types.PortMapping, port int32) bool {
 
 var movingTags = []string{"latest", "main", "master", "develop", "dev", "stable", "edge", "nightly", "prod", "production", "staging"}
 
-// MovingImages returns the images whose tag is of the kind that is pushed again and again.
+// MovingImages returns the images whose tag, such as latest, is usually moved from one build to the
+// next.
 func (d *Definition) MovingImages() []string {
 	var images []string
 	for _, c := range d.Request.ContainerDefinitions {

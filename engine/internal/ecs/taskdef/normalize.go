@@ -78,8 +78,8 @@ func unordered(o ecsdoc.Object, key string) {
 	}
 }
 
-// byName turns a list into a collection by the member nameKey. With a valueKey, an item is that
-// member alone.
+// byName turns the list under key into a map, keyed by each item's nameKey. If valueKey is set, the
+// map holds only that member of each item.
 func byName(o ecsdoc.Object, key, nameKey, valueKey string) {
 	named := fields.Named{}
 	for _, item := range fields.Objects(o[key]) {
@@ -125,7 +125,8 @@ func inUnits(d ecsdoc.Object, key, unit string) {
 	}
 }
 
-// units reads a task's size, in which one of the larger unit is 1024. It is 0 for anything else.
+// units parses a task's CPU or memory size, such as "512" or "2 GB", where one unit counts as 1024.
+// It returns 0 for anything else.
 func units(size, unit string) int {
 	number, large := strings.CutSuffix(strings.ToLower(strings.TrimSpace(size)), unit)
 	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)

@@ -159,7 +159,7 @@ func containerNames(containers []types.ContainerDefinition) []string {
 	return names
 }
 
-// Essential reports whether a container's end is its task's.
+// Essential reports whether the task stops when this container does.
 func Essential(container *types.ContainerDefinition) bool {
 	return container.Essential == nil || *container.Essential
 }

@@ -28,7 +28,7 @@ const (
 	Superseded Outcome = "superseded"  // another began before it, or its rollback, had ended
 )
 
-// ServiceState is the truth about a service at one moment.
+// ServiceState is the actual state of a service at one moment.
 type ServiceState struct {
 	Status   string // ACTIVE, DRAINING or INACTIVE; empty if there is no such service
 	Revision string // what the service is set to run
@@ -60,7 +60,7 @@ func (s ServiceState) StartedBy(origin Origin) (deployments []Deployment) {
 	return deployments
 }
 
-// Deployment is the truth about one deployment. A time is zero until its moment has come.
+// Deployment is the actual state of one deployment. A time is zero until its moment has come.
 type Deployment struct {
 	ID             string // "ecs-svc/..."
 	ARN            string // of its service deployment
@@ -80,7 +80,7 @@ type Deployment struct {
 	Ended        time.Time
 }
 
-// Service returns the truth about a service, whatever faults hide from clients.
+// Service returns the actual state of a service, whatever faults hide from clients.
 func (r *Region) Service(cluster, name string) ServiceState {
 	defer r.cloud.lock()()
 	s, now := r.serviceAt(cluster+"/"+name), time.Now()
@@ -110,12 +110,12 @@ func (r *Region) Service(cluster, name string) ServiceState {
 		}
 	}
 	for _, a := range s.attempts {
-		state.Deployments = append(state.Deployments, a.truth())
+		state.Deployments = append(state.Deployments, a.inspect())
 	}
 	return state
 }
 
-func (a *attempt) truth() Deployment {
+func (a *attempt) inspect() Deployment {
 	d := Deployment{
 		ID: a.target.name(), ARN: a.arn(), Revision: a.target.revision.name(), Origin: a.origin, Outcome: a.outcome,
 		Status: a.status, Reason: a.reason, Aborted: a.aborted, FailedTasks: a.tasksFailed,
@@ -131,7 +131,7 @@ func (a *attempt) truth() Deployment {
 	return d
 }
 
-// Revision is the truth about a task definition.
+// Revision is the actual state of a task definition.
 type Revision struct {
 	Name, ARN  string // Name is "family:7"
 	Origin     Origin
@@ -149,7 +149,7 @@ func (r *Region) Revisions(family string) (revisions []Revision) {
 	defer r.cloud.lock()()
 	f := r.family(family)
 	for number := 1; number <= f.latest; number++ {
-		revisions = append(revisions, f.revision(number).truth())
+		revisions = append(revisions, f.revision(number).inspect())
 	}
 	return revisions
 }
@@ -158,12 +158,12 @@ func (r *Region) Revisions(family string) (revisions []Revision) {
 func (r *Region) Revision(name string) Revision {
 	defer r.cloud.lock()()
 	if v := r.findRevision(name, time.Now()); v != nil {
-		return v.truth()
+		return v.inspect()
 	}
 	return Revision{}
 }
 
-func (v *revision) truth() Revision {
+func (v *revision) inspect() Revision {
 	tags := map[string]string{}
 	for _, t := range v.tags {
 		tags[t.Key] = t.Value
@@ -174,7 +174,7 @@ func (v *revision) truth() Revision {
 	}
 }
 
-// OneOff is the truth about a task that RunTask started.
+// OneOff is the actual state of a task that RunTask started.
 type OneOff struct {
 	ID, Cluster, Revision  string
 	StartedBy, ClientToken string
@@ -192,10 +192,10 @@ func (r *Region) OneOffs() (tasks []OneOff) {
 	for _, t := range r.oneOffs {
 		o := OneOff{
 			ID: t.id, Cluster: t.cluster.name, Revision: t.revision.name(), StartedBy: t.startedBy, ClientToken: t.run.ClientToken,
-			Containers: t.revision.containers(t.run.containerOverrides()), Status: t.status(now), Started: t.created, Stopped: past(t.stopped, now),
+			Containers: t.revision.containers(t.run.containerOverrides()), Status: t.status(now), Started: t.created, Stopped: ifReached(t.stopped, now),
 		}
 		if !o.Stopped.IsZero() {
-			o.StopCode, o.ExitCode = t.stopCode, t.containerView(t.culprit, now).ExitCode
+			o.StopCode, o.ExitCode = t.stopCode, t.containerView(t.failingContainer, now).ExitCode
 		}
 		tasks = append(tasks, o)
 	}

@@ -7,29 +7,31 @@ import (
 	"github.com/slipway/slipway/internal/cloud/armapi"
 )
 
-// claims keeps the run from causing its own refusals where needs do not: a NIC refers to the
-// subnet that it is in, whether or not the manifest says so. It is a read-write lock for each
-// resource, all taken at once so that none can deadlock. The zero value is ready.
-type claims struct {
+// resourceLocks keeps the run's own writes from colliding where `needs` does not order them: a NIC
+// refers to its subnet whether or not the manifest says so. It holds a read-write lock for each
+// resource. A write takes all its locks at once, so there can be no deadlock. The zero value is
+// ready.
+type resourceLocks struct {
 	mu   sync.Mutex
-	held map[string]*claim
+	held map[string]*resourceLock
 }
 
-type claim struct {
+type resourceLock struct {
 	holders   int
 	exclusive bool
 	released  chan struct{}
 }
 
-// take claims target for a write, and shares what that write refers to. waiting is told of each
-// resource that stands in the way. Both releases may be called more than once.
-func (c *claims) take(ctx context.Context, target armapi.ID, references []armapi.ID, waiting func(armapi.ID)) (releaseTarget, releaseReferences func(), err error) {
+// acquire locks target exclusively, and the resources that it refers to in shared mode. It calls
+// waiting with each referenced resource that it has to wait for. Both release functions may be called
+// more than once.
+func (c *resourceLocks) acquire(ctx context.Context, target armapi.ID, references []armapi.ID, waiting func(armapi.ID)) (releaseTarget, releaseReferences func(), err error) {
 	var shared []armapi.ID
 	for _, id := range references {
 		shared = append(shared, id, id.Root()) // a write to a virtual network updates its subnets
 	}
 	for {
-		blocker, released := c.try(target, shared)
+		blocker, released := c.tryAcquire(target, shared)
 		if released == nil {
 			return sync.OnceFunc(func() { c.release(target) }), sync.OnceFunc(func() { c.release(shared...) }), nil
 		}
@@ -44,8 +46,8 @@ func (c *claims) take(ctx context.Context, target armapi.ID, references []armapi
 	}
 }
 
-// try takes every claim, or none and returns one to wait for.
-func (c *claims) try(target armapi.ID, shared []armapi.ID) (blocker armapi.ID, released <-chan struct{}) {
+// tryAcquire takes every lock, or takes none and returns one to wait for.
+func (c *resourceLocks) tryAcquire(target armapi.ID, shared []armapi.ID) (blocker armapi.ID, released <-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if other := c.held[target.Key()]; other != nil {
@@ -57,18 +59,18 @@ func (c *claims) try(target armapi.ID, shared []armapi.ID) (blocker armapi.ID, r
 		}
 	}
 	if c.held == nil {
-		c.held = map[string]*claim{}
+		c.held = map[string]*resourceLock{}
 	}
 	for _, id := range append(shared, target) {
 		if c.held[id.Key()] == nil {
-			c.held[id.Key()] = &claim{exclusive: id == target, released: make(chan struct{})}
+			c.held[id.Key()] = &resourceLock{exclusive: id == target, released: make(chan struct{})}
 		}
 		c.held[id.Key()].holders++
 	}
 	return armapi.ID{}, nil
 }
 
-func (c *claims) release(ids ...armapi.ID) {
+func (c *resourceLocks) release(ids ...armapi.ID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, id := range ids {

@@ -35,25 +35,25 @@ const (
 	groupLink = "properties.networkSecurityGroup.id"
 )
 
-// A world has the group edge with one foreign rule, and the network main with the subnets web, app,
+// A fixture has the group edge with one foreign rule, and the network main with the subnets web, app,
 // data and spare. The NIC vm0 is in web.
-type world struct {
+type fixture struct {
 	*enginetest.Rig
 	t testing.TB
 }
 
-func newWorld(t testing.TB, rig *enginetest.Rig) world {
+func newFixture(t testing.TB, rig *enginetest.Rig) fixture {
 	rig.Azure.SeedNSG(edge, balancer)
 	rig.Azure.SeedVNet(network, "web", "app", "data", "spare")
 	rig.Azure.SeedNIC(vm0, web)
-	return world{rig, t}
+	return fixture{rig, t}
 }
 
-func simulate(t *testing.T, o armsim.Options, manifest string, test func(*testing.T, world)) {
+func simulate(t *testing.T, o armsim.Options, manifest string, test func(*testing.T, fixture)) {
 	t.Helper()
 	enginetest.Run(t, sandbox.Options{Azure: o}, func(t *testing.T, rig *enginetest.Rig) {
 		rig.Manifest(manifest)
-		test(t, newWorld(t, rig))
+		test(t, newFixture(t, rig))
 	})
 }
 
@@ -80,7 +80,7 @@ func once(match func(armsim.Call) bool, do func()) func(armsim.Call) {
 	}
 }
 
-func (w world) wantRules(names ...string) {
+func (w fixture) wantRules(names ...string) {
 	w.t.Helper()
 	var got []string
 	for _, rule := range w.Azure.Rules(edge) {
@@ -91,7 +91,7 @@ func (w world) wantRules(names ...string) {
 	}
 }
 
-func (w world) wantAttached(ids ...string) {
+func (w fixture) wantAttached(ids ...string) {
 	w.t.Helper()
 	for _, id := range ids {
 		if got := w.Azure.Get(id).Text(groupLink); !strings.EqualFold(got, edge) || w.Azure.State(id) != "Succeeded" {
@@ -100,15 +100,15 @@ func (w world) wantAttached(ids ...string) {
 	}
 }
 
-func (w world) wantWrites(id string, n int) {
+func (w fixture) wantWrites(id string, n int) {
 	w.t.Helper()
 	if got := len(w.Azure.Record().Writes(id)); got != n {
 		w.t.Fatalf("%d accepted writes to %q, want %d", got, id, n)
 	}
 }
 
-// wantManners checks that slipway kept to Azure's rules, and met only the given refusals.
-func (w world) wantManners(refusals map[string]int) {
+// wantWellBehaved checks that slipway kept to Azure's rules, and met only the given refusals.
+func (w fixture) wantWellBehaved(refusals map[string]int) {
 	w.t.Helper()
 	record := w.Azure.Record()
 	if len(record.Overlaps)+len(record.Displaced)+record.EarlyCalls+record.EarlyPolls > 0 {
@@ -125,7 +125,7 @@ func (w world) wantManners(refusals map[string]int) {
 }
 
 // wantOnly deploys, and checks that the resource then differs from before in nothing but change.
-func (w world) wantOnly(id string, change func(armsim.Doc)) {
+func (w fixture) wantOnly(id string, change func(armsim.Doc)) {
 	w.t.Helper()
 	want := w.Azure.Get(id)
 	change(want)
@@ -136,7 +136,7 @@ func (w world) wantOnly(id string, change func(armsim.Doc)) {
 	}
 }
 
-func (w world) wantBackoff(out *enginetest.Session, step string, reason event.Reason, detail string) *event.Backoff {
+func (w fixture) wantBackoff(out *enginetest.Session, step string, reason event.Reason, detail string) *event.Backoff {
 	w.t.Helper()
 	for _, b := range enginetest.All[*event.Backoff](out, step) {
 		if b.Reason == reason && strings.Contains(b.Detail, detail) {
@@ -147,7 +147,7 @@ func (w world) wantBackoff(out *enginetest.Session, step string, reason event.Re
 	return nil
 }
 
-func (w world) wantText(got any, texts ...string) {
+func (w fixture) wantText(got any, texts ...string) {
 	w.t.Helper()
 	for _, text := range texts {
 		if !strings.Contains(fmt.Sprint(got), text) {
