@@ -127,13 +127,17 @@ func (c *reconciler) awaitBlocker(ctx context.Context, b *blockedError) error {
 	since := time.Now()
 	// Our own resource and its network hold a lock. Anything else is a dependency.
 	own, root, reason := b.id.Is(c.id), b.id.Is(c.id.Root()), event.ReasonDependencyBusy
-	if own || b.id.Kind == spec.KindVNet && b.state.Busy() {
+	networkBusy := b.id.Kind == spec.KindVNet && b.state.Busy()
+	if own || networkBusy {
 		reason = event.ReasonConflict
 	}
 	for attempt := 1; ; attempt++ {
 		waited := time.Since(since)
 		_, hasRunningStep := c.cloud.running.Load(b.id.Key())
-		hasRunningStep = hasRunningStep || c.batch.byID[b.id.Key()] != nil && waited < time.Second // its step may be just starting
+		inRun := c.batch.byID[b.id.Key()] != nil
+		stepMayBeStarting := inRun && waited < time.Second
+		hasRunningStep = hasRunningStep || stepMayBeStarting
+		mayYetAppear := inRun && waited <= replicationTime
 		switch {
 		case b.state == armapi.Succeeded, own && !b.state.Busy():
 			return nil
@@ -145,7 +149,7 @@ func (c *reconciler) awaitBlocker(ctx context.Context, b *blockedError) error {
 			return nil // checkDependencies decides on the next attempt, when it also knows the subnet's state
 		case b.state.Broken():
 			return failedDependency(b.Error())
-		case b.state == armapi.Missing && (c.batch.byID[b.id.Key()] == nil || waited > replicationTime):
+		case b.state == armapi.Missing && !mayYetAppear:
 			return fmt.Errorf("%s does not exist in resource group %s; create it, then retry", b.id.Label(), b.id.Group)
 		}
 		delay := min(time.Second<<min(attempt, 5), 30*time.Second)

@@ -31,7 +31,8 @@ func (c *reconciler) follow(ctx context.Context, op *armapi.Operation) (*merge.R
 			return final, err
 		}
 		if op == nil {
-			if state := live.State(); !state.Busy() && (live != nil || c.existed || time.Since(since) > replicationTime) {
+			notVisibleYet := live == nil && !c.existed && time.Since(since) <= replicationTime
+			if !live.State().Busy() && !notVisibleYet {
 				return nil, c.explainMismatch(live)
 			}
 			continue
@@ -85,7 +86,8 @@ func (c *reconciler) pollOperation(ctx context.Context, op *armapi.Operation) (o
 		over, failure, err = c.sub.Client.Poll(ctx, op)
 		return armapi.AsRetry(name, err)
 	})
-	return over || err != nil && armapi.MeaningOf(err) != armapi.Throttled, failure
+	cannotPoll := err != nil && armapi.MeaningOf(err) != armapi.Throttled
+	return over || cannotPoll, failure
 }
 
 // operationFailed handles a failed operation like a refused request, except that a fault inside Azure
@@ -97,12 +99,21 @@ func (c *reconciler) operationFailed(failure *armapi.Error) error {
 		c.sub.Writes.Throttled(failure.After)
 	}
 	switch {
-	case failure.Meaning == armapi.DependencyFailed, errors.As(err, new(*cloud.Retry)) && (failure.Meaning != armapi.Transient || !c.repairing && !c.countFailedWrite()):
+	case failure.Meaning == armapi.DependencyFailed, errors.As(err, new(*cloud.Retry)) && c.allowRetry(failure):
 		return err
 	case c.repairing:
 		return fmt.Errorf("%s was Failed, and writing it again did not repair it: %w", c.id.Label(), failure)
 	}
 	return fmt.Errorf("the write to %s ended Failed: %w", c.id.Label(), failure)
+}
+
+// allowRetry reports whether to write again after an operation's temporary failure. Outside a
+// repair, it counts a fault inside Azure towards maxFailedWrites.
+func (c *reconciler) allowRetry(failure *armapi.Error) bool {
+	if failure.Meaning != armapi.Transient {
+		return true
+	}
+	return !c.repairing && !c.countFailedWrite()
 }
 
 // recordWriteEnded journals that the operation has ended, so that a resumed run does not report its
@@ -143,7 +154,9 @@ func (c *reconciler) awaitIdle(ctx context.Context) (armapi.Doc, error) {
 	poll, since := c.startPolling(), time.Now()
 	for immediate := true; ; immediate = false {
 		live, err := poll(ctx, immediate)
-		if hidden := live == nil && !c.existed && time.Since(since) < visibilityDelay; err != nil || !live.State().Busy() && !hidden {
+		notVisibleYet := live == nil && !c.existed && time.Since(since) < visibilityDelay
+		idle := !live.State().Busy() && !notVisibleYet
+		if err != nil || idle {
 			return live, err
 		}
 	}

@@ -183,7 +183,8 @@ func (r *resource) checkSubnetPrefix(vnet armapi.Doc) error {
 func (r *resource) reviewAttachment(ctx context.Context, reader step.Reader, live, body armapi.Doc) ([]string, error) {
 	from, hadOne := merge.SecurityGroupOf(live)
 	to, hasOne := merge.SecurityGroupOf(body)
-	if !hasOne || from.Is(to) || live == nil || !hadOne && len(live.Properties().Children("ipConfigurations")) == 0 {
+	unused := !hadOne && len(live.Properties().Children("ipConfigurations")) == 0
+	if !hasOne || from.Is(to) || live == nil || unused {
 		return nil, nil
 	}
 	var before armapi.Doc

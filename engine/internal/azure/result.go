@@ -36,10 +36,13 @@ func (c *reconciler) warnOfDrift(changes []event.Change) {
 		shown[change.Path] = change.From
 	}
 	for _, change := range changes {
-		switch from, planned := shown[change.Path]; {
-		case change.From == nil && (!planned || from != nil):
+		from, planned := shown[change.Path]
+		shownAsAbsent := planned && from == nil
+		shownWithSameValue := from != nil && change.From != nil && *from == *change.From
+		switch {
+		case change.From == nil && !shownAsAbsent:
 			warn(change.Path + " had gone since the plan, and was put back")
-		case change.From != nil && (from == nil || *from != *change.From):
+		case change.From != nil && !shownWithSameValue:
 			warn(fmt.Sprintf("%s had become %s since the plan, and was overwritten", change.Path, *change.From))
 		}
 	}

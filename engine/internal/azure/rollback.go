@@ -68,7 +68,8 @@ func (r *resource) lastWrite(live armapi.Doc, chosen string) (memo, error) {
 		case m.endpoint != "" && m.endpoint != sub.Endpoint:
 		case m.undoes != "":
 			undoStarted[m.undoes] = true
-			skip[m.undoes] = skip[m.undoes] || m.sent == writeVerified && m.undoes != chosen
+			undone := m.sent == writeVerified && m.undoes != chosen
+			skip[m.undoes] = skip[m.undoes] || undone
 		case m.damaged:
 			return memo{}, fmt.Errorf("the journal's record of slipway's last write to %s is damaged; change the manifest and deploy instead", r.id.Label())
 		case m.delta.Empty(), skip[m.write], chosen != "" && m.write != chosen:

@@ -116,7 +116,8 @@ func Polls(call Call) bool { return call.Poll }
 
 func calls(method, id string) func(Call) bool {
 	return func(call Call) bool {
-		return call.Method == method && !call.Poll && (id == "" || strings.EqualFold(call.ID, id))
+		matchesID := id == "" || strings.EqualFold(call.ID, id)
+		return call.Method == method && !call.Poll && matchesID
 	}
 }
 

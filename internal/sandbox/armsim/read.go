@@ -55,8 +55,9 @@ func (c *Cloud) list(a address, self url.URL) reply {
 func (c *Cloud) inScope(a address) []*resource {
 	var found []*resource
 	for _, r := range c.resources {
+		inGroup := a.group == "" || strings.EqualFold(r.group, a.group)
 		if r.kind == a.kind && strings.EqualFold(r.subscription, a.subscription) &&
-			(a.group == "" || strings.EqualFold(r.group, a.group)) && !time.Now().Before(r.visibleAt) {
+			inGroup && !time.Now().Before(r.visibleAt) {
 			found = append(found, r)
 		}
 	}

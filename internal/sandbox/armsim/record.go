@@ -52,7 +52,8 @@ func (c *Cloud) Record() Record {
 // Writes returns the accepted writes to a resource, or to any when id is empty.
 func (r Record) Writes(id string) []Call {
 	return slices.DeleteFunc(slices.Clone(r.Calls), func(call Call) bool {
-		return !call.Accepted || id != "" && !strings.EqualFold(call.ID, id)
+		otherResource := id != "" && !strings.EqualFold(call.ID, id)
+		return !call.Accepted || otherResource
 	})
 }
 
@@ -60,7 +61,8 @@ func (r Record) Writes(id string) []Call {
 func (r Record) Refusals() map[string]int {
 	counts := map[string]int{}
 	for _, call := range r.Calls {
-		if call.Code != "" && (bucketFor(call.Method) != "reads" || !strings.HasSuffix(call.Code, "NotFound")) {
+		readOfMissing := bucketFor(call.Method) == "reads" && strings.HasSuffix(call.Code, "NotFound")
+		if call.Code != "" && !readOfMissing {
 			counts[call.Code]++
 		}
 	}

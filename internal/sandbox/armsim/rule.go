@@ -161,7 +161,9 @@ func portProblem(ranges []string, plural bool) (code, problem string) {
 		}
 		low, lowErr := strconv.ParseUint(first, 10, 16)
 		high, highErr := strconv.ParseUint(last, 10, 16)
-		if (text != "*" || plural) && (lowErr != nil || highErr != nil || low > high) {
+		wildcard := text == "*" && !plural
+		malformed := lowErr != nil || highErr != nil || low > high
+		if !wildcard && malformed {
 			return "SecurityRuleInvalidPortRange", "has the invalid port range " + text
 		}
 	}

@@ -101,16 +101,27 @@ func (c *Cloud) admit(a address, old *resource, call Call) ([]*operation, *Error
 		c.record.Overlaps = append(c.record.Overlaps, a.id)
 	}
 	style := c.options.Locks
+	inNetwork := a.kind == kindVNet || a.kind == kindSubnet
+	networkLocks := style == LockAsUsual && inNetwork
+	refusesWith409 := style == LockWith409 || networkLocks
 	switch {
 	case len(running) > 0 && style == LockWith429:
 		return nil, LockedFor(time.Until(running[0].ends))
-	case len(running) > 0 && (style == LockWith409 || style == LockAsUsual && (a.kind == kindVNet || a.kind == kindSubnet)):
+	case len(running) > 0 && refusesWith409:
 		return nil, Locked()
 	case call.IfNoneMatch == "*" && old != nil,
-		call.IfMatch != "" && (old == nil || call.IfMatch != "*" && call.IfMatch != old.root().etag):
+		call.IfMatch != "" && !matchesEtag(old, call.IfMatch):
 		return nil, staleEtag()
 	}
 	return running, nil
+}
+
+// matchesEtag reports whether r, which is nil if it does not exist, satisfies an If-Match header.
+func matchesEtag(r *resource, ifMatch string) bool {
+	if r == nil {
+		return false
+	}
+	return ifMatch == "*" || ifMatch == r.root().etag
 }
 
 func (c *Cloud) displace(by address, running []*operation) {

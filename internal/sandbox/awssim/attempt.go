@@ -192,7 +192,12 @@ func (a *attempt) enoughTasks() int {
 
 func (a *attempt) finishIfDone(now time.Time) {
 	s, d := a.service, a.service.primary()
-	if a.ended() || !a.advancing() && a.restoring == nil || a.staged() && a.stages[a.stage].name != cleanUp {
+	if a.ended() {
+		return
+	}
+	stopping := !a.advancing() && a.restoring == nil
+	stagesRemain := a.staged() && a.stages[a.stage].name != cleanUp
+	if stopping || stagesRemain {
 		return
 	}
 	own := s.count(d, now)

@@ -37,7 +37,8 @@ func listServiceDeployments(r *request, in struct {
 	for _, a := range slices.Backward(s.attempts) {
 		view, seen := r.attemptAsOf(a)
 		created := float64(a.created.UnixMilli()) / 1000
-		if seen && (len(in.Status) == 0 || slices.Contains(in.Status, view.Status)) &&
+		matchesStatus := len(in.Status) == 0 || slices.Contains(in.Status, view.Status)
+		if seen && matchesStatus &&
 			created >= valueOr(in.CreatedAt.After, created) && created <= valueOr(in.CreatedAt.Before, created) {
 			view.TargetARN = view.Target.ARN
 			briefs = append(briefs, view.attemptBrief)

@@ -119,7 +119,8 @@ func (c *Cloud) After(action string, f func(Call)) (remove func()) {
 
 func runHooks(hooks []*callHook, call Call, after bool) {
 	for _, h := range hooks {
-		if h.after == after && (h.action == "" || h.action == call.Action) {
+		matchesAction := h.action == "" || h.action == call.Action
+		if h.after == after && matchesAction {
 			h.run(call)
 		}
 	}

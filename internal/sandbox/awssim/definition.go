@@ -97,6 +97,7 @@ func (d *definition) validateFargate() error {
 	cpu, memory := units(d.CPU, "vcpu"), units(d.Memory, "gb")
 	gb, known := fargateMemory[cpu]
 	fits := known && memory >= gb[0]*1024 && memory <= gb[1]*1024 && memory%(gb[2]*1024) == 0
+	smallestSize := cpu == 256 && memory == 512
 	switch {
 	case d.NetworkMode != "awsvpc":
 		return clientError("Fargate only supports network mode 'awsvpc'.")
@@ -104,7 +105,7 @@ func (d *definition) validateFargate() error {
 		return clientError("Fargate requires that 'cpu' be defined at the task level.")
 	case memory == 0:
 		return clientError("Fargate requires that 'memory' be defined at the task level.")
-	case !fits && (cpu != 256 || memory != 512):
+	case !fits && !smallestSize:
 		return clientError("No Fargate configuration exists for given values: %d CPU, %d memory. See the Amazon ECS documentation for the valid values.", cpu, memory)
 	}
 	return nil

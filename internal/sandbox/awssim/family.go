@@ -64,8 +64,10 @@ func (f *family) revision(number int) *revision {
 
 // status is empty for a revision that did not exist at the time.
 func (f *family) status(number int, at time.Time) string {
-	switch v := f.stored[number]; {
-	case number < 1 || number > f.latest || v != nil && v.registered.After(at):
+	v := f.stored[number]
+	registeredLater := v != nil && v.registered.After(at)
+	switch {
+	case number < 1 || number > f.latest || registeredLater:
 		return ""
 	case v != nil && reached(v.deregistered, at):
 		return "INACTIVE"
@@ -233,8 +235,9 @@ func listTaskDefinitionFamilies(r *request, in definitionFilter) (out struct {
 	names := slices.DeleteFunc(sortedKeys(r.families), func(name string) bool {
 		f := r.families[name]
 		active := f.newestActive(r.asOf) > 0
-		return !strings.HasPrefix(name, in.FamilyPrefix) || f.status(1, r.asOf) == "" ||
-			in.Status == "ACTIVE" && !active || in.Status == "INACTIVE" && active
+		unwantedInactive := in.Status == "ACTIVE" && !active
+		unwantedActive := in.Status == "INACTIVE" && active
+		return !strings.HasPrefix(name, in.FamilyPrefix) || f.status(1, r.asOf) == "" || unwantedInactive || unwantedActive
 	})
 	out.Families, out.NextToken, err = page(r, in.paging, 100, names, itself)
 	return out, err

@@ -101,7 +101,9 @@ func (a *attempt) enterStage(now time.Time, index int) {
 // openHook returns the unanswered hook that is due first, or nil.
 func (a *attempt) openHook() (first *hookRun) {
 	for _, h := range a.hooks {
-		if (h.status == inProgress || h.status == awaitingAction) && a.advancing() && (first == nil || h.due.Before(first.due)) {
+		unanswered := h.status == inProgress || h.status == awaitingAction
+		earliest := first == nil || h.due.Before(first.due)
+		if unanswered && a.advancing() && earliest {
 			first = h
 		}
 	}
@@ -121,7 +123,8 @@ func (a *attempt) moveStage(now time.Time) (moved bool) {
 		return true
 	}
 	name := a.stages[a.stage].name
-	if name == cleanUp || a.stageEnds.After(now) || name == scaleUp && a.service.count(a.target, now).healthy < a.service.desired {
+	stillScalingUp := name == scaleUp && a.service.count(a.target, now).healthy < a.service.desired
+	if name == cleanUp || a.stageEnds.After(now) || stillScalingUp {
 		return false
 	}
 	a.enterStage(now, a.stage+1)

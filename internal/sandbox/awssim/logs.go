@@ -93,7 +93,8 @@ func (s logStream) length(at time.Time) int {
 	}
 	script := s.script()
 	n := sort.Search(len(script), func(i int) bool { return script[i].at.After(at) })
-	if n == len(script) && t.run == nil && s.container == t.failingContainer && (n == 0 || script[n-1].at.Equal(t.running)) {
+	onlyStartupLines := n == 0 || script[n-1].at.Equal(t.running)
+	if n == len(script) && t.run == nil && s.container == t.failingContainer && onlyStartupLines {
 		n += int(at.Sub(t.running) / heartbeat)
 	}
 	return n
@@ -193,7 +194,8 @@ func getLogEvents(r *request, in logRequest) (out struct {
 		}
 	}
 	limit := valueOr(in.Limit, maxLogPage)
-	if r.emptyPage || in.StartFromHead && in.NextToken == "" && in.StartTime == nil {
+	firstPageFromHead := in.StartFromHead && in.NextToken == "" && in.StartTime == nil
+	if r.emptyPage || firstPageFromHead {
 		limit = 0
 		empties++
 	}
@@ -230,7 +232,8 @@ func filterLogEvents(r *request, in logRequest) (out struct {
 	}
 	var events []logEvent
 	for name, stream := range streams {
-		if !strings.HasPrefix(name, in.LogStreamNamePrefix) || len(in.LogStreamNames) > 0 && !slices.Contains(in.LogStreamNames, name) {
+		notNamed := len(in.LogStreamNames) > 0 && !slices.Contains(in.LogStreamNames, name)
+		if !strings.HasPrefix(name, in.LogStreamNamePrefix) || notNamed {
 			continue
 		}
 		for i, to := stream.window(in, r.asOf); i < to; i++ {

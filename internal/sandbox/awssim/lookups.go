@@ -143,7 +143,8 @@ func describeScalableTargets(r *request, in struct {
 	if len(in.ResourceIDs) > most {
 		return out, refuse("ValidationException", "Value at 'resourceIds' failed to satisfy constraint: Member must have length less than or equal to %d", most)
 	}
-	if in.ServiceNamespace != "ecs" || in.ScalableDimension != "" && in.ScalableDimension != dimension {
+	otherDimension := in.ScalableDimension != "" && in.ScalableDimension != dimension
+	if in.ServiceNamespace != "ecs" || otherDimension {
 		return out, nil
 	}
 	var services []*service

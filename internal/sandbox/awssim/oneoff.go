@@ -141,7 +141,8 @@ func (first *run) repeat(r *request) (out tasksReply, err error) {
 func (c *cluster) forgetOneOffs(now time.Time) {
 	c.oneOffs = slices.DeleteFunc(c.oneOffs, func(t *task) bool {
 		gone := t.forgotten(now)
-		if (gone || now.Sub(t.created) >= 24*time.Hour) && c.runs[t.run.ClientToken] == t.run {
+		tokenExpired := gone || now.Sub(t.created) >= 24*time.Hour
+		if tokenExpired && c.runs[t.run.ClientToken] == t.run {
 			delete(c.runs, t.run.ClientToken)
 		}
 		if gone {

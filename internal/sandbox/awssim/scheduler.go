@@ -186,7 +186,8 @@ func (s *service) pruneDeployments(now time.Time) {
 	primary, a := s.primary(), s.latest()
 	s.deployments = slices.DeleteFunc(s.deployments, func(d *deployment) bool {
 		// While an attempt is open, the deployments that it concerns stay listed without tasks.
-		concerned := !a.ended() && (d == a.target || d == s.lastCompleted)
+		targetOrFallback := d == a.target || d == s.lastCompleted
+		concerned := !a.ended() && targetOrFallback
 		return d != primary && !concerned && s.count(d, now).total == 0
 	})
 	all := s.count(nil, now)
@@ -201,7 +202,8 @@ func (s *service) pruneDeployments(now time.Time) {
 func (s *service) nextWake(now time.Time) (wake time.Time) {
 	consider := func(moments ...time.Time) {
 		for _, moment := range moments {
-			if moment.After(now) && (wake.IsZero() || moment.Before(wake)) {
+			earliest := wake.IsZero() || moment.Before(wake)
+			if moment.After(now) && earliest {
 				wake = moment
 			}
 		}

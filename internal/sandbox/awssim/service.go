@@ -193,7 +193,8 @@ func (s *service) count(d *deployment, now time.Time) (c taskCounts) {
 		c.wanted += oneIf(wanted)
 		c.healthy += oneIf(wanted && reached(t.healthy, now))
 		c.pending += oneIf(wanted && !ran)
-		c.running += oneIf(ran && (wanted || !t.failed))
+		wantedOrDraining := wanted || !t.failed
+		c.running += oneIf(ran && wantedOrDraining)
 	}
 	return c
 }

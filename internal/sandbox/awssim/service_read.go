@@ -154,7 +154,8 @@ type snapshot struct {
 // changes.
 func (s *service) takeSnapshot(now time.Time) {
 	retention := s.cloud().maxStaleness
-	if retention == 0 || s.seeding != nil || len(s.snapshots) > 0 && s.snapshots[len(s.snapshots)-1].until.Equal(now) {
+	alreadyTaken := len(s.snapshots) > 0 && s.snapshots[len(s.snapshots)-1].until.Equal(now)
+	if retention == 0 || s.seeding != nil || alreadyTaken {
 		return
 	}
 	s.snapshots = slices.DeleteFunc(s.snapshots, func(old snapshot) bool { return now.Sub(old.until) > retention })
@@ -221,8 +222,9 @@ func listServices(r *request, in struct {
 		return out, err
 	}
 	services := slices.DeleteFunc(slices.Clone(c.services), func(s *service) bool {
-		return s.created.After(r.asOf) || reached(s.deleted, r.asOf) ||
-			in.LaunchType != "" && in.LaunchType != s.launchType || in.SchedulingStrategy != "" && in.SchedulingStrategy != s.scheduling()
+		otherLaunchType := in.LaunchType != "" && in.LaunchType != s.launchType
+		otherStrategy := in.SchedulingStrategy != "" && in.SchedulingStrategy != s.scheduling()
+		return s.created.After(r.asOf) || reached(s.deleted, r.asOf) || otherLaunchType || otherStrategy
 	})
 	services, out.NextToken, err = page(r, in.paging, 10, services, func(s *service) string { return s.name })
 	for _, s := range services {

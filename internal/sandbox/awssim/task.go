@@ -104,8 +104,9 @@ func (t *task) forget() {
 // scheduleRun sets the timeline of a task that starts successfully.
 func (t *task) scheduleRun(timing Timing) {
 	t.running, t.healthy = t.created.Add(timing.start()), t.created.Add(timing.ready())
+	firstLaunch := t.deployment == nil || t.deployment.launched == 0
 	switch {
-	case t.fate.Kind == SpotInterrupted && (t.deployment == nil || t.deployment.launched == 0):
+	case t.fate.Kind == SpotInterrupted && firstLaunch:
 		t.stop(t.running.Add(timing.drain()/2), timing.drain()/2, spotInterruption)
 	case t.fate.Kind == DiesLater:
 		t.stop(t.healthy.Add(cmp.Or(t.fate.After, 30*time.Second)), 0, exited(cmp.Or(t.fate.ExitCode, 1)))
@@ -178,10 +179,11 @@ func (r *Region) targetGroup(name string) string {
 }
 
 func (t *task) status(at time.Time) string {
+	skipsDraining := t.failed || t.run != nil
 	switch {
 	case reached(t.stopped, at):
 		return "STOPPED"
-	case reached(t.stopping, at) && !t.running.IsZero() && (t.failed || t.run != nil):
+	case reached(t.stopping, at) && !t.running.IsZero() && skipsDraining:
 		return "DEPROVISIONING"
 	case reached(t.stopping, at) && !t.running.IsZero():
 		return "DEACTIVATING"

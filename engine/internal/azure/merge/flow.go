@@ -83,7 +83,8 @@ type flow struct {
 }
 
 func (f flow) covers(g flow) bool {
-	return (f.protocol == "*" || f.protocol == g.protocol) &&
+	coversProtocol := f.protocol == "*" || f.protocol == g.protocol
+	return coversProtocol &&
 		coversAll(f.ports, g.ports, ports.covers) && coversAll(f.sourcePorts, g.sourcePorts, ports.covers) &&
 		coversAll(f.destinations, g.destinations, address.covers) && coversAll(f.sources, g.sources, address.covers)
 }
@@ -103,7 +104,8 @@ func (f flow) intersect(g flow) (flow, bool) {
 	if f.protocol == "*" {
 		both.protocol = g.protocol
 	}
-	if g.protocol != "*" && g.protocol != both.protocol || both.ports == nil || both.sourcePorts == nil {
+	protocolsDiffer := g.protocol != "*" && g.protocol != both.protocol
+	if protocolsDiffer || both.ports == nil || both.sourcePorts == nil {
 		return flow{}, false
 	}
 	both.sources, both.destinations = commonAddresses(f.sources, g.sources), commonAddresses(f.destinations, g.destinations)

@@ -92,7 +92,12 @@ func tag(resource armapi.Doc, name string) (spelling string, value *string) {
 	return name, nil
 }
 
-func sameTag(a, b *string) bool { return a == b || a != nil && b != nil && *a == *b }
+func sameTag(a, b *string) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return *a == *b
+}
 
 // setTag removes the tag if want is nil.
 func (r *Result) setTag(name string, want *string) {

@@ -164,7 +164,8 @@ func NIC(tags map[string]string, location string, links Links) Goal {
 			if r.setLink(path, settings, "subnet", links.Subnet) && !strings.EqualFold(settings.Text("privateIPAllocationMethod"), "Static") {
 				delete(settings, "privateIPAddress") // it belongs to the old subnet
 			}
-			hasIP = hasIP || links.PublicIP != nil && strings.EqualFold(settings.Child(keyPublicIP).Text("id"), links.PublicIP.String())
+			configHasIP := links.PublicIP != nil && strings.EqualFold(settings.Child(keyPublicIP).Text("id"), links.PublicIP.String())
+			hasIP = hasIP || configHasIP
 		}
 		if !hasIP {
 			r.setLink("public_ip", primary.Properties(), keyPublicIP, links.PublicIP)

@@ -63,8 +63,9 @@ func ReviewGroup(want *spec.NSG, live armapi.Doc, r *Result) (warnings, notes []
 func shadowed(filters []filter, ours map[string]bool) (warnings []string) {
 	for i, late := range filters {
 		lateIsOurs := ours[fold(late.Name)]
+		eitherIsOurs := func(early filter) bool { return lateIsOurs || ours[fold(early.Name)] }
 		for _, early := range filters[:i] {
-			if early.covers(late.flow) && strings.EqualFold(early.Direction, late.Direction) && (lateIsOurs || ours[fold(early.Name)]) {
+			if early.covers(late.flow) && strings.EqualFold(early.Direction, late.Direction) && eitherIsOurs(early) {
 				warnings = append(warnings, fmt.Sprintf("rule %s can never match: %s (%s at priority %d) covers all its traffic",
 					withOwner(late.Name), early.Name, fold(early.Access), early.Priority))
 				break
@@ -108,7 +109,8 @@ func closed(before, after firewall) (warnings []string) {
 	c := comparison{before: before, after: after, edges: portEdges(after)}
 	for i, allow := range before {
 		for j, deny := range after {
-			if !allow.allows() || deny.allows() || allowStays[i] && denyStays[j] {
+			bothUnchanged := allowStays[i] && denyStays[j]
+			if !allow.allows() || deny.allows() || bothUnchanged {
 				continue
 			}
 			both, overlap := allow.intersect(deny.flow)

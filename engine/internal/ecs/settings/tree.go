@@ -46,7 +46,9 @@ func satisfied(key string, want, live any) bool {
 	if key == "field" { // ECS answers a strategy's "memory" with "MEMORY"
 		return strings.EqualFold(fields.Text(want), fields.Text(live))
 	}
-	return want == live || live == nil && (want == "" || want == false)
+	wantsZero := want == "" || want == false
+	omittedZero := live == nil && wantsZero
+	return want == live || omittedZero
 }
 
 func listSatisfied(key string, want, live []any) bool {
@@ -56,7 +58,8 @@ func listSatisfied(key string, want, live []any) bool {
 	left := slices.Clone(live)
 	for _, item := range want {
 		i := slices.IndexFunc(left, func(candidate any) bool { return satisfied(key, item, candidate) })
-		if i < 0 || i > 0 && key == orderedList {
+		outOfOrder := i > 0 && key == orderedList
+		if i < 0 || outOfOrder {
 			return false
 		}
 		left = slices.Delete(left, i, i+1)

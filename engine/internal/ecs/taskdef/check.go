@@ -91,8 +91,9 @@ func (d *Definition) fargateSizeWarning() []string {
 	const gb = 1024
 	cpu, memory := units(aws.ToString(d.Request.Cpu), "vcpu"), units(aws.ToString(d.Request.Memory), "gb")
 	size, known := fargateMemory[cpu]
+	smallestSize := cpu == 256 && memory == gb/2
 	switch {
-	case cpu == 0 || memory == 0 || cpu == 256 && memory == gb/2:
+	case cpu == 0 || memory == 0 || smallestSize:
 		return nil
 	case !known:
 		return []string{fmt.Sprintf("cpu %d is not a Fargate size that slipway knows: ECS may refuse it", cpu)}
@@ -125,7 +126,8 @@ func (d *Definition) CheckTargets(balancers []types.LoadBalancer) error {
 func coversPort(m types.PortMapping, port int32) bool {
 	var low, high int32
 	_, _ = fmt.Sscanf(aws.ToString(m.ContainerPortRange), "%d-%d", &low, &high) // no range leaves both 0
-	return aws.ToInt32(m.ContainerPort) == port || low <= port && port <= high
+	inRange := low <= port && port <= high
+	return aws.ToInt32(m.ContainerPort) == port || inRange
 }
 
 var movingTags = []string{"latest", "main", "master", "develop", "dev", "stable", "edge", "nightly", "prod", "production", "staging"}

@@ -100,9 +100,10 @@ func dropEmpty(value any) {
 	switch v := value.(type) {
 	case ecsdoc.Object:
 		for key, member := range v {
+			falseByDefault := member == false && key != "essential"
 			if object, ok := member.(ecsdoc.Object); ok && freeForm[key] {
 				v[key] = fields.Named(object)
-			} else if member == "" || member == false && key != "essential" {
+			} else if member == "" || falseByDefault {
 				delete(v, key)
 			} else {
 				dropEmpty(member)

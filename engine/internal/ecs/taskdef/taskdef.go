@@ -63,7 +63,8 @@ func (d *Definition) Content() Digest { return d.content }
 
 // MetBy reports whether other can stand in for d. A definition without tags accepts any.
 func (d *Definition) MetBy(other *Definition) bool {
-	return d.content == other.content && (len(d.Request.Tags) == 0 || d.tags == other.tags)
+	tagsMatch := len(d.Request.Tags) == 0 || d.tags == other.tags
+	return d.content == other.content && tagsMatch
 }
 
 // Family returns the family's name.
