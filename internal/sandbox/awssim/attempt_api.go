@@ -37,7 +37,8 @@ func listServiceDeployments(r *request, in struct {
 	for _, a := range slices.Backward(s.attempts) {
 		view, seen := r.attemptAsOf(a)
 		created := float64(a.created.UnixMilli()) / 1000
-		if seen && (len(in.Status) == 0 || slices.Contains(in.Status, view.Status)) &&
+		matchesStatus := len(in.Status) == 0 || slices.Contains(in.Status, view.Status)
+		if seen && matchesStatus &&
 			created >= valueOr(in.CreatedAt.After, created) && created <= valueOr(in.CreatedAt.Before, created) {
 			view.TargetARN = view.Target.ARN
 			briefs = append(briefs, view.attemptBrief)
@@ -102,7 +103,7 @@ type serviceRevisionView struct {
 	TaskDefinition string           `json:"taskDefinition"`
 	LaunchType     string           `json:"launchType,omitempty"`
 	Images         []containerImage `json:"containerImages"`
-	CreatedAt      stamp            `json:"createdAt"`
+	CreatedAt      epochTime        `json:"createdAt"`
 }
 
 type containerImage struct {
@@ -142,7 +143,7 @@ func describeServiceRevisions(r *request, in struct{ ServiceRevisionArns []strin
 		}
 		view := serviceRevisionView{
 			revisionSettings: d.settings, ARN: arn, ServiceARN: s.arn(), ClusterARN: s.cluster.arn(),
-			TaskDefinition: d.revision.arn(), LaunchType: s.launchType, CreatedAt: stamp(d.created),
+			TaskDefinition: d.revision.arn(), LaunchType: s.launchType, CreatedAt: epochTime(d.created),
 		}
 		for _, c := range d.revision.ContainerDefinitions {
 			view.Images = append(view.Images, containerImage{c.Name, c.Image, d.digests[c.Image]})

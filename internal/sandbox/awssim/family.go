@@ -64,8 +64,10 @@ func (f *family) revision(number int) *revision {
 
 // status is empty for a revision that did not exist at the time.
 func (f *family) status(number int, at time.Time) string {
-	switch v := f.stored[number]; {
-	case number < 1 || number > f.latest || v != nil && v.registered.After(at):
+	v := f.stored[number]
+	registeredLater := v != nil && v.registered.After(at)
+	switch {
+	case number < 1 || number > f.latest || registeredLater:
 		return ""
 	case v != nil && reached(v.deregistered, at):
 		return "INACTIVE"
@@ -143,7 +145,7 @@ func (v *revision) reply(at time.Time, tags []tag) definitionReply {
 	doc.set("taskDefinitionArn", v.arn())
 	doc.set("revision", v.number)
 	doc.set("status", v.family.status(v.number, at))
-	doc.set("registeredAt", stamp(v.registered))
+	doc.set("registeredAt", epochTime(v.registered))
 	doc.set("registeredBy", v.registeredBy)
 	doc.set("requiresAttributes", []map[string]string{{"name": "com.amazonaws.ecs.capability.docker-remote-api.1.18"}})
 	doc.set("compatibilities", []string{"EC2"})
@@ -151,7 +153,7 @@ func (v *revision) reply(at time.Time, tags []tag) definitionReply {
 		doc.set("compatibilities", []string{"EC2", "FARGATE"})
 	}
 	if reached(v.deregistered, at) {
-		doc.set("deregisteredAt", stamp(v.deregistered))
+		doc.set("deregisteredAt", epochTime(v.deregistered))
 	}
 	return definitionReply{doc, tags}
 }
@@ -233,8 +235,9 @@ func listTaskDefinitionFamilies(r *request, in definitionFilter) (out struct {
 	names := slices.DeleteFunc(sortedKeys(r.families), func(name string) bool {
 		f := r.families[name]
 		active := f.newestActive(r.asOf) > 0
-		return !strings.HasPrefix(name, in.FamilyPrefix) || f.status(1, r.asOf) == "" ||
-			in.Status == "ACTIVE" && !active || in.Status == "INACTIVE" && active
+		unwantedInactive := in.Status == "ACTIVE" && !active
+		unwantedActive := in.Status == "INACTIVE" && active
+		return !strings.HasPrefix(name, in.FamilyPrefix) || f.status(1, r.asOf) == "" || unwantedInactive || unwantedActive
 	})
 	out.Families, out.NextToken, err = page(r, in.paging, 100, names, itself)
 	return out, err

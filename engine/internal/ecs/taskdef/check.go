@@ -38,7 +38,8 @@ func (d *Definition) Check(fargate bool) (warnings []string, err error) {
 	return warnings, errors.Join(faults...)
 }
 
-// containerFaults returns what a container needs of the definition around it, and does not get.
+// containerFaults returns a fault for each setting that a container needs from the task definition
+// and does not get.
 func (d *Definition) containerFaults(c *types.ContainerDefinition) (faults []error) {
 	r, name := d.Request, aws.ToString(c.Name)
 	if len(c.Secrets) > 0 && aws.ToString(r.ExecutionRoleArn) == "" {
@@ -90,8 +91,9 @@ func (d *Definition) fargateSizeWarning() []string {
 	const gb = 1024
 	cpu, memory := units(aws.ToString(d.Request.Cpu), "vcpu"), units(aws.ToString(d.Request.Memory), "gb")
 	size, known := fargateMemory[cpu]
+	smallestSize := cpu == 256 && memory == gb/2
 	switch {
-	case cpu == 0 || memory == 0 || cpu == 256 && memory == gb/2:
+	case cpu == 0 || memory == 0 || smallestSize:
 		return nil
 	case !known:
 		return []string{fmt.Sprintf("cpu %d is not a Fargate size that slipway knows: ECS may refuse it", cpu)}
@@ -124,12 +126,14 @@ func (d *Definition) CheckTargets(balancers []types.LoadBalancer) error {
 func coversPort(m types.PortMapping, port int32) bool {
 	var low, high int32
 	_, _ = fmt.Sscanf(aws.ToString(m.ContainerPortRange), "%d-%d", &low, &high) // no range leaves both 0
-	return aws.ToInt32(m.ContainerPort) == port || low <= port && port <= high
+	inRange := low <= port && port <= high
+	return aws.ToInt32(m.ContainerPort) == port || inRange
 }
 
 var movingTags = []string{"latest", "main", "master", "develop", "dev", "stable", "edge", "nightly", "prod", "production", "staging"}
 
-// MovingImages returns the images whose tag is of the kind that is pushed again and again.
+// MovingImages returns the images whose tag, such as latest, is usually moved from one build to the
+// next.
 func (d *Definition) MovingImages() []string {
 	var images []string
 	for _, c := range d.Request.ContainerDefinitions {

@@ -63,7 +63,8 @@ func (d *Definition) Content() Digest { return d.content }
 
 // MetBy reports whether other can stand in for d. A definition without tags accepts any.
 func (d *Definition) MetBy(other *Definition) bool {
-	return d.content == other.content && (len(d.Request.Tags) == 0 || d.tags == other.tags)
+	tagsMatch := len(d.Request.Tags) == 0 || d.tags == other.tags
+	return d.content == other.content && tagsMatch
 }
 
 // Family returns the family's name.
@@ -159,7 +160,7 @@ func containerNames(containers []types.ContainerDefinition) []string {
 	return names
 }
 
-// Essential reports whether a container's end is its task's.
+// Essential reports whether the task stops when this container does.
 func Essential(container *types.ContainerDefinition) bool {
 	return container.Essential == nil || *container.Essential
 }
