@@ -1,0 +1,113 @@
+package ecs_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/engine"
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/test/enginetest"
+)
+
+// wantImage checks the image of the revision that web is set to run.
+func (r rig) wantImage(tag string) {
+	r.t.Helper()
+	equal(r.t, "the service's image", r.AWS.Revision(r.truth().Revision).Containers[0].Image, "example/web:"+tag)
+}
+
+func retryAndConfirm(out *enginetest.Session) *enginetest.Session {
+	out.Do(event.Retry{Step: web})
+	enginetest.Await[*event.ConfirmationNeeded](out, web)
+	out.Do(event.Confirm{Step: web})
+	return settled(out)
+}
+
+// The operator takes the hotfix into the files, so the retry changes only the count.
+func TestUndoingARetryThatOnlyScaledKeepsAHotfix(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.image("hang")
+		out := r.console(engine.Request{})
+		out.AwaitPhase(web, event.PhaseRollingOut)
+		r.AWS.DeployImage("prod", "web", "example/web:hotfix")
+		settled(out).Want(web, event.Superseded)
+		time.Sleep(time.Minute)
+
+		r.image("hotfix", "desired_count: 4")
+		r.want(retryAndConfirm(out), event.Succeeded, "web:3")
+		out.Do(event.RollBack{Step: web})
+		settled(out).Detach()
+		r.wantImage("hotfix")
+		equal(t, "the count", r.truth().Desired, 2)
+	})
+}
+
+// The retry has nothing to write, and only bakes the hotfix, which is too young to have passed.
+func TestAbortingTheBakeOfAHotfixKeepsIt(t *testing.T) {
+	scene(t, plain, func(_ *testing.T, r rig) {
+		r.image("dies", "bake: 5m")
+		out := settled(r.console(engine.Request{}))
+		out.Want(web, event.Failed)
+		r.AWS.DeployImage("prod", "web", "example/web:hotfix")
+		time.Sleep(time.Minute)
+
+		r.image("hotfix", "bake: 5m")
+		out.Do(event.Retry{Step: web})
+		out.AwaitPhase(web, event.PhaseBaking)
+		out.Do(event.Abort{Step: web})
+		settled(out).Detach()
+		r.wantImage("hotfix")
+	})
+}
+
+// The first try changed the count. The second changed only the image, over a hotfix with its own count.
+func TestUndoingARetryReturnsToAHotfixWithItsOwnCount(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.image("hang", "desired_count: 3")
+		out := r.console(engine.Request{})
+		out.AwaitPhase(web, event.PhaseRollingOut)
+		r.AWS.DeployImage("prod", "web", "example/web:hotfix")
+		r.AWS.Scale("prod", "web", 10)
+		settled(out).Want(web, event.Superseded)
+		time.Sleep(time.Minute)
+
+		r.image("v4")
+		r.want(retryAndConfirm(out), event.Succeeded, "web:4")
+		out.Do(event.RollBack{Step: web})
+		settled(out).Detach()
+		r.wantImage("hotfix")
+		equal(t, "the count", r.truth().Desired, 10)
+	})
+}
+
+func TestAResumedChangeOfTheCountDeploysNothingOverAHotfix(t *testing.T) {
+	scene(t, plain, func(_ *testing.T, r rig) {
+		r.image("v1", "desired_count: 4")
+		resume := r.interrupt(engine.Request{}, "UpdateService", true)
+		r.AWS.DeployImage("prod", "web", "example/web:hotfix")
+		time.Sleep(time.Minute)
+		r.Run(resume)
+		r.wantImage("hotfix")
+	})
+}
+
+func TestAResumeAfterTheTagsDeploysNothingOverAHotfix(t *testing.T) {
+	scene(t, plain, func(_ *testing.T, r rig) {
+		r.image("v2", "service_definition: {tags: [{key: release, value: v2}]}")
+		resume := r.interrupt(engine.Request{}, "TagResource", true)
+		r.AWS.DeployImage("prod", "web", "example/web:hotfix")
+		time.Sleep(time.Minute)
+		r.Run(resume)
+		r.wantImage("hotfix")
+	})
+}
+
+func TestAChangeOfTheCountDoesNotSucceedOnSomebodyElsesRevision(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.image("v1", "desired_count: 4")
+		r.onceAfter("UpdateService", func() { r.AWS.DeployImage("prod", "web", "example/web:hotfix") })
+		got := enginetest.Last[*event.StepFinished](r.Deploy(), web).Verdict
+		if truth := r.truth(); got.OK() && truth.Serving != "web:1" {
+			t.Errorf("%s, though the files ask for web:1 and %s serves", got, truth.Serving)
+		}
+	})
+}
