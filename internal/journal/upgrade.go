@@ -49,8 +49,10 @@ func upgradeRestore(values map[string]string, previous *Memo) {
 		return
 	}
 	values["ends"] = cmp.Or(values["ends"], string(event.RolledBack))
-	if values["write"] != "settings" {
-		values["back_deployed"] = cmp.Or(values["back_deployed"], values["back"], "unknown")
-		values["back"] = values["revision"]
+	if values["write"] == "settings" {
+		values["back"], values["back_deployed"] = "", "" // the revision was back already
+		return
 	}
+	values["back_deployed"] = cmp.Or(values["back_deployed"], values["back"], "unknown")
+	values["back"] = values["revision"]
 }

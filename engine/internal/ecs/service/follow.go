@@ -81,7 +81,10 @@ func (f *follower) mustFailFast(by interrupts) bool {
 func (f *follower) observe(ctx context.Context, by interrupts) error {
 	m := f.monitor
 	done := func() (bool, error) {
-		err := f.hook.advance(ctx, f.try, f.tracker)
+		var err error
+		if by.abort.Err() == nil && !f.display.stopping {
+			err = f.hook.advance(ctx, f.try, f.tracker)
+		}
 		m.wake = f.hook.approval
 		f.display.show(f.tracker, &f.hook, f.canRollBack)
 		f.recordMatters.Store(f.tracker.Staged() || f.tracker.CannotSucceed() || f.tracker.Position() != rollout.IsPrimary)

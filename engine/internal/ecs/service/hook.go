@@ -11,7 +11,6 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
-	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud"
 )
 
@@ -34,7 +33,7 @@ func (h *hook) waiting(tracker *rollout.Tracker) *types.DeploymentLifecycleHookD
 // advance asks for the approval of a new hook, and passes one that has it.
 func (h *hook) advance(ctx context.Context, t *try, tracker *rollout.Tracker) error {
 	current := h.waiting(tracker)
-	if current == nil || step.Aborted(t.env) {
+	if current == nil {
 		h.id, h.approval = "", nil
 		return nil
 	}

@@ -29,19 +29,21 @@ type settingsWait struct {
 	sent, earlier settings.Settings
 	// before is the service before the write, and reply after it.
 	before, reply *types.Service
-	began         time.Time
+	// revision is the ARN that the service must stay on, or empty if any will do.
+	revision string
+	began    time.Time
 
 	// current is the latest read that shows the settings, or nil.
 	current *types.Service
 	shown   event.Rollout
 }
 
-func (t *try) awaitSettings(sent, earlier settings.Settings, before, reply *types.Service) *settingsWait {
+func (t *try) awaitSettings(sent, earlier settings.Settings, before, reply *types.Service, revision string) *settingsWait {
 	m := t.newMonitor(trackCurrent(reply), rollout.MarkOf(reply).At)
 	m.reporter.skipEvents(before)
 	// The deployment may be weeks old. Its last event dates the write better, and by ECS's clock.
 	m.inspectFrom(m.reporter.since)
-	return &settingsWait{try: t, monitor: m, sent: sent, earlier: earlier, before: before, reply: reply, began: time.Now()}
+	return &settingsWait{try: t, monitor: m, sent: sent, earlier: earlier, before: before, reply: reply, revision: revision, began: time.Now()}
 }
 
 func (w *settingsWait) scales() bool { return w.sent[settings.Count] != nil }
@@ -73,6 +75,9 @@ func (w *settingsWait) await(ctx context.Context, by interrupts) outcome {
 		result.cause = diagnose.Sentences(result.cause, m.reporter.cause(), "ECS keeps trying")
 	}
 	result.live, result.unchangedSince = cmp.Or(result.live, last), rollout.MarkOf(w.before).At
+	if w.revision != "" {
+		result.revision, result.monitor = w.revision, m
+	}
 	return result
 }
 

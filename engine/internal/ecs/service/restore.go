@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
@@ -35,7 +36,7 @@ func (t *try) restore(ctx context.Context, end ending) ending {
 	t.env.Remember(step.Memo{memoStopped: string(end.restoring)})
 	back := t.wayBack()
 	r := &restorer{try: t, back: back, as: end.restoring, settings: back.Settings, tags: back.Tags, guard: &guard{scope: t.scope, reader: t.env}}
-	if m := end.change.monitor; m != nil {
+	if m := end.change.monitor; m != nil && m.tracker.Deployment.ID == back.Last.ID {
 		r.guard.tracker = m.tracker // which knows the most about which reads are stale
 	} else if back.Last.ID != "" || back.Last.Before.Primary != "" {
 		r.guard.tracker = rollout.Follow(back.Last, back.Revision)
@@ -108,13 +109,14 @@ func (r *restorer) findInterrupted(ctx context.Context) (operation, error) {
 	switch {
 	case err != nil:
 		return nil, scope.AfterWrite(ctx, err)
+	case !rollout.Active(reply.Service):
+		return nil, deleted(reply.Service)
 	case reply.Superseded:
 		return nil, superseded(reply.Service)
 	case !reply.Started:
 		r.guard.tracker = trackCurrent(reply.Service)
 		return nil, nil
 	}
-	r.guard.tracker, r.guard.live = nil, reply.Service
 	return r.follow(reply.Deployment, reply.Service), nil
 }
 
@@ -138,14 +140,14 @@ func (r *restorer) start(ctx context.Context) (operation, error) {
 	live := u.service()
 	switch {
 	case u.reply.Started:
-		r.guard.tracker = nil // what is primary now is our own
+		r.guard.live, r.guard.readAt = live, time.Now() // a reply is as good as a read
 		return r.follow(u.reply.Deployment, live), nil
 	case goal.Revision != "" && !rollout.Settled(live):
 		return r.follow(rollout.Current(live), live), nil
 	case u.applied:
-		return onRevision{t.awaitSettings(u.request.Changed, u.request.Inverse, u.before, live), goal.Revision}, nil
+		return t.awaitSettings(u.request.Changed, u.request.Inverse, u.before, live, goal.Revision), nil
 	}
-	return outcome{kind: verdict.NotNeeded, revision: goal.Revision, live: live}, nil
+	return t.asWanted(r.guard, goal.Revision), nil
 }
 
 func (r *restorer) impossible() blocked {
@@ -214,7 +216,7 @@ func (r *restorer) follow(deployment rollout.Deployment, live *types.Service) *f
 	t := r.try
 	t.env.Remember(withKeys(r.back.WithLast(deployment).Memo(), step.Memo{memoWrite: writeDeploy, memoEnds: string(r.as)}))
 	f := t.follow(rollout.Follow(deployment, rollout.LastGood(live, deployment.ID)), live)
-	f.display.restoring = true
+	f.display.restoring, r.guard.tracker = true, f.tracker
 	return f
 }
 
@@ -232,18 +234,4 @@ func (r *restorer) sendTags(ctx context.Context) error {
 	r.tagger = tagger{try: r.try, arn: r.guard.live.ServiceArn, tags: r.tags}
 	r.tags = nil
 	return r.tagger.write(ctx, check)
-}
-
-// onRevision is a wait for settings, on a service that must also stay on a revision unless that is empty.
-type onRevision struct {
-	wait     *settingsWait
-	revision string
-}
-
-func (o onRevision) await(ctx context.Context, by interrupts) outcome {
-	result := o.wait.await(ctx, by)
-	if o.revision != "" {
-		result.revision, result.monitor = o.revision, o.wait.monitor
-	}
-	return result
 }

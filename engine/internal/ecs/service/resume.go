@@ -33,10 +33,15 @@ func (st *Step) planResume(ctx context.Context, r step.Reader, s *scope.Scope, l
 	followsOwn := isDeployment(earlier[memoWrite]) && earlier[memoEnds] == ""
 	goingBack := outcome{interrupt: stopped, live: withoutEvents(live), cause: "it was being put back when the run was interrupted"}
 	if !followsOwn {
-		if stopped == "" {
-			return plan, false, nil
+		// A count can be set on any revision, so only scale does not mind who has deployed since.
+		wroteInPlace := earlier[memoWrite] != "" && s.Job.Verb != event.VerbScale
+		switch {
+		case stopped != "":
+			return endWith("finish putting the service back", goingBack)
+		case wroteInPlace && replacedSince(wayback.FromMemo(earlier), live):
+			return endWith("report how the earlier try ended", superseded(live).outcome)
 		}
-		return endWith("finish putting the service back", goingBack)
+		return plan, false, nil
 	}
 	reply, err := findWritten(ctx, r, s, earlier)
 	switch {
@@ -77,7 +82,12 @@ func (t *try) rejoin(ctx context.Context, deployment rollout.Deployment, stopped
 	if err != nil {
 		return outcome{err: scope.AfterWrite(ctx, err)}
 	}
-	f := t.follow(rollout.Follow(deployment, back.Revision), live)
+	// ECS rolls back to the way back's revision, unless an earlier try's has completed since.
+	var good string
+	if len(back.Deployed) <= 1 {
+		good = back.Revision
+	}
+	f := t.follow(rollout.Follow(deployment, good), live)
 	if stopped != "" {
 		return f.interrupted(stopped)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
@@ -75,6 +76,10 @@ func (s *starter) run(ctx, waits context.Context) (operation, error) {
 		return nil, err
 	}
 	live := s.guard.live
+	if s.unwritten.Last != (rollout.Deployment{}) && rollout.Settled(live) && replacedSince(s.unwritten, live) {
+		s.unwritten = s.unwritten.AfterOutsider(live)
+		s.try.env.Remember(s.unwritten.Memo())
+	}
 	rolledBackMeanwhile := s.guard.tracker != nil && s.guard.tracker.Position() == rollout.RolledAway
 	switch broken := rollout.Broken(live); {
 	case c.joins() && rolledBackMeanwhile:
@@ -98,6 +103,13 @@ func (s *starter) run(ctx, waits context.Context) (operation, error) {
 		return nil, err
 	}
 	return s.operationAfter(u), nil
+}
+
+// replacedSince reports whether somebody else has deployed since the step last wrote.
+func replacedSince(back wayback.Record, live *types.Service) bool {
+	tracker := rollout.Follow(back.Last, back.Revision)
+	tracker.See(live, time.Now())
+	return tracker.Position() == rollout.Replaced
 }
 
 func (s *starter) register(ctx context.Context) error {
@@ -153,7 +165,7 @@ func (s *starter) wayBackFrom(request controller.Request, live *types.Service) w
 		back.Created = true
 		return back.WithLast(request.Pending())
 	}
-	back = back.WithSettings(request.Inverse).WithLast(rollout.Current(live))
+	back = back.WithSettings(request.Inverse, request.Changed).WithLast(rollout.Current(live))
 	for member := range request.Inverse {
 		bothSides := fields.JSON([]settings.Settings{{member: request.Inverse[member]}, {member: request.Changed[member]}})
 		if request.Inverse.FreeForm(member) || s.try.scope.Peers.HoldsSecret(bothSides) {
@@ -195,18 +207,32 @@ func (s *starter) operationAfter(u *update) operation {
 	case !rollout.Settled(live), s.change.joins():
 		return s.join(live, live)
 	}
+	revision := cmp.Or(s.guard.adopted, s.goal.Revision)
 	switch earlier := t.wayBack().Settings; {
 	case u.applied:
-		return t.awaitSettings(u.request.Changed, u.request.Inverse, u.before, live)
+		return t.awaitSettings(u.request.Changed, u.request.Inverse, u.before, live, revision)
 	case s.change.halfDone && earlier[settings.Count] != nil:
-		return t.awaitSettings(settings.Scaled(live.DesiredCount), earlier, live, live)
+		return t.awaitSettings(settings.Scaled(live.DesiredCount), earlier, live, live, revision)
 	}
-	done := outcome{kind: verdict.NotNeeded, live: live, warnings: shortfall(live), unchangedSince: rollout.MarkOf(live).At}
+	done := t.asWanted(s.guard, revision)
+	done.warnings = shortfall(live)
 	if s.wrote || s.change.halfDone {
 		done.kind, done.detail = verdict.Completed, "settings changed"
 	}
 	if len(s.change.tags) > 0 {
 		done.detail = "tags changed"
+	}
+	return done
+}
+
+// asWanted is the outcome for a service that a guard has found to need no update. revision is the one
+// that it must still be on at the verdict, or empty.
+func (t *try) asWanted(g *guard, revision string) outcome {
+	done := outcome{kind: verdict.NotNeeded, revision: revision, live: g.live, unchangedSince: rollout.MarkOf(g.live).At}
+	if revision != "" {
+		done.monitor = t.newMonitor(trackCurrent(g.live), time.Time{})
+		done.monitor.reporter.skipEvents(g.live)
+		done.monitor.readAt = g.readAt
 	}
 	return done
 }

@@ -18,6 +18,7 @@ const (
 	keyRevision   = "back"
 	keyDeployed   = "back_deployed"
 	keySettings   = "back_settings"
+	keyWritten    = "back_written"
 	keyTags       = "back_tags"
 	keyPrivate    = "back_private"
 	keyCreated    = "created"
@@ -36,7 +37,8 @@ func (r Record) Memo() step.Memo {
 	memo := step.Memo{
 		keyRevision: r.Revision, keyDeployed: strings.Join(r.Deployed, " "), keyPrivate: strings.Join(r.Private, " "),
 		keySettings: encode(r.Settings.Without(r.Private...)), step.PrivatePrefix + keySettings: encode(r.Settings),
-		keyTags: encode(r.Tags), step.PrivatePrefix + keyTags: encode(r.Tags),
+		keyWritten: encode(r.Written.Without(r.Private...)),
+		keyTags:    encode(r.Tags), step.PrivatePrefix + keyTags: encode(r.Tags),
 		keyCreated: flag(r.Created), keySuperseded: flag(r.Superseded),
 
 		keyLastID: r.Last.ID, keyLastRevision: r.Last.Revision, keyLastBegan: FormatTime(r.Last.Began),
@@ -62,6 +64,9 @@ func FromMemo(memo step.Memo) Record {
 	whole := func(key string) []byte { return []byte(cmp.Or(memo[step.PrivatePrefix+key], memo[key])) }
 	if members, err := ecsdoc.Parse(whole(keySettings)); err == nil {
 		r.Settings = members
+	}
+	if members, err := ecsdoc.Parse(whole(keyWritten)); err == nil {
+		r.Written = members
 	}
 	_ = json.Unmarshal(whole(keyTags), &r.Tags)
 	return r

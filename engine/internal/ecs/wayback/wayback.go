@@ -34,6 +34,8 @@ type Record struct {
 	// Settings and Tags hold the earlier values of those that the step has changed.
 	Settings settings.Settings
 	Tags     Tags
+	// Written holds what it changed those settings to.
+	Written settings.Settings
 	// Private names the members that might hold a secret. They are kept out of the journal, so after
 	// a resume their values are missing.
 	Private []string
@@ -57,8 +59,9 @@ func (r Record) WithDeployment(revision, lastGood string) Record {
 	return r
 }
 
-// WithSettings adds the earlier values of settings, except where it has earlier ones still.
-func (r Record) WithSettings(earlier settings.Settings) Record {
+// WithSettings adds a change of settings. Where it has an earlier value already, that one stays.
+func (r Record) WithSettings(earlier, written settings.Settings) Record {
+	r.Written = r.Written.Merge(written.InPlace())
 	r.Settings = earlier.Without(r.Missing()...).Merge(r.Settings)
 	return r
 }
@@ -108,6 +111,17 @@ func (r Record) AfterRollback(revision string, live *types.Service) Record {
 	return r
 }
 
+// AfterOutsider drops what is no longer the step's to put back, once somebody else's deployment has
+// completed and left the service as live. The settings that they left as the step wrote them stay.
+func (r Record) AfterOutsider(live *types.Service) Record {
+	current, _ := settings.Of(live) // with an error every setting differs, and so is left alone
+	theirs := slices.Concat(r.Written.Unmet(current).Members(), r.Settings.Rolling().Members())
+	r.Revision, r.Deployed = "", nil
+	r.Settings, r.Written = r.Settings.Without(theirs...), r.Written.Without(theirs...)
+	r.Private = slices.DeleteFunc(slices.Clone(r.Private), func(member string) bool { return slices.Contains(theirs, member) })
+	return r.WithLast(rollout.Current(live))
+}
+
 // AfterRestore leaves only what could not be put back.
 func (r Record) AfterRestore() Record {
 	return Record{Revision: r.Revision, Private: r.Missing(), Created: r.Created, Last: r.Last}
@@ -131,7 +145,8 @@ func (r Record) lacksRevision() bool { return r.MovesRevision() && r.Revision ==
 
 // CanRestore reports whether a change stands that can be put back.
 func (r Record) CanRestore() bool {
-	if r.Created || r.Superseded || r.lacksRevision() {
+	onlyCreated := r.Created && r.Revision == ""
+	if onlyCreated || r.Superseded || r.lacksRevision() {
 		return false
 	}
 	return r.MovesRevision() || len(r.Settings) > 0 || len(r.Tags) > 0
