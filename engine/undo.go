@@ -26,7 +26,7 @@ type undo struct {
 
 func newUndo(earlier *event.StepFinished, by schedule.Cause, why string) *undo {
 	u := &undo{by: by, verdict: restoredVerdict(earlier), cause: why, earlier: earlier}
-	if earlier != nil {
+	if earlier != nil && earlier.Cause != why {
 		u.cause = joinCauses(earlier.Cause, why)
 	}
 	return u

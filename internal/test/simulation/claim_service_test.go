@@ -154,7 +154,7 @@ func (c serviceClaim) broken(m awssim.Moment) error {
 // back, or gave up a deployment that was to put the service back.
 func (c serviceClaim) deploymentFailed() error {
 	if ours := c.record.rollout(); !ours.FailedAt.IsZero() {
-		if ours.Outcome == awssim.Failed || ours.Outcome == awssim.Superseded {
+		if ours.Outcome == awssim.Failed || ours.Outcome == awssim.Superseded || c.rollbackReplaced(ours) {
 			return nil
 		}
 	}
@@ -165,6 +165,14 @@ func (c serviceClaim) deploymentFailed() error {
 		}
 	}
 	return fmt.Errorf("no deployment failed for good: its own is %q", c.record.rollout().Outcome)
+}
+
+// rollbackReplaced reports whether ECS rolled a deployment back, and an outsider's revision has since
+// taken over from the one that it went back to, so that rolled_back would be untrue.
+func (c serviceClaim) rollbackReplaced(d awssim.Deployment) bool {
+	latest := c.record.history.Moments[len(c.record.history.Moments)-1]
+	tookOver := latest.Origin == awssim.ByOutsider && latest.Running[latest.Revision] > 0
+	return d.Outcome == awssim.RolledBack && tookOver
 }
 
 // tasksKeepFailing holds where ECS never gives up: with the breaker off, or with no deployment
@@ -196,7 +204,7 @@ func (c serviceClaim) failedFastInVain() error { return allOf(c.failsFast(), c.n
 
 func (c serviceClaim) failsFast() error {
 	ours := c.record.rollout()
-	taskFailed := len(c.record.failuresSince(ours.ID, time.Time{})) > 0
+	taskFailed := len(c.record.failuresSince(ours.ID, time.Time{})) > 0 || c.bakeFailed() == nil
 	return require(c.p.req.FailFast && taskFailed, "--fail-fast had no cause")
 }
 

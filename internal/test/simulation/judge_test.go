@@ -180,7 +180,10 @@ func (p *process) leftAChange(s *step) bool {
 	switch s.kind {
 	case "service":
 		lastWorked := p.run.lastTryWhere(s, func(t *try) bool { return !t.started.IsZero() })
-		return len(p.serviceRecord(p.run, s).forwardWrites()) > 0 && !lastWorked.restored
+		record := p.serviceRecord(p.run, s)
+		// Once it is back, the operator may take it further back, by ECS's history.
+		wasBackAlready := lastWorked.undo && !record.hadChangeToUndo(lastWorked)
+		return len(record.forwardWrites()) > 0 && !lastWorked.restored && !wasBackAlready
 	case "definition":
 		return slices.ContainsFunc(p.registeredSince(s, p.run.started), isActive)
 	case "task":

@@ -16,11 +16,22 @@ var (
 	only  = flag.Int("seed", 0, "run just this seed, and print what happened")
 )
 
-func TestSimulation(t *testing.T) {
-	first, count := *from, *seeds
+// rareSeeds draw coincidences that a short range of seeds does not: a stop that lands unanswered and
+// is then denied, a retry that finds its own work done, a task that is still stopping, and the like.
+var rareSeeds = []int{1231, 4000, 4079, 5205, 5519, 5861, 6056, 6557, 6969, 7792, 8402, 9161, 9419}
+
+func seedsToRun() []int {
 	if *only != 0 {
-		first, count = *only, 1
+		return []int{*only}
 	}
+	all := slices.Clone(rareSeeds)
+	for i := range *seeds {
+		all = append(all, *from+i)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(all)))
+}
+
+func TestSimulation(t *testing.T) {
 	var mu sync.Mutex
 	seen := map[string]int{}
 	t.Cleanup(func() {
@@ -28,7 +39,7 @@ func TestSimulation(t *testing.T) {
 			t.Logf("%6d %s", seen[what], what)
 		}
 	})
-	for seed := first; seed < first+count; seed++ {
+	for _, seed := range seedsToRun() {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			// The bubble also fails a seed that leaves a goroutine behind.

@@ -33,21 +33,21 @@ func (n native) Stop(ctx context.Context, env step.Env, t *rollout.Tracker, inte
 		return StopAccepted, nil
 	case ctx.Err() != nil || errors.Is(err, cloud.ErrNoAccess):
 		return StopUnavailable, err
-	case awsapi.Code(err) != "ConflictException":
-		n.scope.Note(fmt.Sprintf("%v. Deployments are stopped by deploying the last good revision instead.", err))
-		return StopUnavailable, nil
-	case !inDoubt:
-		return StopTooLate, nil
+	case inDoubt && n.isStopping(ctx, env, t):
+		return StopAccepted, nil // an attempt whose reply was lost has landed
+	case awsapi.Code(err) == "ConflictException":
+		return StopTooLate, context.Cause(ctx)
 	}
-	// The conflict may be with an attempt of our own whose reply was lost.
-	stopping, err := awsapi.LookFor(ctx, awsapi.Lag, func() (bool, error) {
-		t.SeeRecord(n.Observe(ctx, env, awsapi.Check, t.Deployment.ID, t.Record()).Record, time.Now())
+	n.scope.Note(fmt.Sprintf("%v. Deployments are stopped by deploying the last good revision instead.", err))
+	return StopUnavailable, nil
+}
+
+func (n native) isStopping(ctx context.Context, r step.Reader, t *rollout.Tracker) bool {
+	stopping, _ := awsapi.LookFor(ctx, awsapi.Lag, func() (bool, error) {
+		t.SeeRecord(n.Observe(ctx, r, awsapi.Check, t.Deployment.ID, t.Record()).Record, time.Now())
 		return t.CannotSucceed(), nil
 	})
-	if stopping {
-		return StopAccepted, nil
-	}
-	return StopTooLate, err
+	return stopping
 }
 
 func (n native) awaitRecord(ctx context.Context, r step.Reader, t *rollout.Tracker) error {

@@ -80,6 +80,9 @@ func sendDeregister(ctx context.Context, env step.Env, s *scope.Scope, arn strin
 		Landed: func(ctx context.Context) (bool, error) {
 			return awsapi.LookFor(ctx, awsapi.Lag, func() (bool, error) {
 				current, err := s.Revisions.LookUp(ctx, env, arn)
+				if errors.Is(err, awsapi.ErrNoRevision) {
+					return false, nil // the read does not even show its registration yet
+				}
 				return err == nil && !current.Active, scope.AfterWrite(ctx, err)
 			})
 		},

@@ -53,6 +53,7 @@ func readOf(live *types.Service, last outcome) verdict.Read {
 	}
 	read := verdict.Read{Exists: true, Target: aws.ToString(live.TaskDefinition), Settled: rollout.Settled(live)}
 	read.Serving, _ = rollout.Serving(live)
+	read.Down = live.DesiredCount > 0 && live.RunningCount == 0
 	if last.monitor == nil {
 		return read
 	}

@@ -94,8 +94,12 @@ func (g *guard) read(ctx context.Context) (live *types.Service, err error) {
 		g.tracker.See(live, time.Now())
 		return g.tracker.Position() != rollout.NotSeen && g.tracker.Service() == live, nil
 	})
-	if err != nil || current || mayNotExist || live == nil {
+	switch {
+	case err != nil || current || live == nil:
 		return live, err
+	case mayNotExist: // the write never landed, so what is there is the deployment to guard
+		g.tracker = trackCurrent(live)
+		return live, nil
 	}
 	return nil, awsapi.NoAccess(fmt.Errorf("for %s, ECS has shown the service only as it used to be, so slipway left it alone", staleLimit))
 }

@@ -43,13 +43,14 @@ func (t *try) awaitSettings(sent, earlier settings.Settings, before, reply *type
 	m.reporter.skipEvents(before)
 	// The deployment may be weeks old. Its last event dates the write better, and by ECS's clock.
 	m.inspectFrom(m.reporter.since)
-	return &settingsWait{try: t, monitor: m, sent: sent, earlier: earlier, before: before, reply: reply, revision: revision, began: time.Now()}
+	return &settingsWait{try: t, monitor: m, sent: sent, earlier: earlier, before: before, reply: reply, revision: revision}
 }
 
 func (w *settingsWait) scales() bool { return w.sent[settings.Count] != nil }
 
 func (w *settingsWait) await(ctx context.Context, by interrupts) outcome {
 	t, m, members := w.try, w.monitor, strings.Join(w.sent.Members(), ", ")
+	w.began = time.Now()
 	t.env.Emit(&event.Phase{Phase: event.PhaseRollingOut, Detail: "waiting for ECS to report the new " + members})
 	t.activity.Store(&inspect.Activity{Consequence: "slipway restores the " + strings.Join(t.wayBack().Members(), ", ") + " that the service had."})
 	sources := []source{m.pollService}

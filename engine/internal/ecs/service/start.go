@@ -218,6 +218,8 @@ func (s *starter) operationAfter(u *update) operation {
 	done.warnings = shortfall(live)
 	if s.wrote || s.change.halfDone {
 		done.kind, done.detail = verdict.Completed, "settings changed"
+	} else if back := t.wayBack(); back.CanRestore() || back.Created {
+		done.kind, done.detail = verdict.Completed, "as an earlier try left it"
 	}
 	if len(s.change.tags) > 0 {
 		done.detail = "tags changed"

@@ -99,9 +99,26 @@ func (l *launcher) findSame(ctx context.Context) (adoptable, ended string, err e
 			return aws.ToString(task.TaskArn), "", nil
 		default:
 			ended = aws.ToString(task.TaskArn)
+			if err := l.awaitStop(ctx, task); err != nil {
+				return "", "", err
+			}
 		}
 	}
 	return "", ended, nil
+}
+
+// awaitStop keeps a new task from running beside one of its kind that is still stopping.
+func (l *launcher) awaitStop(ctx context.Context, tasks ...types.Task) (err error) {
+	for first := true; len(tasks) > 0 && !hasStopped(&tasks[0]) && err == nil; first = false {
+		if first {
+			l.env.Emit(&event.Phase{Phase: event.PhaseDeploying, Detail: "waiting for an earlier run's task to stop"})
+		}
+		arn := aws.ToString(tasks[0].TaskArn)
+		if err = l.scope.Session.NextPoll(ctx, scope.PollPeriod); err == nil {
+			tasks, err = l.scope.Session.Tasks(ctx, l.env, awsapi.Required, l.scope.Cluster(), []string{arn})
+		}
+	}
+	return err
 }
 
 // standsIn reports whether another run's task makes this one needless.
@@ -152,6 +169,9 @@ func (l *launcher) runFrom(ctx context.Context, next attempt) (launched, error) 
 			var known []types.Task
 			known, err = l.scope.Session.Tasks(ctx, l.env, awsapi.Required, l.scope.Cluster(), []string{task.arn})
 			if err == nil && l.hasEnded(task, known) {
+				if err := l.awaitStop(ctx, known...); err != nil {
+					return launched{}, err
+				}
 				next = l.attemptAfter(task.arn)
 				if mustBreakChain {
 					next.token = rand.Text()

@@ -58,6 +58,8 @@ type Read struct {
 	Settled bool
 	// Serving is the ARN of the revision with the most running tasks, if any runs.
 	Serving string
+	// Down says that it wants tasks, and has none running.
+	Down bool
 	// Replaced says that somebody else has deployed since the change.
 	Replaced bool
 }
@@ -66,10 +68,14 @@ type Read struct {
 // what the read shows instead.
 func Of(e Ending, read Read) (v event.Verdict, objection string) {
 	v = byEnding(e)
-	if !e.ClaimsState() || read.shows(e) {
-		return v, ""
-	}
+	putBack := e.Restoring == event.RolledBack
 	switch {
+	case !e.ClaimsState():
+		return v, ""
+	case read.shows(e) && putBack && read.Down:
+		return event.Failed, "none of its tasks is running, although all that the run changed is back"
+	case read.shows(e):
+		return v, ""
 	case !read.Exists:
 		return event.Failed, "the service has been deleted since"
 	case !read.Replaced:

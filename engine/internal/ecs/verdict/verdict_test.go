@@ -15,6 +15,7 @@ var reads = map[string]Read{
 	"settled on ours, no task":      {Exists: true, Target: ours, Settled: true},
 	"rolling to ours":               {Exists: true, Target: ours, Serving: earlier},
 	"settled on the earlier":        {Exists: true, Target: earlier, Settled: true, Serving: earlier},
+	"settled on the earlier, down":  {Exists: true, Target: earlier, Settled: true, Down: true},
 	"rolling to the earlier":        {Exists: true, Target: earlier, Serving: ours},
 	"theirs begun over ours":        {Exists: true, Target: theirs, Serving: ours, Replaced: true},
 	"theirs begun over the earlier": {Exists: true, Target: theirs, Serving: earlier, Replaced: true},
@@ -73,6 +74,8 @@ func TestAVerdictThatClaimsAStateNeedsTheReadToShowIt(t *testing.T) {
 		{Ending{Outcome: Completed, Restoring: event.Aborted, Revision: earlier}, restored(event.Aborted)},
 		{Ending{Outcome: NotNeeded, Restoring: event.RolledBack, Revision: earlier}, restored(event.RolledBack)},
 		{Ending{Outcome: NotNeeded, Restoring: event.Aborted, Revision: earlier}, restored(event.Aborted)},
+		{Ending{Outcome: NotNeeded, Restoring: event.RolledBack, Revision: earlier}, byRead{"settled on the earlier, down": event.Failed}},
+		{Ending{Outcome: NotNeeded, Restoring: event.Aborted, Revision: earlier}, byRead{"settled on the earlier, down": event.Aborted}},
 	} {
 		for name, want := range c.want {
 			t.Run(fmt.Sprintf("%+v/%s", c.ending, name), func(t *testing.T) {
