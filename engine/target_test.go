@@ -24,7 +24,7 @@ func TestARunWhoseTargetIsASecretResumes(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			enginetest.Run(t, sandbox.Options{}, func(t *testing.T, rig *enginetest.Rig) {
+			enginetest.Run(t, sandbox.Options{}, func(_ *testing.T, rig *enginetest.Rig) {
 				rig.AWS.AddService(awssim.Service{Name: "web"})
 				rig.Azure.AddGroup("", "shop")
 				rig.Manifest(c.manifest)

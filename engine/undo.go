@@ -51,6 +51,8 @@ func (u *undo) explain(end event.StepFinished) event.StepFinished {
 		end.Verdict, end.Cause = event.Unknown, u.cause
 	case end.Verdict == u.verdict:
 		end.Cause = u.cause
+	case end.Verdict == event.Unknown:
+		end.Cause = joinCauses(u.cause, "but that was not seen to finish: "+end.Cause)
 	default:
 		end.Cause = joinCauses(u.cause, "but that did not work: "+end.Cause)
 	}

@@ -10,9 +10,9 @@ import (
 )
 
 // wantImage checks the image of the revision that web is set to run.
-func (r rig) wantImage(tag string) {
+func (r rig) wantHotfixKept() {
 	r.t.Helper()
-	equal(r.t, "the service's image", r.AWS.Revision(r.truth().Revision).Containers[0].Image, "example/web:"+tag)
+	equal(r.t, "the service's image", r.AWS.Revision(r.truth().Revision).Containers[0].Image, "example/web:hotfix")
 }
 
 func retryAndConfirm(out *enginetest.Session) *enginetest.Session {
@@ -36,7 +36,7 @@ func TestUndoingARetryThatOnlyScaledKeepsAHotfix(t *testing.T) {
 		r.want(retryAndConfirm(out), event.Succeeded, "web:3")
 		out.Do(event.RollBack{Step: web})
 		settled(out).Detach()
-		r.wantImage("hotfix")
+		r.wantHotfixKept()
 		equal(t, "the count", r.truth().Desired, 2)
 	})
 }
@@ -55,7 +55,7 @@ func TestAbortingTheBakeOfAHotfixKeepsIt(t *testing.T) {
 		out.AwaitPhase(web, event.PhaseBaking)
 		out.Do(event.Abort{Step: web})
 		settled(out).Detach()
-		r.wantImage("hotfix")
+		r.wantHotfixKept()
 	})
 }
 
@@ -74,7 +74,7 @@ func TestUndoingARetryReturnsToAHotfixWithItsOwnCount(t *testing.T) {
 		r.want(retryAndConfirm(out), event.Succeeded, "web:4")
 		out.Do(event.RollBack{Step: web})
 		settled(out).Detach()
-		r.wantImage("hotfix")
+		r.wantHotfixKept()
 		equal(t, "the count", r.truth().Desired, 10)
 	})
 }
@@ -86,7 +86,7 @@ func TestAResumedChangeOfTheCountDeploysNothingOverAHotfix(t *testing.T) {
 		r.AWS.DeployImage("prod", "web", "example/web:hotfix")
 		time.Sleep(time.Minute)
 		r.Run(resume)
-		r.wantImage("hotfix")
+		r.wantHotfixKept()
 	})
 }
 
@@ -97,7 +97,7 @@ func TestAResumeAfterTheTagsDeploysNothingOverAHotfix(t *testing.T) {
 		r.AWS.DeployImage("prod", "web", "example/web:hotfix")
 		time.Sleep(time.Minute)
 		r.Run(resume)
-		r.wantImage("hotfix")
+		r.wantHotfixKept()
 	})
 }
 

@@ -21,13 +21,13 @@ import (
 func (st *Step) planResume(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) (plan step.Plan, resumes bool, err error) {
 	earlier := r.Earlier()
 	stopped := event.Verdict(cmp.Or(earlier[memoEnds], earlier[memoStopped]))
-	goOn := func(summary string, started func(context.Context, *try) operation) (step.Plan, bool, error) {
+	goOn := func(summary string, started func(context.Context, *try) operation) step.Plan {
 		return step.Plan{Action: event.ActionUpdate, Summary: summary, Apply: func(ctx context.Context, env step.Env) (step.Result, error) {
 			t := st.newTry(s, env, nil)
 			return t.apply(ctx, started(ctx, t))
-		}}, true, nil
+		}}
 	}
-	endWith := func(summary string, o outcome) (step.Plan, bool, error) {
+	endWith := func(summary string, o outcome) step.Plan {
 		return goOn(summary, func(context.Context, *try) operation { return o })
 	}
 	followsOwn := isDeployment(earlier[memoWrite]) && earlier[memoEnds] == ""
@@ -37,22 +37,22 @@ func (st *Step) planResume(ctx context.Context, r step.Reader, s *scope.Scope, l
 		wroteInPlace := earlier[memoWrite] != "" && s.Job.Verb != event.VerbScale
 		switch {
 		case stopped != "":
-			return endWith("finish putting the service back", goingBack)
+			return endWith("finish putting the service back", goingBack), true, nil
 		case wroteInPlace && replacedSince(wayback.FromMemo(earlier), live):
-			return endWith("report how the earlier try ended", superseded(live).outcome)
+			return endWith("report how the earlier try ended", superseded(live).outcome), true, nil
 		}
 		return plan, false, nil
 	}
 	reply, err := findWritten(ctx, r, s, earlier)
 	switch {
 	case errors.Is(err, controller.ErrCannotTell):
-		return endWith("report how the earlier try ended", outcome{err: err, live: reply.Service})
+		return endWith("report how the earlier try ended", outcome{err: err, live: reply.Service}), true, nil
 	case err != nil:
 		return plan, false, err
 	case reply.Superseded:
-		return endWith("report how the earlier try ended", superseded(reply.Service).outcome)
+		return endWith("report how the earlier try ended", superseded(reply.Service).outcome), true, nil
 	case !reply.Started && stopped != "":
-		return endWith("finish putting the service back", goingBack)
+		return endWith("finish putting the service back", goingBack), true, nil
 	case !reply.Started:
 		return plan, false, nil
 	}
@@ -60,7 +60,7 @@ func (st *Step) planResume(ctx context.Context, r step.Reader, s *scope.Scope, l
 	_, _ = s.Revision(ctx, r, &deployment.Revision) // for the values to hide
 	return goOn("follow the deployment of "+taskdef.Name(deployment.Revision)+" that was started earlier", func(ctx context.Context, t *try) operation {
 		return t.rejoin(ctx, deployment, stopped)
-	})
+	}), true, nil
 }
 
 // findWritten returns the deployment of an interrupted try's write.
