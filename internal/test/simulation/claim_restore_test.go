@@ -30,7 +30,7 @@ func (c serviceClaim) aborted() error {
 // back stays as the manifest asked.
 func (c serviceClaim) rolledBackByECS() error {
 	ours := c.record.rollout()
-	if ours.Outcome != awssim.RolledBack {
+	if ours.Outcome != awssim.RolledBack && !c.rolledBackAlongWithOutsider(ours) {
 		return fmt.Errorf("ECS did not roll its deployment back: it is %q", ours.Outcome)
 	}
 	inPlace := slices.DeleteFunc(slices.Sorted(maps.Keys(c.step.settings)), func(key string) bool { return key == subnetsKey })
@@ -41,6 +41,13 @@ func (c serviceClaim) rolledBackByECS() error {
 			c.settingsAsAsked(m, inPlace),
 		)
 	})
+}
+
+// rolledBackAlongWithOutsider reports whether an outsider deployed during a deployment's rollback, and
+// ECS has since completed a rollback of theirs to the same revision.
+func (c serviceClaim) rolledBackAlongWithOutsider(ours awssim.Deployment) bool {
+	newest := c.record.deployments[len(c.record.deployments)-1]
+	return ours.RollbackTo != "" && newest.Outcome == awssim.RolledBack && newest.RollbackTo == ours.RollbackTo
 }
 
 func (c serviceClaim) hadCauseToPutBack() error {

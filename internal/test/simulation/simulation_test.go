@@ -18,7 +18,7 @@ var (
 
 // rareSeeds draw coincidences that a short range of seeds does not: a stop that lands unanswered and
 // is then denied, a retry that finds its own work done, a task that is still stopping, and the like.
-var rareSeeds = []int{1231, 4000, 4079, 5205, 5519, 5861, 6056, 6557, 6969, 7792, 8402, 9161, 9419}
+var rareSeeds = []int{1231, 3925, 4000, 4079, 5205, 5519, 5861, 6056, 6557, 6969, 7792, 8402, 8878, 9161, 9419}
 
 func seedsToRun() []int {
 	if *only != 0 {

@@ -7,12 +7,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/diagnose"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/ecs/verdict"
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 // conclude reads the service a last time, and gives the verdict.
@@ -21,7 +23,7 @@ func (t *try) conclude(ctx context.Context, end ending) (step.Result, error) {
 	claim := verdict.Ending{Outcome: last.kind, Restoring: end.restoring, Revision: last.revision}
 	err := last.err
 	if err == nil && claim.ClaimsState() && last.monitor != nil {
-		err = last.monitor.refresh(ctx)
+		err = readUntilCurrent(ctx, claim, last)
 	}
 	live := cmp.Or(last.lastRead(), end.change.lastRead())
 	result := step.Result{Serving: serving(live), Cause: end.cause(), Warnings: last.warnings}
@@ -45,6 +47,17 @@ func (t *try) conclude(ctx context.Context, end ending) (step.Result, error) {
 	t.updateWayBack(claim, objection == "", read, live)
 	result.Lasting = t.wayBack().Lasting()
 	return result, nil
+}
+
+// readUntilCurrent makes the last read a fresh one. One that neither shows the claim nor explains why
+// may lag, and is made again.
+func readUntilCurrent(ctx context.Context, claim verdict.Ending, last outcome) error {
+	_, err := awsapi.LookFor(ctx, awsapi.Lag, func() (bool, error) {
+		err := last.monitor.refresh(ctx)
+		v, _ := verdict.Of(claim, readOf(last.lastRead(), last))
+		return v != event.Unknown, err
+	})
+	return err
 }
 
 func readOf(live *types.Service, last outcome) verdict.Read {

@@ -29,8 +29,8 @@ type starter struct {
 	goal controller.Goal
 	// unwritten is the way back that holds if the service is not updated after all.
 	unwritten wayback.Record
-	// wrote says that a revision has been registered or a tag set.
-	wrote bool
+	// registered and tagged say that it has made a revision, and may have set a tag.
+	registered, tagged bool
 }
 
 // start returns what there is to wait for. An abort cuts its waits short, and never a call.
@@ -76,7 +76,7 @@ func (s *starter) run(ctx, waits context.Context) (operation, error) {
 		return nil, err
 	}
 	live := s.guard.live
-	if s.unwritten.Last != (rollout.Deployment{}) && rollout.Settled(live) && replacedSince(s.unwritten, live) {
+	if rollout.Settled(live) && replacedSince(s.unwritten, live) {
 		s.unwritten = s.unwritten.AfterOutsider(live)
 		s.try.env.Remember(s.unwritten.Memo())
 	}
@@ -107,6 +107,9 @@ func (s *starter) run(ctx, waits context.Context) (operation, error) {
 
 // replacedSince reports whether somebody else has deployed since the step last wrote.
 func replacedSince(back wayback.Record, live *types.Service) bool {
+	if back.Last == (rollout.Deployment{}) {
+		return false
+	}
 	tracker := rollout.Follow(back.Last, back.Revision)
 	tracker.See(live, time.Now())
 	return tracker.Position() == rollout.Replaced
@@ -119,7 +122,7 @@ func (s *starter) register(ctx context.Context) error {
 	}
 	running := aws.ToString(cmp.Or(c.planned, &types.Service{}).TaskDefinition)
 	registration, err := s.try.scope.Register(ctx, s.try.env, c.want, running)
-	s.goal.Revision, s.wrote = registration.ARN, registration.Made
+	s.goal.Revision, s.registered = registration.ARN, registration.Made
 	return err
 }
 
@@ -151,7 +154,7 @@ func (s *starter) setTags(ctx context.Context, next *update) error {
 		s.unwritten = untagged
 		return err
 	}
-	s.wrote = true
+	s.tagged = true
 	if err != nil {
 		return err
 	}
@@ -191,7 +194,7 @@ func (s *starter) forgetIntent() {
 	var written string
 	if s.change.halfDone {
 		written = earlier
-	} else if s.wrote && len(s.change.tags) > 0 {
+	} else if s.tagged {
 		written = writeTags
 	}
 	s.try.env.Remember(withKeys(s.unwritten.Memo(), step.Memo{memoWrite: written}))
@@ -216,7 +219,7 @@ func (s *starter) operationAfter(u *update) operation {
 	}
 	done := t.asWanted(s.guard, revision)
 	done.warnings = shortfall(live)
-	if s.wrote || s.change.halfDone {
+	if s.registered || s.tagged || s.change.halfDone {
 		done.kind, done.detail = verdict.Completed, "settings changed"
 	} else if back := t.wayBack(); back.CanRestore() || back.Created {
 		done.kind, done.detail = verdict.Completed, "as an earlier try left it"
