@@ -59,7 +59,7 @@ func (d *draft) addCluster(ctx context.Context, opts access.Options, where spec.
 	top.set("account", owner.AccountID)
 	top.set("region", session.Region)
 	top.set("cluster", where.Cluster)
-	top.set("profile", where.Profile)
+	// A profile is left out: it exists only on this machine, and the account says all that the files need.
 	top.set("role_arn", where.RoleARN)
 	section := d.section("services", "Counts are left out, so a deploy never undoes scaling. Order services with `needs: [other]`.\n"+
 		"Where another tool owns a service's settings, remove its service_definition.")

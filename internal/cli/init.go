@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/internal/adopt"
+	"github.com/slipway/slipway/internal/text"
 )
 
 func (a *app) initialize() *cobra.Command {
@@ -37,7 +38,7 @@ plan is empty. It only reads from the clouds, and never overwrites a file.`,
 				fmt.Fprintln(os.Stderr, "warning:", warning)
 			}
 			if err == nil {
-				fmt.Printf("Steps adopted: %d. Read the files, then run `slipway plan`.\n", report.Steps)
+				fmt.Printf("Steps adopted: %d. Read the files, then run `%s`.\n", report.Steps, planCommand(opts.AWS.Profile))
 			}
 			return err
 		},
@@ -45,10 +46,18 @@ plan is empty. It only reads from the clouds, and never overwrites a file.`,
 	flags := cmd.Flags()
 	flags.StringVar(&opts.AWS.Cluster, "cluster", "", "adopt the services of the ECS cluster `NAME`")
 	flags.StringVar(&opts.AWS.Region, "region", "", "the AWS `REGION`, over the environment's")
-	flags.StringVar(&opts.AWS.Profile, "profile", "", "the AWS `PROFILE`, over the environment's")
+	flags.StringVar(&opts.AWS.Profile, "profile", "", "the AWS `PROFILE` to read with; it is not written to the manifest")
 	flags.StringVar(&opts.AWS.Account, "account", "", "refuse credentials that are not of this AWS account `ID`")
 	flags.StringVar(&opts.Azure.ResourceGroup, "resource-group", "", "adopt the networks of the Azure resource group `NAME`")
 	flags.StringVar(&opts.Azure.Subscription, "subscription", "", "the Azure subscription `ID`, over the environment's")
 	flags.StringVar((*string)(&opts.Azure.Cloud), "cloud", "", "the Azure `CLOUD`: public (the default), government or china")
 	return cmd
+}
+
+// planCommand returns the command that signs in as init did.
+func planCommand(profile string) string {
+	if profile == "" {
+		return "slipway plan"
+	}
+	return "slipway plan --profile " + shellWord(text.Clean(profile))
 }

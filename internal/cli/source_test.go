@@ -1,0 +1,53 @@
+package cli_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/test/clitest"
+)
+
+func TestWhatInitWritesWorksWithoutItsProfile(t *testing.T) {
+	sh := shop(t, "")
+	sh.File("aws-config", "[profile prod]\naws_access_key_id = sandbox\naws_secret_access_key = sandbox\n")
+	sh.Script("AWS_CONFIG_FILE=aws-config slipway init --cluster prod --profile prod").Want(0, "slipway plan --profile prod")
+	sh.Run("plan", "--check").Want(0)
+}
+
+func TestAnEmptyProfileClearsTheManifests(t *testing.T) {
+	sh := shop(t, "")
+	sh.File("slipway.yaml", "version: 1\naws: {cluster: prod, profile: laptop}\nservices: {api: {image: 'example/api:v2', approve: true}}\n")
+	sh.Run("plan").Want(event.ExitRefused, "laptop")
+	sh.Run("deploy", "--yes", "--profile", "").Want(event.ExitIncomplete)
+	sh.Run("resume", "--yes", "--approve", "api").Want(0, "succeeded")
+}
+
+func TestClusterSaysThatItPassesOverTheManifest(t *testing.T) {
+	sh := shop(t, "release")
+	const note = "slipway.yaml is not read"
+	sh.Run("plan", "--cluster", "prod", "--image", "canary=example/api:v50").Want(0, note, "-f slipway.yaml")
+	for _, args := range [][]string{
+		{"status", "--cluster", "prod"},
+		{"plan", "-f", "slipway.yaml", "--cluster", "prod", "--image", "canary=example/api:v50"},
+	} {
+		if out := sh.Run(args...).Want(0); strings.Contains(out.Out+out.Err, note) {
+			t.Errorf("a needless note: %s", out)
+		}
+	}
+}
+
+func TestTheManualsPullRequestJobPlansNoDowngrade(t *testing.T) {
+	sh := shop(t, "")
+	sh.File("slipway.yaml", "version: 1\nvars: {tag: v1}\naws: {cluster: prod}\nservices: {api: {image: 'example/api:${tag}'}}\n")
+	sh.Run("deploy", "--yes", "--var", "tag=0a1b2c3").Want(0)
+	page, err := os.ReadFile(filepath.Join(clitest.Root(), "docs", "ci.md"))
+	job := regexp.MustCompile(`run: (slipway plan .*)`).FindSubmatch(page)
+	if job == nil {
+		t.Fatalf("the page has no such job: %v", err)
+	}
+	sh.Script("export RELEASED_TAG=0a1b2c3 GITHUB_STEP_SUMMARY=summary.md; " + string(job[1]) + " --check").Want(0)
+}
