@@ -50,7 +50,7 @@ func TestVersion1KeepsItsMeaning(t *testing.T) {
 			Family: "report", Images: []spec.Image{{Container: "report", Image: "registry.example/report:2"}},
 		}},
 		{Kind: "task", Key: "migrate", Name: "migrate", AWS: front, Task: &spec.Task{
-			Service: "service/web", Container: "web", Command: []string{"bin/migrate", "${HOME}"}, Always: true, Environment: map[string]string{"DRY": "no"},
+			Service: "service/web", Container: "web", Command: []string{"bin/migrate", "${HOME}"}, Always: true, EveryRun: true, Environment: map[string]string{"DRY": "no"},
 		}},
 		{Kind: "task", Key: "seed", Name: "seed", AWS: aws, Task: &spec.Task{
 			Always:     true,
