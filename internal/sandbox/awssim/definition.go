@@ -1,9 +1,7 @@
 package awssim
 
 import (
-	"cmp"
 	"encoding/json"
-	"hash/crc32"
 	"math"
 	"regexp"
 	"slices"
@@ -131,6 +129,14 @@ func (d *definition) validateContainer(c *containerDefinition) error {
 	case len(c.Secrets) > 0 && d.ExecutionRoleArn == "":
 		return clientError("When you are specifying container secrets, you must also specify a value for 'executionRoleArn'.")
 	}
+	if c.Memory > 0 && c.MemoryReservation > c.Memory {
+		return clientError("Invalid setting for container '%s'. 'memory' must be greater than or equal to 'memoryReservation'.", c.Name)
+	}
+	for _, secret := range c.Secrets {
+		if slices.ContainsFunc(c.Environment, func(v variable) bool { return v.Name == secret.Name }) {
+			return clientError("The secret name must be unique and not shared with any new or existing environment variables set on the container, such as '%s'.", secret.Name)
+		}
+	}
 	for _, port := range c.PortMappings {
 		if d.NetworkMode == "awsvpc" && port.HostPort != 0 && port.HostPort != port.ContainerPort {
 			return clientError("When networkMode=awsvpc, the host ports and container ports in port mappings must match.")
@@ -160,73 +166,6 @@ func units(size, suffix string) int {
 		return 0
 	}
 	return int(n)
-}
-
-// normalize rewrites a valid definition the way that ECS stores it.
-func (r *Region) normalize(doc object, d *definition) {
-	if d.CPU != "" {
-		doc.set("cpu", strconv.Itoa(units(d.CPU, "vcpu")))
-	}
-	if d.Memory != "" {
-		doc.set("memory", strconv.Itoa(units(d.Memory, "gb")))
-	}
-	for key, role := range map[string]string{"taskRoleArn": d.TaskRoleArn, "executionRoleArn": d.ExecutionRoleArn} {
-		if role != "" && !strings.HasPrefix(role, "arn:") {
-			doc.set(key, r.globalARN("iam", "role/"+role))
-		}
-	}
-	if len(d.RequiresCompatibilities) > 0 {
-		doc.set("requiresCompatibilities", slices.Sorted(slices.Values(d.RequiresCompatibilities)))
-	}
-	addEmptyLists(doc, "volumes", "placementConstraints")
-	containers := decoded[[]object](doc["containerDefinitions"])
-	for _, c := range containers {
-		normalizeContainer(c, d.NetworkMode)
-	}
-	doc.set("containerDefinitions", containers)
-}
-
-func normalizeContainer(c object, networkMode string) {
-	c.setDefault("essential", true)
-	c.setDefault("cpu", 0)
-	addEmptyLists(c, "environment", "mountPoints", "volumesFrom", "portMappings", "systemControls")
-	for _, key := range []string{"environment", "secrets"} {
-		if items := decoded[[]object](c[key]); len(items) > 1 {
-			// ECS returns these in the order of a hash table: stable, but neither given nor sorted.
-			slices.SortStableFunc(items, func(a, b object) int {
-				return cmp.Compare(crc32.ChecksumIEEE(a["name"]), crc32.ChecksumIEEE(b["name"]))
-			})
-			c.set(key, items)
-		}
-	}
-	ports := slices.DeleteFunc(decoded[[]object](c["portMappings"]), func(port object) bool { return port == nil })
-	for _, port := range ports {
-		port.setDefault("protocol", "tcp")
-		if number := port["containerPort"]; given(number) && decoded[int](port["hostPort"]) == 0 {
-			port.set("hostPort", 0)
-			if networkMode == "awsvpc" || networkMode == "host" {
-				port["hostPort"] = number
-			}
-		}
-	}
-	c.set("portMappings", ports)
-	addDefaults(c, "healthCheck", map[string]int{"interval": 30, "timeout": 5, "retries": 3})
-	addDefaults(c, "restartPolicy", map[string]int{"restartAttemptPeriod": 300})
-}
-
-func addEmptyLists(o object, keys ...string) {
-	for _, key := range keys {
-		o[key] = orEmptyList(o[key])
-	}
-}
-
-func addDefaults(parent object, key string, defaults map[string]int) {
-	if block := decoded[object](parent[key]); block != nil {
-		for name, value := range defaults {
-			block.setDefault(name, value)
-		}
-		parent.set(key, block)
-	}
 }
 
 // withImage returns a definition with its first container on another image.

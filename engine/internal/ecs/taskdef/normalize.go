@@ -1,7 +1,10 @@
 package taskdef
 
 import (
+	"encoding/json"
+	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,6 +15,9 @@ import (
 // normalize removes from a register request every difference that ECS itself makes or ignores:
 // defaults, units, and the order of lists that it does not keep. What is not known to be such a
 // difference stays, so that a doubtful case shows as a change.
+//
+// A task's client token derives from the result. So a new rule drops a default rather than adds it,
+// where it can: a definition that does not spell the default then keeps its digest.
 func normalize(d ecsdoc.Object, account string) {
 	dropDefault(d, "networkMode", "bridge")
 	inUnits(d, "cpu", "vcpu")
@@ -23,14 +29,15 @@ func normalize(d ecsdoc.Object, account string) {
 	}
 	unordered(d, "requiresCompatibilities")
 	byName(d, "tags", "key", "value")
-	if proxy, ok := d["proxyConfiguration"].(ecsdoc.Object); ok {
+	if proxy := block(d, "proxyConfiguration"); proxy != nil {
 		dropDefault(proxy, "type", "APPMESH")
 		byName(proxy, "properties", "name", "value")
 	}
+	dropDefault(block(d, "trustedExecutionConfiguration"), "isolationMode", "SHARED")
+	sortBy(d, "placementConstraints", "expression")
+	sortBy(d, "inferenceAccelerators", "deviceName")
 	for _, volume := range fields.Objects(d["volumes"]) {
-		if efs, ok := volume["efsVolumeConfiguration"].(ecsdoc.Object); ok {
-			dropDefault(efs, "rootDirectory", "/")
-		}
+		normalizeVolume(volume)
 	}
 	mode := fields.Text(d["networkMode"])
 	for _, container := range fields.Objects(d["containerDefinitions"]) {
@@ -41,7 +48,22 @@ func normalize(d ecsdoc.Object, account string) {
 	dropEmpty(d)
 }
 
+func normalizeVolume(volume ecsdoc.Object) {
+	efs := block(volume, "efsVolumeConfiguration")
+	dropDefault(efs, "rootDirectory", "/")
+	dropDefault(efs, "transitEncryption", "DISABLED")
+	dropDefault(block(efs, "authorizationConfig"), "iam", "DISABLED")
+	dropDefault(block(volume, "s3filesVolumeConfiguration"), "rootDirectory", "/")
+	// This default is added: an empty block would make a Docker volume equal to a bind mount.
+	if docker := block(volume, "dockerVolumeConfiguration"); docker != nil && fields.Text(docker["driver"]) == "" {
+		docker["driver"] = "local"
+	}
+}
+
 func normalizeContainer(c ecsdoc.Object, sharesPorts bool) {
+	if c["firelensConfiguration"] != nil {
+		dropDefault(c, "user", "0")
+	}
 	dropDefault(c, "essential", "true")
 	dropDefault(c, "versionConsistency", "enabled")
 	byName(c, "environment", "name", "value")
@@ -53,17 +75,41 @@ func normalizeContainer(c ecsdoc.Object, sharesPorts bool) {
 			dropDefault(port, "hostPort", fields.Text(port["containerPort"]))
 		}
 	}
-	if check, ok := c["healthCheck"].(ecsdoc.Object); ok {
-		for key, value := range map[string]string{"interval": "30", "timeout": "5", "retries": "3", "startPeriod": "0"} {
-			dropDefault(check, key, value)
-		}
+	for key, value := range map[string]string{"interval": "30", "timeout": "5", "retries": "3", "startPeriod": "0"} {
+		dropDefault(block(c, "healthCheck"), key, value)
 	}
-	if policy, ok := c["restartPolicy"].(ecsdoc.Object); ok {
-		dropDefault(policy, "restartAttemptPeriod", "300")
-	}
-	if logs, ok := c["logConfiguration"].(ecsdoc.Object); ok {
+	dropDefault(block(c, "restartPolicy"), "restartAttemptPeriod", "300")
+	unordered(block(c, "restartPolicy"), "ignoredExitCodes")
+	if logs := block(c, "logConfiguration"); logs != nil {
 		byName(logs, "secretOptions", "name", "valueFrom")
 	}
+	normalizeLinux(block(c, "linuxParameters"))
+	unordered(c, "links")
+	sortBy(c, "portMappings", "containerPort", "containerPortRange", "protocol", "hostPort", "name")
+	sortBy(c, "volumesFrom", "sourceContainer")
+	sortBy(c, "mountPoints", "containerPath")
+	sortBy(c, "dependsOn", "containerName")
+	sortBy(c, "ulimits", "name")
+	sortBy(c, "systemControls", "namespace")
+	sortBy(c, "resourceRequirements", "type")
+}
+
+func normalizeLinux(linux ecsdoc.Object) {
+	dropDefault(linux, "swappiness", "60")
+	unordered(block(linux, "capabilities"), "add")
+	unordered(block(linux, "capabilities"), "drop")
+	for _, device := range fields.Objects(linux["devices"]) {
+		unordered(device, "permissions")
+		dropDefault(device, "permissions", "[mknod read write]")
+	}
+	sortBy(linux, "devices", "containerPath")
+	sortBy(linux, "tmpfs", "containerPath")
+}
+
+// block returns the object under key, or nil.
+func block(o ecsdoc.Object, key string) ecsdoc.Object {
+	inner, _ := o[key].(ecsdoc.Object)
+	return inner
 }
 
 func dropDefault(o ecsdoc.Object, key, value string) {
@@ -76,6 +122,25 @@ func unordered(o ecsdoc.Object, key string) {
 	if items, ok := o[key].([]any); ok {
 		fields.Sort(items)
 	}
+}
+
+// sortBy sorts the objects under key by some of their members. Those that agree in all of them keep
+// their order, since the later one may override the earlier.
+func sortBy(o ecsdoc.Object, key string, members ...string) {
+	rank := func(item any) []string {
+		object, _ := item.(ecsdoc.Object)
+		texts := make([]string, len(members))
+		for i, member := range members {
+			if number, ok := object[member].(json.Number); ok {
+				texts[i] = fmt.Sprintf("%10s", number)
+			} else {
+				texts[i] = fields.Text(object[member])
+			}
+		}
+		return texts
+	}
+	items, _ := o[key].([]any)
+	slices.SortStableFunc(items, func(a, b any) int { return slices.Compare(rank(a), rank(b)) })
 }
 
 // byName turns the list under key into a map, keyed by each item's nameKey. If valueKey is set, the
