@@ -27,7 +27,7 @@ func (l *loader) checkECS(d *draft) {
 		(differ(cluster[3], d.AWS.Region) || differ(cluster[4], d.AWS.Account)) {
 		l.faults.Add(d.At, "the cluster of %s is in region %s of account %s, against its aws.region or aws.account; make them agree", d.ID(), cluster[3], cluster[4])
 	}
-	replaced := l.checkImages(d)
+	replaced := l.checkPlacement(d)
 	for _, n := range []*tree.Node{d.definition, d.settings} {
 		if n != nil && !d.literal {
 			ecsfile.Reader{Faults: l.faults}.Placeholders(n, replaced...)
@@ -35,9 +35,17 @@ func (l *loader) checkECS(d *draft) {
 	}
 	if d.Task != nil {
 		l.checkContainer(d.node.Get("container"), d.containers())
+		l.warnOfOverriddenSecrets(d)
 	}
 	if ecsfile.IsDaemon(d.settings) {
 		l.checkDaemon(d)
+	}
+	// After a fault, what seems to be missing may only be misspelled.
+	if !d.hasFault {
+		l.checkRequired(d)
+		l.checkTags(d.definition.Get("tags"))
+		l.checkTags(d.settings.Get("tags"))
+		l.checkStrategy(d.settings.Get("deploymentConfiguration"))
 	}
 }
 
@@ -66,9 +74,9 @@ func (l *loader) checkContainer(name *tree.Node, containers []*tree.Node) {
 	}
 }
 
-// checkImages checks that each image has a container and each container an image. It returns the
-// images in the task definition that will be replaced.
-func (l *loader) checkImages(d *draft) (replaced []*tree.Node) {
+// checkPlacement checks that each image has a container, each container an image, and that the
+// environment fits where it goes. It returns the images in the task definition that will be replaced.
+func (l *loader) checkPlacement(d *draft) (replaced []*tree.Node) {
 	containers := d.containers()
 	if len(containers) == 0 {
 		return nil
@@ -99,6 +107,10 @@ func (l *loader) checkImages(d *draft) (replaced []*tree.Node) {
 			d.ID(), fault.Or(containerNames(containers)))
 	}
 	for i, c := range containers {
+		l.checkSecretNames(c, variableNames(c))
+		if i == placement.Environment && len(def.Environment) > 0 {
+			l.checkSecretNames(c, d.variableNames())
+		}
 		switch image := c.Get("image"); {
 		case slices.Contains(placement.Images, i) || image.Is(tree.Invalid):
 		case image.Str() == "":

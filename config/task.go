@@ -17,7 +17,7 @@ func (l *loader) readTask(d *draft, scope *vars.Scope) {
 		Always:      when.Str() == "always" || service == nil,
 		EveryRun:    when.Str() == "always",
 	}
-	network := l.network(n.Get("network"))
+	network := l.network(d)
 	if network != nil {
 		d.Task.Network = network.JSON()
 	}
@@ -44,7 +44,8 @@ func (l *loader) readTask(d *draft, scope *vars.Scope) {
 }
 
 // network returns a task's `network` as members of a RunTask request.
-func (l *loader) network(n *tree.Node) *tree.Node {
+func (l *loader) network(d *draft) *tree.Node {
+	n := d.node.Get("network")
 	if !n.Is(tree.Map) {
 		return nil
 	}
@@ -73,6 +74,11 @@ func (l *loader) network(n *tree.Node) *tree.Node {
 	}
 	// RunTask and CreateService spell these members alike.
 	out = l.conform(out, shape.Service, "network")
+	for _, omission := range shape.Omissions(out, shape.Service) {
+		if omission.InList && !d.hasFault {
+			l.refuseOmission(omission)
+		}
+	}
 	if launch := out.Get("launchType"); launch != nil && len(out.Get("capacityProviderStrategy").Elements()) > 0 {
 		l.faults.Add(launch.At, "ECS takes launch_type or capacity_provider_strategy, not both; remove one")
 	}

@@ -57,6 +57,16 @@ type Service struct {
 	MaximumPercent        *int32
 	Bake                  time.Duration
 	KeepOnFailure         bool
+	// Omitted are the members that ECS requires and Settings lacks. The live service must have them.
+	Omitted []Omission `digest:"-" json:"-"`
+}
+
+// An Omission is a required member that a block of a service definition lacks.
+type Omission struct {
+	// Block is the path to the block, which passes through no list.
+	Block  []string
+	Member string
+	At     Position
 }
 
 // CircuitBreaker is the two switches of ECS's deployment circuit breaker.

@@ -101,7 +101,7 @@ var ecsAvailabilityZoneRebalancing = &Shape{Kind: Enum, Name: "AvailabilityZoneR
 var ecsAwsVpcConfiguration = &Shape{Kind: Struct, Name: "AwsVpcConfiguration", Members: []Member{
 	{Name: "assignPublicIp", Shape: ecsAssignPublicIp},
 	{Name: "securityGroups", Shape: ListOf(Text)},
-	{Name: "subnets", Shape: ListOf(Text)},
+	{Name: "subnets", Shape: ListOf(Text), Required: true},
 }}
 
 var ecsCPUArchitecture = &Shape{Kind: Enum, Name: "CPUArchitecture", Values: []string{"X86_64", "ARM64"}}
@@ -113,7 +113,7 @@ var ecsCanaryConfiguration = &Shape{Kind: Struct, Name: "CanaryConfiguration", M
 
 var ecsCapacityProviderStrategyItem = &Shape{Kind: Struct, Name: "CapacityProviderStrategyItem", Members: []Member{
 	{Name: "base", Shape: int32s},
-	{Name: "capacityProvider", Shape: Text},
+	{Name: "capacityProvider", Shape: Text, Required: true},
 	{Name: "weight", Shape: int32s},
 }}
 
@@ -167,18 +167,18 @@ var ecsContainerDefinition = &Shape{Kind: Struct, Name: "ContainerDefinition", M
 }}
 
 var ecsContainerDependency = &Shape{Kind: Struct, Name: "ContainerDependency", Members: []Member{
-	{Name: "condition", Shape: ecsContainerCondition},
-	{Name: "containerName", Shape: Text},
+	{Name: "condition", Shape: ecsContainerCondition, Required: true},
+	{Name: "containerName", Shape: Text, Required: true},
 }}
 
 var ecsContainerRestartPolicy = &Shape{Kind: Struct, Name: "ContainerRestartPolicy", Members: []Member{
-	{Name: "enabled", Shape: Truth},
+	{Name: "enabled", Shape: Truth, Required: true},
 	{Name: "ignoredExitCodes", Shape: ListOf(int32s)},
 	{Name: "restartAttemptPeriod", Shape: int32s},
 }}
 
 var ecsDeploymentAlarms = &Shape{Kind: Struct, Name: "DeploymentAlarms", Members: []Member{
-	{Name: "alarmNames", Shape: ListOf(Text)},
+	{Name: "alarmNames", Shape: ListOf(Text), Required: true},
 	{Name: "enable", Shape: Truth},
 	{Name: "rollback", Shape: Truth},
 }}
@@ -204,7 +204,7 @@ var ecsDeploymentConfiguration = &Shape{Kind: Struct, Name: "DeploymentConfigura
 }}
 
 var ecsDeploymentController = &Shape{Kind: Struct, Name: "DeploymentController", Members: []Member{
-	{Name: "type", Shape: ecsDeploymentControllerType},
+	{Name: "type", Shape: ecsDeploymentControllerType, Required: true},
 }}
 
 var ecsDeploymentControllerType = &Shape{Kind: Enum, Name: "DeploymentControllerType", Values: []string{"ECS", "CODE_DEPLOY", "EXTERNAL"}}
@@ -239,7 +239,7 @@ var ecsDeploymentStrategy = &Shape{Kind: Enum, Name: "DeploymentStrategy", Value
 
 var ecsDevice = &Shape{Kind: Struct, Name: "Device", Members: []Member{
 	{Name: "containerPath", Shape: Text},
-	{Name: "hostPath", Shape: Text},
+	{Name: "hostPath", Shape: Text, Required: true},
 	{Name: "permissions", Shape: ListOf(ecsDeviceCgroupPermission)},
 }}
 
@@ -257,7 +257,7 @@ var ecsEBSResourceType = &Shape{Kind: Enum, Name: "EBSResourceType", Values: []s
 
 var ecsEBSTagSpecification = &Shape{Kind: Struct, Name: "EBSTagSpecification", Members: []Member{
 	{Name: "propagateTags", Shape: ecsPropagateTags},
-	{Name: "resourceType", Shape: ecsEBSResourceType},
+	{Name: "resourceType", Shape: ecsEBSResourceType, Required: true},
 	{Name: "tags", Shape: ListOf(ecsTag)},
 }}
 
@@ -272,15 +272,15 @@ var ecsEFSTransitEncryption = &Shape{Kind: Enum, Name: "EFSTransitEncryption", V
 
 var ecsEFSVolumeConfiguration = &Shape{Kind: Struct, Name: "EFSVolumeConfiguration", Members: []Member{
 	{Name: "authorizationConfig", Shape: ecsEFSAuthorizationConfig},
-	{Name: "fileSystemId", Shape: Text},
+	{Name: "fileSystemId", Shape: Text, Required: true},
 	{Name: "rootDirectory", Shape: Text},
 	{Name: "transitEncryption", Shape: ecsEFSTransitEncryption},
 	{Name: "transitEncryptionPort", Shape: int32s},
 }}
 
 var ecsEnvironmentFile = &Shape{Kind: Struct, Name: "EnvironmentFile", Members: []Member{
-	{Name: "type", Shape: ecsEnvironmentFileType},
-	{Name: "value", Shape: Text},
+	{Name: "type", Shape: ecsEnvironmentFileType, Required: true},
+	{Name: "value", Shape: Text, Required: true},
 }}
 
 var ecsEnvironmentFileType = &Shape{Kind: Enum, Name: "EnvironmentFileType", Values: []string{"s3"}}
@@ -290,19 +290,19 @@ var ecsEphemeralStorage = &Shape{Kind: Struct, Name: "EphemeralStorage", Members
 }}
 
 var ecsFSxWindowsFileServerAuthorizationConfig = &Shape{Kind: Struct, Name: "FSxWindowsFileServerAuthorizationConfig", Members: []Member{
-	{Name: "credentialsParameter", Shape: Text},
-	{Name: "domain", Shape: Text},
+	{Name: "credentialsParameter", Shape: Text, Required: true},
+	{Name: "domain", Shape: Text, Required: true},
 }}
 
 var ecsFSxWindowsFileServerVolumeConfiguration = &Shape{Kind: Struct, Name: "FSxWindowsFileServerVolumeConfiguration", Members: []Member{
-	{Name: "authorizationConfig", Shape: ecsFSxWindowsFileServerAuthorizationConfig},
-	{Name: "fileSystemId", Shape: Text},
-	{Name: "rootDirectory", Shape: Text},
+	{Name: "authorizationConfig", Shape: ecsFSxWindowsFileServerAuthorizationConfig, Required: true},
+	{Name: "fileSystemId", Shape: Text, Required: true},
+	{Name: "rootDirectory", Shape: Text, Required: true},
 }}
 
 var ecsFirelensConfiguration = &Shape{Kind: Struct, Name: "FirelensConfiguration", Members: []Member{
 	{Name: "options", Shape: MapOf(Text)},
-	{Name: "type", Shape: ecsFirelensConfigurationType},
+	{Name: "type", Shape: ecsFirelensConfigurationType, Required: true},
 }}
 
 var ecsFirelensConfigurationType = &Shape{Kind: Enum, Name: "FirelensConfigurationType", Values: []string{"fluentd", "fluentbit"}}
@@ -311,7 +311,7 @@ var ecsGatewayConnector = &Shape{Kind: Struct, Name: "GatewayConnector", Members
 	{Name: "deregistrationDelay", Shape: ecsGatewayConnectorDeregistrationDelay},
 	{Name: "filters", Shape: ecsGatewayConnectorFilters},
 	{Name: "healthCheck", Shape: ecsGatewayConnectorHealthCheck},
-	{Name: "portName", Shape: Text},
+	{Name: "portName", Shape: Text, Required: true},
 }}
 
 var ecsGatewayConnectorDeregistrationDelay = &Shape{Kind: Struct, Name: "GatewayConnectorDeregistrationDelay", Members: []Member{
@@ -341,7 +341,7 @@ var ecsGatewayConnectorHealthCheckMatcher = &Shape{Kind: Struct, Name: "GatewayC
 var ecsGatewayConnectorHealthCheckProtocol = &Shape{Kind: Enum, Name: "GatewayConnectorHealthCheckProtocol", Values: []string{"HTTP", "HTTPS"}}
 
 var ecsHealthCheck = &Shape{Kind: Struct, Name: "HealthCheck", Members: []Member{
-	{Name: "command", Shape: ListOf(Text)},
+	{Name: "command", Shape: ListOf(Text), Required: true},
 	{Name: "interval", Shape: int32s},
 	{Name: "retries", Shape: int32s},
 	{Name: "startPeriod", Shape: int32s},
@@ -349,8 +349,8 @@ var ecsHealthCheck = &Shape{Kind: Struct, Name: "HealthCheck", Members: []Member
 }}
 
 var ecsHostEntry = &Shape{Kind: Struct, Name: "HostEntry", Members: []Member{
-	{Name: "hostname", Shape: Text},
-	{Name: "ipAddress", Shape: Text},
+	{Name: "hostname", Shape: Text, Required: true},
+	{Name: "ipAddress", Shape: Text, Required: true},
 }}
 
 var ecsHostVolumeProperties = &Shape{Kind: Struct, Name: "HostVolumeProperties", Members: []Member{
@@ -358,8 +358,8 @@ var ecsHostVolumeProperties = &Shape{Kind: Struct, Name: "HostVolumeProperties",
 }}
 
 var ecsInferenceAccelerator = &Shape{Kind: Struct, Name: "InferenceAccelerator", Members: []Member{
-	{Name: "deviceName", Shape: Text},
-	{Name: "deviceType", Shape: Text},
+	{Name: "deviceName", Shape: Text, Required: true},
+	{Name: "deviceType", Shape: Text, Required: true},
 }}
 
 var ecsIpcMode = &Shape{Kind: Enum, Name: "IpcMode", Values: []string{"host", "task", "none"}}
@@ -402,7 +402,7 @@ var ecsLoadBalancer = &Shape{Kind: Struct, Name: "LoadBalancer", Members: []Memb
 }}
 
 var ecsLogConfiguration = &Shape{Kind: Struct, Name: "LogConfiguration", Members: []Member{
-	{Name: "logDriver", Shape: ecsLogDriver},
+	{Name: "logDriver", Shape: ecsLogDriver, Required: true},
 	{Name: "options", Shape: MapOf(Text)},
 	{Name: "secretOptions", Shape: ListOf(ecsSecret)},
 }}
@@ -410,8 +410,8 @@ var ecsLogConfiguration = &Shape{Kind: Struct, Name: "LogConfiguration", Members
 var ecsLogDriver = &Shape{Kind: Enum, Name: "LogDriver", Values: []string{"json-file", "syslog", "journald", "gelf", "fluentd", "awslogs", "splunk", "awsfirelens"}}
 
 var ecsMetricConfiguration = &Shape{Kind: Struct, Name: "MetricConfiguration", Members: []Member{
-	{Name: "metricNames", Shape: ListOf(Text)},
-	{Name: "resolutionSeconds", Shape: int32s},
+	{Name: "metricNames", Shape: ListOf(Text), Required: true},
+	{Name: "resolutionSeconds", Shape: int32s, Required: true},
 }}
 
 var ecsMonitoringConfiguration = &Shape{Kind: Struct, Name: "MonitoringConfiguration", Members: []Member{
@@ -432,7 +432,7 @@ var ecsNetworkMode = &Shape{Kind: Enum, Name: "NetworkMode", Values: []string{"b
 
 var ecsNvidiaMpsAllocation = &Shape{Kind: Struct, Name: "NvidiaMpsAllocation", Members: []Member{
 	{Name: "maxComputePercent", Shape: int32s},
-	{Name: "memory", Shape: int32s},
+	{Name: "memory", Shape: int32s, Required: true},
 }}
 
 var ecsOSFamily = &Shape{Kind: Enum, Name: "OSFamily", Values: []string{"WINDOWS_SERVER_2019_FULL", "WINDOWS_SERVER_2019_CORE", "WINDOWS_SERVER_2016_FULL", "WINDOWS_SERVER_2004_CORE", "WINDOWS_SERVER_2022_CORE", "WINDOWS_SERVER_2022_FULL", "WINDOWS_SERVER_2025_CORE", "WINDOWS_SERVER_2025_FULL", "WINDOWS_SERVER_20H2_CORE", "LINUX"}}
@@ -465,7 +465,7 @@ var ecsPortMapping = &Shape{Kind: Struct, Name: "PortMapping", Members: []Member
 var ecsPropagateTags = &Shape{Kind: Enum, Name: "PropagateTags", Values: []string{"TASK_DEFINITION", "SERVICE", "NONE"}}
 
 var ecsProxyConfiguration = &Shape{Kind: Struct, Name: "ProxyConfiguration", Members: []Member{
-	{Name: "containerName", Shape: Text},
+	{Name: "containerName", Shape: Text, Required: true},
 	{Name: "properties", Shape: ListOf(ecsKeyValuePair)},
 	{Name: "type", Shape: ecsProxyConfigurationType},
 }}
@@ -473,12 +473,12 @@ var ecsProxyConfiguration = &Shape{Kind: Struct, Name: "ProxyConfiguration", Mem
 var ecsProxyConfigurationType = &Shape{Kind: Enum, Name: "ProxyConfigurationType", Values: []string{"APPMESH"}}
 
 var ecsRepositoryCredentials = &Shape{Kind: Struct, Name: "RepositoryCredentials", Members: []Member{
-	{Name: "credentialsParameter", Shape: Text},
+	{Name: "credentialsParameter", Shape: Text, Required: true},
 }}
 
 var ecsResourceRequirement = &Shape{Kind: Struct, Name: "ResourceRequirement", Members: []Member{
 	{Name: "sharingStrategy", Shape: ecsSharingStrategy},
-	{Name: "type", Shape: ecsResourceType},
+	{Name: "type", Shape: ecsResourceType, Required: true},
 	{Name: "value", Shape: Text},
 }}
 
@@ -491,7 +491,7 @@ var ecsRuntimePlatform = &Shape{Kind: Struct, Name: "RuntimePlatform", Members: 
 
 var ecsS3FilesVolumeConfiguration = &Shape{Kind: Struct, Name: "S3FilesVolumeConfiguration", Members: []Member{
 	{Name: "accessPointArn", Shape: Text},
-	{Name: "fileSystemArn", Shape: Text},
+	{Name: "fileSystemArn", Shape: Text, Required: true},
 	{Name: "rootDirectory", Shape: Text},
 	{Name: "transitEncryptionPort", Shape: int32s},
 }}
@@ -501,12 +501,12 @@ var ecsSchedulingStrategy = &Shape{Kind: Enum, Name: "SchedulingStrategy", Value
 var ecsScope = &Shape{Kind: Enum, Name: "Scope", Values: []string{"task", "shared"}}
 
 var ecsSecret = &Shape{Kind: Struct, Name: "Secret", Members: []Member{
-	{Name: "name", Shape: Text},
-	{Name: "valueFrom", Shape: Text},
+	{Name: "name", Shape: Text, Required: true},
+	{Name: "valueFrom", Shape: Text, Required: true},
 }}
 
 var ecsServiceConnectAccessLogConfiguration = &Shape{Kind: Struct, Name: "ServiceConnectAccessLogConfiguration", Members: []Member{
-	{Name: "format", Shape: ecsServiceConnectAccessLoggingFormat},
+	{Name: "format", Shape: ecsServiceConnectAccessLoggingFormat, Required: true},
 	{Name: "includeQueryParameters", Shape: ecsServiceConnectIncludeQueryParameters},
 }}
 
@@ -514,7 +514,7 @@ var ecsServiceConnectAccessLoggingFormat = &Shape{Kind: Enum, Name: "ServiceConn
 
 var ecsServiceConnectClientAlias = &Shape{Kind: Struct, Name: "ServiceConnectClientAlias", Members: []Member{
 	{Name: "dnsName", Shape: Text},
-	{Name: "port", Shape: int32s},
+	{Name: "port", Shape: int32s, Required: true},
 	{Name: "testTrafficRules", Shape: ecsServiceConnectTestTrafficRules},
 }}
 
@@ -528,7 +528,7 @@ var ecsServiceConnectConfiguration = &Shape{Kind: Struct, Name: "ServiceConnectC
 }}
 
 var ecsServiceConnectContainerConfiguration = &Shape{Kind: Struct, Name: "ServiceConnectContainerConfiguration", Members: []Member{
-	{Name: "logLevel", Shape: Text},
+	{Name: "logLevel", Shape: Text, Required: true},
 }}
 
 var ecsServiceConnectIncludeQueryParameters = &Shape{Kind: Enum, Name: "ServiceConnectIncludeQueryParameters", Values: []string{"DISABLED", "ENABLED"}}
@@ -537,22 +537,22 @@ var ecsServiceConnectService = &Shape{Kind: Struct, Name: "ServiceConnectService
 	{Name: "clientAliases", Shape: ListOf(ecsServiceConnectClientAlias)},
 	{Name: "discoveryName", Shape: Text},
 	{Name: "ingressPortOverride", Shape: int32s},
-	{Name: "portName", Shape: Text},
+	{Name: "portName", Shape: Text, Required: true},
 	{Name: "timeout", Shape: ecsTimeoutConfiguration},
 	{Name: "tls", Shape: ecsServiceConnectTlsConfiguration},
 }}
 
 var ecsServiceConnectTestTrafficHeaderMatchRules = &Shape{Kind: Struct, Name: "ServiceConnectTestTrafficHeaderMatchRules", Members: []Member{
-	{Name: "exact", Shape: Text},
+	{Name: "exact", Shape: Text, Required: true},
 }}
 
 var ecsServiceConnectTestTrafficHeaderRules = &Shape{Kind: Struct, Name: "ServiceConnectTestTrafficHeaderRules", Members: []Member{
-	{Name: "name", Shape: Text},
+	{Name: "name", Shape: Text, Required: true},
 	{Name: "value", Shape: ecsServiceConnectTestTrafficHeaderMatchRules},
 }}
 
 var ecsServiceConnectTestTrafficRules = &Shape{Kind: Struct, Name: "ServiceConnectTestTrafficRules", Members: []Member{
-	{Name: "header", Shape: ecsServiceConnectTestTrafficHeaderRules},
+	{Name: "header", Shape: ecsServiceConnectTestTrafficHeaderRules, Required: true},
 }}
 
 var ecsServiceConnectTlsCertificateAuthority = &Shape{Kind: Struct, Name: "ServiceConnectTlsCertificateAuthority", Members: []Member{
@@ -560,7 +560,7 @@ var ecsServiceConnectTlsCertificateAuthority = &Shape{Kind: Struct, Name: "Servi
 }}
 
 var ecsServiceConnectTlsConfiguration = &Shape{Kind: Struct, Name: "ServiceConnectTlsConfiguration", Members: []Member{
-	{Name: "issuerCertificateAuthority", Shape: ecsServiceConnectTlsCertificateAuthority},
+	{Name: "issuerCertificateAuthority", Shape: ecsServiceConnectTlsCertificateAuthority, Required: true},
 	{Name: "kmsKey", Shape: Text},
 	{Name: "roleArn", Shape: Text},
 }}
@@ -570,7 +570,7 @@ var ecsServiceManagedEBSVolumeConfiguration = &Shape{Kind: Struct, Name: "Servic
 	{Name: "filesystemType", Shape: ecsTaskFilesystemType},
 	{Name: "iops", Shape: int32s},
 	{Name: "kmsKeyId", Shape: Text},
-	{Name: "roleArn", Shape: Text},
+	{Name: "roleArn", Shape: Text, Required: true},
 	{Name: "sizeInGiB", Shape: int32s},
 	{Name: "snapshotId", Shape: Text},
 	{Name: "tagSpecifications", Shape: ListOf(ecsEBSTagSpecification)},
@@ -590,11 +590,11 @@ var ecsServiceRevisionCleanup = &Shape{Kind: Enum, Name: "ServiceRevisionCleanup
 
 var ecsServiceVolumeConfiguration = &Shape{Kind: Struct, Name: "ServiceVolumeConfiguration", Members: []Member{
 	{Name: "managedEBSVolume", Shape: ecsServiceManagedEBSVolumeConfiguration},
-	{Name: "name", Shape: Text},
+	{Name: "name", Shape: Text, Required: true},
 }}
 
 var ecsSharingStrategy = &Shape{Kind: Struct, Name: "SharingStrategy", Members: []Member{
-	{Name: "nvidiaMps", Shape: ecsNvidiaMpsAllocation},
+	{Name: "nvidiaMps", Shape: ecsNvidiaMpsAllocation, Required: true},
 }}
 
 var ecsSystemControl = &Shape{Kind: Struct, Name: "SystemControl", Members: []Member{
@@ -617,7 +617,7 @@ var ecsTaskDefinitionPlacementConstraintType = &Shape{Kind: Enum, Name: "TaskDef
 var ecsTaskFilesystemType = &Shape{Kind: Enum, Name: "TaskFilesystemType", Values: []string{"ext3", "ext4", "xfs", "ntfs"}}
 
 var ecsThresholdConfiguration = &Shape{Kind: Struct, Name: "ThresholdConfiguration", Members: []Member{
-	{Name: "type", Shape: ecsThresholdType},
+	{Name: "type", Shape: ecsThresholdType, Required: true},
 	{Name: "value", Shape: int32s},
 }}
 
@@ -629,7 +629,7 @@ var ecsTimeoutConfiguration = &Shape{Kind: Struct, Name: "TimeoutConfiguration",
 }}
 
 var ecsTmpfs = &Shape{Kind: Struct, Name: "Tmpfs", Members: []Member{
-	{Name: "containerPath", Shape: Text},
+	{Name: "containerPath", Shape: Text, Required: true},
 	{Name: "mountOptions", Shape: ListOf(Text)},
 	{Name: "size", Shape: int32s},
 }}
@@ -638,12 +638,12 @@ var ecsTransportProtocol = &Shape{Kind: Enum, Name: "TransportProtocol", Values:
 
 var ecsTrustedExecutionConfiguration = &Shape{Kind: Struct, Name: "TrustedExecutionConfiguration", Members: []Member{
 	{Name: "attestationPolicy", Shape: Text},
-	{Name: "isolationMode", Shape: ecsIsolationMode},
+	{Name: "isolationMode", Shape: ecsIsolationMode, Required: true},
 }}
 
 var ecsUlimit = &Shape{Kind: Struct, Name: "Ulimit", Members: []Member{
 	{Name: "hardLimit", Shape: int32s},
-	{Name: "name", Shape: ecsUlimitName},
+	{Name: "name", Shape: ecsUlimitName, Required: true},
 	{Name: "softLimit", Shape: int32s},
 }}
 
@@ -674,7 +674,7 @@ var ecsVpcLatticeAdvancedConfiguration = &Shape{Kind: Struct, Name: "VpcLatticeA
 
 var ecsVpcLatticeConfiguration = &Shape{Kind: Struct, Name: "VpcLatticeConfiguration", Members: []Member{
 	{Name: "advancedConfiguration", Shape: ecsVpcLatticeAdvancedConfiguration},
-	{Name: "portName", Shape: Text},
-	{Name: "roleArn", Shape: Text},
-	{Name: "targetGroupArn", Shape: Text},
+	{Name: "portName", Shape: Text, Required: true},
+	{Name: "roleArn", Shape: Text, Required: true},
+	{Name: "targetGroupArn", Shape: Text, Required: true},
 }}

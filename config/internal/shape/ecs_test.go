@@ -7,7 +7,10 @@ import (
 	"go/format"
 	"maps"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -20,10 +23,37 @@ import (
 var update = flag.Bool("update", false, "write ecs.go again from the SDK")
 
 // A generator writes the SDK's request types as shapes. Wire names come from the SDK's schemas and
-// enum values from its Go types.
+// enum values from its Go types, and what is required from its validators.
 type generator struct {
 	t     *testing.T
 	named map[string]string
+	// required holds "type.member", in lower case.
+	required map[string]bool
+}
+
+// requiredFields reads the source of the SDK's validators, since its schemas do not say what is
+// required. It leaves out the requests' own fields, which a step fills in.
+func requiredFields(t *testing.T) map[string]bool {
+	dir, err := exec.CommandContext(t.Context(), "go", "list", "-f", "{{.Dir}}", reflect.TypeFor[ecs.Client]().PkgPath()).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	source, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "validators.go"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	validator := regexp.MustCompile(`(?s)\nfunc validate\w+\(v \*types\.(\w+)\) error \{(.*?)\n\}`)
+	check := regexp.MustCompile(`NewErrParamRequired\("(\w+)"\)`)
+	required := map[string]bool{}
+	for _, function := range validator.FindAllStringSubmatch(string(source), -1) {
+		for _, field := range check.FindAllStringSubmatch(function[2], -1) {
+			required[strings.ToLower(function[1]+"."+field[1])] = true
+		}
+	}
+	if len(required) == 0 {
+		t.Fatal("the SDK's validators have changed their form")
+	}
+	return required
 }
 
 func (g *generator) shape(s *smithy.Schema, goType reflect.Type) string {
@@ -79,6 +109,7 @@ func (g *generator) structure(name string, s *smithy.Schema, goType reflect.Type
 	fmt.Fprintf(&b, "&Shape{Kind: Struct, Name: %q, Members: []Member{\n", name)
 	for _, member := range slices.Sorted(maps.Keys(s.Members())) {
 		var fieldType reflect.Type
+		onlyChoice := s.Type() == smithy.ShapeTypeUnion && len(s.Members()) == 1
 		if goType != nil && goType.Kind() == reflect.Struct {
 			field, ok := goType.FieldByNameFunc(func(f string) bool { return strings.EqualFold(f, member) })
 			if !ok {
@@ -86,7 +117,11 @@ func (g *generator) structure(name string, s *smithy.Schema, goType reflect.Type
 			}
 			fieldType = field.Type
 		}
-		fmt.Fprintf(&b, "{Name: %q, Shape: %s},\n", member, g.shape(s.Member(member), fieldType))
+		fmt.Fprintf(&b, "{Name: %q, Shape: %s", member, g.shape(s.Member(member), fieldType))
+		if onlyChoice || g.required[strings.ToLower(name+"."+member)] {
+			b.WriteString(", Required: true")
+		}
+		b.WriteString("},\n")
 	}
 	b.WriteString("}")
 	if described != nil {
@@ -102,7 +137,7 @@ func (g *generator) structure(name string, s *smithy.Schema, goType reflect.Type
 }
 
 func TestECSShapesMatchTheSDK(t *testing.T) {
-	g := &generator{t: t, named: map[string]string{}}
+	g := &generator{t: t, named: map[string]string{}, required: requiredFields(t)}
 	var b bytes.Buffer
 	b.WriteString("// Code generated from the ECS SDK by `go generate`. DO NOT EDIT.\n\npackage shape\n\n")
 	fmt.Fprintf(&b, "// TaskDefinition is a RegisterTaskDefinition request.\nvar TaskDefinition = %s\n\n",

@@ -72,6 +72,9 @@ type Member struct {
 	// NotBlank refuses "key:" and `key: ""`, which a script leaves when its variable is empty. It
 	// is for a key whose absence would quietly change what is deployed, or where. A null still omits it.
 	NotBlank bool
+	// Required marks a member without which the ECS SDK refuses to send its block. Conform does not
+	// ask for it, because it may come from elsewhere: see Omissions.
+	Required bool
 }
 
 // The shapes that need no detail.

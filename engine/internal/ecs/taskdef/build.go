@@ -33,10 +33,15 @@ func Build(want spec.Definition, base *Definition, stepName, account string) (*D
 		request.Tags = base.Request.Tags
 	}
 	request.ContainerDefinitions = slices.Clone(request.ContainerDefinitions)
-	if err := override(request.ContainerDefinitions, want, stepName); err != nil {
+	warnings, err := override(request.ContainerDefinitions, want, stepName)
+	if err != nil {
 		return nil, err
 	}
-	return New(request, account)
+	built, err := New(request, account)
+	if err == nil {
+		built.imageWarnings = warnings
+	}
+	return built, err
 }
 
 func start(want spec.Definition, base *Definition) (*ecs.RegisterTaskDefinitionInput, error) {
@@ -59,7 +64,7 @@ func start(want spec.Definition, base *Definition) (*ecs.RegisterTaskDefinitionI
 
 // override sets the manifest's images and environment. It does not modify memory that containers
 // shares with the base definition.
-func override(containers []types.ContainerDefinition, want spec.Definition, stepName string) error {
+func override(containers []types.ContainerDefinition, want spec.Definition, stepName string) (warnings []string, err error) {
 	known := make([]spec.Container, len(containers))
 	for i, c := range containers {
 		known[i] = spec.Container{Name: aws.ToString(c.Name), Image: aws.ToString(c.Image)}
@@ -83,7 +88,8 @@ func override(containers []types.ContainerDefinition, want spec.Definition, step
 		}
 		containers[i].Environment = lastOfEach(variables)
 	}
-	return errors.Join(faults...)
+	warnings, err = checkImages(want.Images, placement.Images, known, stepName)
+	return warnings, errors.Join(append(faults, err)...)
 }
 
 // noContainerError says why an image matches none of the named containers.

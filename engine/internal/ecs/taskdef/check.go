@@ -8,12 +8,15 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/internal/ecsdoc"
 )
 
 // Check returns the faults for which ECS would refuse the definition, and warnings about what it
 // may refuse. fargate says that the tasks will run there, whatever the definition requires.
 func (d *Definition) Check(fargate bool) (warnings []string, err error) {
-	var faults []error
+	warnings, faults := d.checkSizes()
+	faults = append(faults, d.quotaFaults()...)
 	essential, seen := false, map[string]bool{}
 	for _, c := range d.Request.ContainerDefinitions {
 		name := aws.ToString(c.Name)
@@ -33,13 +36,45 @@ func (d *Definition) Check(fargate bool) (warnings []string, err error) {
 	}
 	if fargate || slices.Contains(d.Request.RequiresCompatibilities, types.CompatibilityFargate) {
 		faults = append(faults, d.fargateFaults()...)
-		warnings = d.fargateSizeWarning()
+		warnings = append(warnings, d.fargateSizeWarning()...)
 	}
-	return warnings, errors.Join(faults...)
+	return slices.Concat(d.imageWarnings, warnings), errors.Join(faults...)
 }
 
-// containerFaults returns a fault for each setting that a container needs from the task definition
-// and does not get.
+// checkSizes checks how the task's cpu and memory are written. One with a number is left to ECS.
+func (d *Definition) checkSizes() (warnings []string, faults []error) {
+	for _, size := range []struct{ member, text, unit string }{
+		{"cpu", aws.ToString(d.Request.Cpu), "vCPU"}, {"memory", aws.ToString(d.Request.Memory), "GB"},
+	} {
+		if size.text == "" || units(size.text, strings.ToLower(size.unit)) > 0 {
+			continue
+		}
+		problem := fmt.Sprintf("%s %q is not a size that slipway knows: write it as 1024 or 1 %s", size.member, size.text, size.unit)
+		if strings.ContainsAny(size.text, "0123456789") {
+			warnings = append(warnings, problem)
+		} else {
+			faults = append(faults, errors.New(problem))
+		}
+	}
+	return warnings, faults
+}
+
+// quotaFaults checks the quotas of a task definition, which no account can raise.
+func (d *Definition) quotaFaults() (faults []error) {
+	const mostContainers, mostBytes = 10, 64 << 10
+	if n := len(d.Request.ContainerDefinitions); n > mostContainers {
+		faults = append(faults, fmt.Errorf("family %s has %d containers, and ECS allows %d: move some to another service", d.Family(), n, mostContainers))
+	}
+	untagged := *d.Request
+	untagged.Tags = nil
+	if encoded, err := ecsdoc.Encode(&untagged); err == nil && len(encoded) > mostBytes {
+		faults = append(faults, fmt.Errorf("the task definition takes %d bytes, and ECS allows %d: move variables to environmentFiles, or long commands into the image", len(encoded), mostBytes))
+	}
+	return faults
+}
+
+// containerFaults returns a fault for each setting of a container that conflicts with another, or
+// that needs something which the task definition lacks.
 func (d *Definition) containerFaults(c *types.ContainerDefinition) (faults []error) {
 	r, name := d.Request, aws.ToString(c.Name)
 	if len(c.Secrets) > 0 && aws.ToString(r.ExecutionRoleArn) == "" {
@@ -47,6 +82,21 @@ func (d *Definition) containerFaults(c *types.ContainerDefinition) (faults []err
 	}
 	if aws.ToString(r.Memory) == "" && aws.ToInt32(c.Memory) == 0 && aws.ToInt32(c.MemoryReservation) == 0 {
 		faults = append(faults, fmt.Errorf("container %s has no memory: set its memory or memoryReservation, or memory at the top of the task definition", name))
+	}
+	if limit, reserved := aws.ToInt32(c.Memory), aws.ToInt32(c.MemoryReservation); limit > 0 && reserved > limit {
+		faults = append(faults, fmt.Errorf("container %s has memoryReservation %d, above its memory %d: lower the first, or raise the second", name, reserved, limit))
+	}
+	for _, secret := range c.Secrets {
+		variable := aws.ToString(secret.Name)
+		if slices.ContainsFunc(c.Environment, func(v types.KeyValuePair) bool { return aws.ToString(v.Name) == variable }) {
+			faults = append(faults, fmt.Errorf("%s is both a variable and a secret of container %s, which ECS refuses: remove it from environment, or from the task definition's secrets", variable, name))
+		}
+	}
+	for _, mount := range c.MountPoints {
+		volume := aws.ToString(mount.SourceVolume)
+		if volume != "" && !slices.ContainsFunc(r.Volumes, func(v types.Volume) bool { return aws.ToString(v.Name) == volume }) {
+			faults = append(faults, fmt.Errorf("container %s mounts volume %s, which the task definition lacks: give a whole task definition, with its volumes", name, volume))
+		}
 	}
 	for _, m := range c.PortMappings {
 		if host := aws.ToInt32(m.HostPort); r.NetworkMode == types.NetworkModeAwsvpc && host != 0 && host != aws.ToInt32(m.ContainerPort) {
@@ -128,18 +178,4 @@ func coversPort(m types.PortMapping, port int32) bool {
 	_, _ = fmt.Sscanf(aws.ToString(m.ContainerPortRange), "%d-%d", &low, &high) // no range leaves both 0
 	inRange := low <= port && port <= high
 	return aws.ToInt32(m.ContainerPort) == port || inRange
-}
-
-var movingTags = []string{"latest", "main", "master", "develop", "dev", "stable", "edge", "nightly", "prod", "production", "staging"}
-
-// MovingImages returns the images whose tag, such as latest, is usually moved from one build to the
-// next.
-func (d *Definition) MovingImages() []string {
-	var images []string
-	for _, c := range d.Request.ContainerDefinitions {
-		if image := ParseImage(aws.ToString(c.Image)); image.Digest == "" && slices.Contains(movingTags, image.Tag) {
-			images = append(images, aws.ToString(c.Image))
-		}
-	}
-	return images
 }

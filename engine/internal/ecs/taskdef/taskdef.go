@@ -25,6 +25,8 @@ type Definition struct {
 	account string
 	content Digest
 	tags    Digest
+	// imageWarnings are about where Build put the step's images. Check returns them.
+	imageWarnings []string
 }
 
 // A Digest is equal for definitions that run the same tasks.
