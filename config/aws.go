@@ -39,6 +39,9 @@ func (l *loader) readDefinition(d *draft, scope *vars.Scope) spec.Definition {
 	def := spec.Definition{Family: d.node.Get("family").Str()}
 	if image := d.node.Get("image"); image.IsScalar() {
 		def.Images = []spec.Image{{Image: image.Text}}
+		if strings.HasSuffix(image.Text, ".json") && !strings.Contains(image.Text, ":") {
+			l.faults.Add(image.At, "image takes an image, not a file; name imagedefinitions.json or imageDetail.json under task_definition")
+		}
 	}
 	for _, p := range d.node.Get("image").Entries() {
 		def.Images = append(def.Images, spec.Image{Container: p.Key, Image: p.Value.Str()})
@@ -47,17 +50,41 @@ func (l *loader) readDefinition(d *draft, scope *vars.Scope) spec.Definition {
 		def.Family = cmp.Or(def.Family, d.node.Get("name").Str())
 	}
 	if source := d.node.Get("task_definition"); source != nil {
-		n := l.document(source, scope)
-		if path := n.Get("containerDefinitions"); path.Is(tree.String) {
-			n = n.With("containerDefinitions", l.document(path, scope))
-		}
-		l.setDefinition(d, &def, ecsfile.Reader{Faults: l.faults}.Task(n))
+		l.readDefinitionFile(d, &def, l.document(source, scope), scope)
 	}
 	// Only a service has a running revision to take the family from.
 	if def.Request == nil && d.Kind != spec.KindService {
 		def.Family = cmp.Or(def.Family, d.Name)
 	}
 	return def
+}
+
+// readDefinitionFile reads n, the content of the step's task_definition, into def.
+func (l *loader) readDefinitionFile(d *draft, def *spec.Definition, n *tree.Node, scope *vars.Scope) {
+	reader := ecsfile.Reader{Faults: l.faults}
+	if images, ok := reader.Images(n); ok {
+		if own := d.node.Get("image"); own != nil {
+			l.faults.Add(own.At, "the task_definition of %s is a list of images, so it cannot have an image as well; remove one of the two", d.ID())
+		}
+		def.Images = images
+		return
+	}
+	if path := n.Get("containerDefinitions"); path.Is(tree.String) {
+		n = n.With("containerDefinitions", l.document(path, scope))
+	}
+	l.setDefinition(d, def, reader.Task(n))
+}
+
+// checkMarkers looks for other tools' placeholders in the step's own keys, and for the doubtful ones
+// in its definitions. checkECS refuses the certain ones there.
+func (l *loader) checkMarkers(d *draft) {
+	if !d.Kind.OnAWS() || d.node == nil || d.literal {
+		return
+	}
+	reader, environment := ecsfile.Reader{Faults: l.faults}, d.node.Get("environment")
+	reader.StepPlaceholders(d.node)
+	reader.WarnOfPlaceholders(d.definition, environment)
+	reader.WarnOfPlaceholders(d.settings, nil)
 }
 
 // setDefinition makes n, which ecsfile has read, the base of def.

@@ -44,7 +44,7 @@ func TestOneFaultOneMessage(t *testing.T) {
 	for manifest, want := range map[string]string{
 		"":                                   "the manifest is empty",
 		"- a":                                "the manifest is a list",
-		"containerDefinitions: []":           "this is an ECS definition, not a manifest",
+		"containerDefinitions: []":           "this is an ECS task definition, not a manifest",
 		"region: us-east-1":                  "it belongs under aws",
 		"version: 1\ntask_definition: {a: }": `did you mean "task_definitions"?`,
 		`{"aws": {"cluster": "a"}, "service": {"web": {}}}`: `did you mean "services"?`,
@@ -64,7 +64,7 @@ func TestOneFaultOneMessage(t *testing.T) {
 		inCluster + "services: {a: {environment: {HOSTS: a,b}}}":            "a comma starts a new key",
 		inCluster + "services: {a: {bake: 9999999h}}":                       "too long a time",
 		inCluster + "services: {a: {task_definition: b.json}}":              "2:33: cannot read b.json",
-		inCluster + `services: {a: {task_definition: '{"family": "a"}'}}`:   "this is not a path",
+		inCluster + `services: {a: {task_definition: '{"family": a}'}}`:     "this is not a path",
 		inCluster + "services: {a: {" + daemon + ", maximum_percent: 200}}": "DAEMON, whose maximum_percent ECS limits to 100",
 		inCluster + "services: {a: {" + daemon + ", desired_count: 2}}":     "takes no desired count",
 		inCluster + "services: {a: {service_definition: {schedulingStrategy: daemon, deploymentConfiguration: {maximumPercent: 200}}}}": "limits to 100",

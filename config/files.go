@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slipway/slipway/config/internal/ecsfile"
 	"github.com/slipway/slipway/config/internal/tree"
 	"github.com/slipway/slipway/config/internal/vars"
 	"github.com/slipway/slipway/internal/spec"
@@ -76,7 +77,7 @@ var revision = regexp.MustCompile(`^(arn:\S+:task-definition/)?[\w-]+:\d+$`)
 
 // document returns n itself or, if n is a path, that file's content with its variables substituted.
 func (l *loader) document(n *tree.Node, scope *vars.Scope) *tree.Node {
-	if !n.IsScalar() {
+	if n = n.DecodeJSON(); !n.IsScalar() {
 		return n
 	}
 	invalid := &tree.Node{Kind: tree.Invalid, At: n.At}
@@ -92,13 +93,21 @@ func (l *loader) document(n *tree.Node, scope *vars.Scope) *tree.Node {
 	if l.parsed[file] == nil {
 		l.parsed[file] = invalid
 		if content, ok := l.readText(file, n.At); ok {
-			l.parsed[file] = tree.Parse(file, content, l.faults)
+			l.parsed[file] = l.parse(file, content).DecodeJSON() // as terraform output prints a jsonencode()
 		}
 	}
 	if !l.countRead(l.parsed[file], n.At) {
 		return invalid
 	}
-	return scope.Substitute(l.parsed[file])
+	return scope.Substitute(l.parsed[file]).DecodeJSON()
+}
+
+// parse reads a manifest, or a file that one names.
+func (l *loader) parse(file, content string) *tree.Node {
+	if (ecsfile.Reader{Faults: l.faults}).IsOtherLanguage(file, content) {
+		return &tree.Node{Kind: tree.Invalid, At: spec.Position{File: file}}
+	}
+	return tree.Parse(file, content, l.faults)
 }
 
 // countRead adds a file to what the steps have read, and reports whether that is within the limit. A

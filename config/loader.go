@@ -80,6 +80,7 @@ func (l *loader) load(ctx context.Context) (*spec.Manifest, error) {
 	}
 	for _, d := range l.steps {
 		l.checkECS(d)
+		l.checkMarkers(d)
 		m.Steps = append(m.Steps, d.Step)
 	}
 	m.Secrets = append(l.vars.Secrets(), l.secrets...)
@@ -143,5 +144,6 @@ func (l *loader) add(d *draft) {
 }
 
 func (l *loader) conform(n *tree.Node, s *shape.Shape, name string) *tree.Node {
-	return shape.Checker{Faults: l.faults}.Conform(n, s, name)
+	checker := shape.Checker{Faults: l.faults}
+	return checker.Conform(checker.DecodeText(n, s, name), s, name)
 }

@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slipway/slipway/config/internal/ecsfile"
 	"github.com/slipway/slipway/config/internal/ecspresso"
 	"github.com/slipway/slipway/config/internal/keys"
+	"github.com/slipway/slipway/config/internal/shape"
 	"github.com/slipway/slipway/config/internal/tree"
 	"github.com/slipway/slipway/config/internal/vars"
 	"github.com/slipway/slipway/internal/spec"
@@ -32,7 +34,7 @@ func (l *loader) readManifest(ctx context.Context, file string) {
 		l.readProject(ctx, file, content)
 		return
 	}
-	root := tree.Parse(file, content, l.faults)
+	root := l.parse(file, content)
 	if !l.isManifest(root) {
 		l.partial = true
 		return
@@ -54,10 +56,9 @@ func (l *loader) isManifest(root *tree.Node) bool {
 	switch {
 	case root.Is(tree.Null):
 		l.faults.Add(root.At, "the manifest is empty; add a section such as services or security_groups, or write one with slipway init")
+	case ecsfile.Reader{Faults: l.faults}.IsNoManifest(root):
 	case !root.Is(tree.Map):
-		l.conform(root, keys.Manifest, "the manifest")
-	case cmp.Or(root.Get("containerDefinitions"), root.Get("taskDefinition", "containerDefinitions"), root.Get("serviceName")) != nil:
-		l.faults.Add(root.At, "this is an ECS definition, not a manifest; name it from a service in a manifest, under task_definition or service_definition")
+		shape.Checker{Faults: l.faults}.Conform(root, keys.Manifest, "the manifest")
 	default:
 		return true
 	}

@@ -15,7 +15,7 @@ import (
 // A Reader reads parsed definitions, whose variables have been substituted.
 type Reader struct {
 	Faults *fault.List
-	// Lenient makes an unknown key a warning.
+	// Lenient reads as ecspresso does: an unknown key is a warning, and no other tool's form is read.
 	Lenient bool
 }
 
@@ -25,6 +25,9 @@ func (r Reader) conform(n *tree.Node, s *shape.Shape, name string) *tree.Node {
 	checker := shape.Checker{Faults: r.Faults, Lenient: r.Lenient, Root: s}
 	if s == containerList {
 		checker.Root = shape.TaskDefinition
+	}
+	if !r.Lenient {
+		n = withoutUnfilled(checker.DecodeText(n, s, name), s)
 	}
 	out := checker.Conform(n, s, name)
 	if out == nil {
@@ -38,7 +41,10 @@ func (r Reader) conform(n *tree.Node, s *shape.Shape, name string) *tree.Node {
 // an Invalid node.
 func (r Reader) Task(n *tree.Node) *tree.Node {
 	before := r.Faults.Count()
-	if n.Is(tree.List) {
+	if r.isOtherThan(taskFile, n) {
+		return &tree.Node{Kind: tree.Invalid, At: n.At}
+	}
+	if n = r.fromTerraform(n); n.Is(tree.List) {
 		n = r.conform(n, containerList, "the containers")
 		r.checkContainers(n, nil, r.Faults.Count() == before)
 		return n
@@ -113,7 +119,15 @@ func withoutReservedTags(n *tree.Node) *tree.Node {
 
 // Service returns a CreateService request as a Map, or an Invalid node.
 func (r Reader) Service(n *tree.Node) *tree.Node {
-	if inner := n.Get("service"); inner.Is(tree.Map) {
+	if r.isOtherThan(serviceFile, n) {
+		return &tree.Node{Kind: tree.Invalid, At: n.At}
+	}
+	if n.Is(tree.List) && !r.Lenient { // describe-services --query services
+		n = (&tree.Node{Kind: tree.Map, At: n.At}).With("services", n)
+	}
+	if inner := n.Get("service"); inner.IsScalar() && !r.Lenient {
+		n = r.fromUpdate(n)
+	} else if inner.Is(tree.Map) {
 		n = addOuterKeys(inner, n.Without("service", "ResponseMetadata"))
 	} else if list := n.Get("services"); list.Is(tree.List) {
 		if len(list.Items) != 1 {
@@ -134,6 +148,21 @@ func (r Reader) Service(n *tree.Node) *tree.Node {
 		r.Faults.Add(launch.At, "ECS takes launchType or capacityProviderStrategy, not both; remove one")
 	}
 	return withoutReservedTags(n)
+}
+
+// fromUpdate makes a CreateService request of an UpdateService one, and warns of the members that do
+// less here than they do there.
+func (r Reader) fromUpdate(n *tree.Node) *tree.Node {
+	if count := n.Get("desiredCount"); count.Str() != "" {
+		r.Faults.Warn(count.At, "a service definition's desiredCount is used only to create the service; set desired_count on the step to scale it")
+	}
+	if revision := n.Get("taskDefinition"); revision.Str() != "" {
+		r.Faults.Warn(revision.At, "taskDefinition is ignored, since the step decides the revision; remove it, and use task_definition or image on the step")
+	}
+	if force := n.Get("forceNewDeployment"); force.True() {
+		r.Faults.Warn(force.At, "forceNewDeployment is ignored; remove it, and pass --force to replace the tasks of an unchanged service")
+	}
+	return n.Without("service", "forceNewDeployment").With("serviceName", n.Get("service"))
 }
 
 // IsDaemon reports whether a service definition asks for one task on each instance.

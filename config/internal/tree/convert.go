@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -9,6 +10,9 @@ import (
 	"github.com/slipway/slipway/config/internal/fault"
 	"github.com/slipway/slipway/internal/spec"
 )
+
+// commentedMarker is the value in "key: #{NAME}#", which YAML reads as a comment after an empty value.
+var commentedMarker = regexp.MustCompile(`^#\{[\w.]+\}`)
 
 // A converted node records its size with aliases expanded. The aliased nodes are shared, not copied.
 type converted struct {
@@ -136,6 +140,9 @@ func (c *converter) mapping(y *yaml.Node, out *converted) *syntaxError {
 		value, err := c.convert(y.Content[i+1])
 		if err != nil {
 			return err
+		}
+		if value.node.Is(Null) && commentedMarker.MatchString(y.Content[i].LineComment+y.Content[i+1].LineComment) {
+			return foreignTemplate(key.node.At)
 		}
 		if y.Style&yaml.FlowStyle != 0 && lacksColon(y.Content[i], y.Content[i+1]) {
 			c.faults.Add(key.node.At, "inside { } a comma starts a new key, and this one has no value; put quotes around the value before it, or make it a list in [ ]")

@@ -15,7 +15,7 @@ var (
 	// Leading zeros are allowed for the sake of account ids.
 	jsonNumber   = regexp.MustCompile(`^-?\d+(\.\d+)?([eE][-+]?\d+)?$`)
 	bareVariable = regexp.MustCompile(`^\$\{[^{}\n]*\}`)
-	bareTemplate = regexp.MustCompile(`^(\{\{|\{%|%\{|<[\w%]|\$[\w(]|#\{|__\w)`)
+	bareTemplate = regexp.MustCompile(`^(\{\{|\{%|%\{|<[\w%]|\$[\w(]|#\{|(__|@@?|%%?)\w)`)
 )
 
 // A jsonParser reads JSON with comments, trailing commas, and ${name} in place of a value, as

@@ -91,6 +91,7 @@ func (s *Set) noteSecrets(name string, value *tree.Node) {
 	for _, secret := range slices.Concat(text.Embedded(value.Str()), text.SecretArguments(value.Strings())) {
 		s.secrets[secret] = true
 	}
+	value = value.DecodeJSON()
 	for _, item := range value.Items {
 		s.noteSecrets(name, item)
 	}
@@ -107,6 +108,7 @@ func (s *Set) hide(value *tree.Node) {
 	if value.Str() != "" {
 		s.secrets[value.Text] = true
 	}
+	value = value.DecodeJSON() // it may be read as a list or a mapping
 	for _, item := range value.Items {
 		s.hide(item)
 	}

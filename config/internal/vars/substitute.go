@@ -113,7 +113,11 @@ func (s *Scope) place(value, use *tree.Node, depth int) *tree.Node {
 	if depth > tree.MaxDepth {
 		return s.fail(use.At, "this variable is nested more than %d deep, which is the limit; flatten it", tree.MaxDepth)
 	}
-	if !s.spend(nodeCost+len(value.Text), use.At) {
+	values := 1
+	if value.LooksLikeJSON() { // it may be read as a list or a mapping
+		values += strings.Count(value.Text, ",")
+	}
+	if !s.spend(values*nodeCost+len(value.Text), use.At) {
 		return &tree.Node{Kind: tree.Invalid, At: use.At}
 	}
 	out := &tree.Node{Kind: value.Kind, Text: value.Text, Source: use.Text, At: use.At}
