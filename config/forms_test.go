@@ -48,6 +48,8 @@ func TestTerraformsContainers(t *testing.T) {
 		m := withDefinition(content).load(t, Options{Vars: map[string]string{"one": one}})
 		wantSame(t, m.Steps[0].Service.Definition.Containers, json.RawMessage("["+one+"]"))
 	}
+	withDefinition(`{"image": "a", "essential": true}`).refused(t, Options{}, "this container has no name")
+	withDefinition(`{"container_definitions": [`+one+`], "containerDefinitions": [`+one+"]}").refused(t, Options{}, "given twice")
 	for _, containers := range []string{one, strconv.Quote("[" + one + "]"), "${one}"} {
 		m := withDefinition(`{"container_definitions": `+containers+"}").load(t, Options{Vars: map[string]string{"one": one}})
 		wantSame(t, m.Steps[0].Service.Definition.Request, json.RawMessage(`{"family": "web", "containerDefinitions": [`+one+"]}"))

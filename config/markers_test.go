@@ -30,7 +30,7 @@ func TestAMarkerInANameIsRefused(t *testing.T) {
 	}
 	for image, marker := range map[string]string{
 		"IMAGE_URI": "IMAGE_URI", "example/APP:v1": "APP", "ECR_REGISTRY/app:v1": "ECR_REGISTRY", "app:BUILD_NUMBER": "BUILD_NUMBER",
-		"ACCOUNT_ID.dkr.ecr.us-east-1.amazonaws.com/app": "ACCOUNT_ID", "app:v__TAG__-__ARCH__": "__ARCH__",
+		"ACCOUNT_ID.dkr.ecr.us-east-1.amazonaws.com/app": "ACCOUNT_ID", "app:v__TAG__": "__TAG__",
 	} {
 		withDefinition(`[{"name": "a", "image": "`+image+`"}]`).refused(t, Options{}, marker+" is a placeholder")
 		yamlManifest(inCluster+"services: {web: {image: '"+image+"'}}").refused(t, Options{}, marker+" is a placeholder")
@@ -65,6 +65,8 @@ func TestAMarkerInFreeTextDrawsAWarning(t *testing.T) {
 	} {
 		wantLines(t, withContainer(members).load(t, Options{}).Warnings, want)
 	}
+	wantLines(t, withDefinition(`{"family": "FAMILY", "taskRoleArn": "ROLE_ARN", "containerDefinitions": [{"name": "API", "image": "a"}]}`).load(t, Options{}).Warnings,
+		"FAMILY looks like", "ROLE_ARN looks like")
 	m := yamlManifest(inCluster+"vars: {tag: __TAG__}\nservices: {web: {image: 'web:${tag}'}}").load(t, Options{})
 	wantLines(t, m.Warnings, `the value of "web:${tag}" looks like a placeholder`)
 }

@@ -69,7 +69,7 @@ var (
 		{hints: []string{"{{"}, pattern: pattern(`(\{\{-?\s*[\w.$][^{}]*\}\})`), refused: anywhere &^ inKey, warned: inKey},
 
 		// sed, CMake and Azure DevOps's token replacement. Commands and paths have __main__ and __tests__.
-		{hints: []string{"__"}, pattern: apart(`__` + upperName + `?__`), refused: inIdentifier, warned: anywhere},
+		{hints: []string{"__"}, pattern: pattern(`(__[A-Z][A-Z0-9]+(?:_[A-Z0-9]+)*__)(?:$|[^A-Za-z0-9])`), refused: inIdentifier, warned: anywhere},
 		{hints: []string{"__"}, pattern: apart(`__` + anyName + `?__`), refused: inImage | inName, warned: inReference | inValue},
 		{hints: []string{"@@", "%%", "##"}, pattern: pattern(`(@@` + anyName + `@@|%%` + anyName + `\w%%|##` + upperName + `##)`), refused: inIdentifier, warned: anywhere},
 		{hints: []string{"@"}, pattern: apart(`@` + upperName + `@`), refused: inIdentifier, warned: anywhere},
@@ -92,6 +92,7 @@ var (
 			pattern: apart(`(?:[A-Z0-9]+_)*(?:PLACEHOLDER|REPLACE_?ME|CHANGE_?ME|TO_BE_REPLACED|REPLACE_(?:WITH|THIS))(?:_[A-Z0-9]+)*|YOUR_` + upperName),
 			refused: inImage | inName, warned: inReference | inText,
 		},
+		{hints: []string{"FAMILY", "NAME", "ARN", "ROLE", "GROUP", "REGION", "_ID"}, pattern: pattern(`^((?:[A-Z]+_)*(?:FAMILY|NAME|ARN|ROLE|GROUP|REGION|ID))$`), warned: inName},
 		{hints: []string{"arn:"}, pattern: pattern(`^arn:[a-z-]+:[a-z0-9-]+:(?:[a-z0-9-]*:)?(` + upperName + `):`), refused: inIdentifier, warned: inText},
 		// A repository's name has no capitals.
 		{hints: []string{""}, pattern: pattern(`(?:^|/)(` + upperName + `)(?:$|[:@]\D|[:@][^/]*$|\.dkr\.)`), refused: inImage},

@@ -31,7 +31,8 @@ const partOfValue = "part of this value"
 func (f field) show(marker string) string {
 	secrets := slices.Concat(text.Embedded(f.Text), text.SecretArguments(f.words))
 	inSecret := slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(secret, marker) })
-	if maybeSecret := inSecret || vars.LooksSecret(f.name, f.Text); maybeSecret && f.place&inText != 0 {
+	maybeSecret := inSecret || vars.LooksSecret(f.name, f.Text)
+	if maybeSecret && f.place&inText != 0 {
 		return partOfValue
 	}
 	return marker

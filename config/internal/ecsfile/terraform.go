@@ -17,14 +17,17 @@ func (r Reader) fromTerraform(n *tree.Node) *tree.Node {
 	if n.Is(tree.List) || isContainer(n) {
 		return r.containers(n, nil)
 	}
-	if containers := n.Get("containerDefinitions"); containers != nil {
-		return n.With("containerDefinitions", r.containers(containers, n))
-	}
-	return n
+	return n.Rewrite(func(key string, value *tree.Node) *tree.Node {
+		if tree.SameKey(key, "containerDefinitions") {
+			return r.containers(value, n)
+		}
+		return value
+	})
 }
 
 func isContainer(n *tree.Node) bool {
-	return n.Get("name").IsScalar() && n.Get("containerDefinitions") == nil && slices.ContainsFunc(n.Pairs, func(p tree.Pair) bool {
+	named := n.Get("name").IsScalar() || n.Get("image").IsScalar()
+	return named && n.Get("containerDefinitions") == nil && slices.ContainsFunc(n.Pairs, func(p tree.Pair) bool {
 		return !tree.SameKey(p.Key, "name") && containerList.Elem.Member(p.Key) != nil && shape.TaskDefinition.Member(p.Key) == nil
 	})
 }
