@@ -33,6 +33,8 @@ type Options struct {
 	Services []string
 	// Region, Profile, Account and Subscription override the top of each manifest.
 	Region, Profile, Account, Subscription string
+	// NoProfile ignores the profile at the top of each manifest, which leaves signing in to the environment.
+	NoProfile bool
 	// LookupEnv reads ${env.NAME}. Nil means os.LookupEnv.
 	LookupEnv func(string) (string, bool)
 	// Open opens a file to read. Nil means os.Open. A caller that loads more than once can use it

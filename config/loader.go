@@ -67,6 +67,7 @@ func (l *loader) load(ctx context.Context) (*spec.Manifest, error) {
 	images := l.parseImages()
 	if len(l.opts.Files) == 0 && l.opts.Cluster != "" {
 		l.clusterSteps(m, images)
+		l.warnOfUnreadManifest()
 	} else if l.readVariables() {
 		m.Name = l.readManifests(ctx)
 	}

@@ -41,7 +41,7 @@ func (l *loader) readManifest(ctx context.Context, file string) {
 	}
 	before := l.faults.Count()
 	t := top{scope: l.vars.Top(root.Get("vars"))}
-	root = l.conform(prepareTop(root, t.scope, l.flags), keys.Manifest, "the manifest")
+	root = l.conform(prepareTop(root, t.scope, l.overridden()), keys.Manifest, "the manifest")
 	t.target = t.overlaid(root).overlaidBy(l.flags)
 	t.hasFault = l.faults.Count() > before
 	for _, p := range root.Entries() {
@@ -67,11 +67,11 @@ func (l *loader) isManifest(root *tree.Node) bool {
 
 // prepareTop drops the "x-" keys, which hold anchors, and substitutes in the blocks outside steps.
 // What a flag overrides is dropped too, so that its variables need not be set.
-func prepareTop(root *tree.Node, scope *vars.Scope, flags target) *tree.Node {
+func prepareTop(root *tree.Node, scope *vars.Scope, overridden []string) *tree.Node {
 	out := &tree.Node{Kind: tree.Map, At: root.At}
 	for _, p := range root.Pairs {
 		if tree.SameKey(p.Key, "aws") || tree.SameKey(p.Key, "azure") {
-			p.Value = scope.Substitute(p.Value.Without(flags.given()...))
+			p.Value = scope.Substitute(p.Value.Without(overridden...))
 		}
 		if !strings.HasPrefix(p.Key, "x-") {
 			out.Pairs = append(out.Pairs, p)

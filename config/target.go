@@ -56,9 +56,12 @@ func (t target) overlaid(n *tree.Node) target {
 	})
 }
 
-// given returns the keys that flags have set in t.
-func (t target) given() []string {
-	var given []string
+// overridden returns the keys at the top of a manifest that flags have set or cleared.
+func (l *loader) overridden() (given []string) {
+	t := l.flags
+	if l.opts.NoProfile {
+		given = append(given, "profile")
+	}
 	for key, value := range map[string]string{
 		"region": t.aws.Region, "profile": t.aws.Profile, "account": t.aws.Account, "cluster": t.aws.Cluster,
 		"subscription": t.azure.Subscription,

@@ -38,12 +38,23 @@ func (s *source) addLocation(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.Images, "image", nil, "set an image, as `SERVICE[/CONTAINER]=IMAGE`; repeatable")
 	flags.StringArrayVar(&o.VarFiles, "var-file", nil, "variables from `PATH`: YAML, JSON, .env or terraform output -json; repeatable")
 	flags.StringVar(&o.Region, "region", "", "the AWS `REGION`, over the manifest's and the environment's")
-	flags.StringVar(&o.Profile, "profile", "", "the AWS `PROFILE`, over the manifest's and the environment's")
+	flags.Var(profileFlag{o}, "profile", "the AWS `PROFILE`, over the manifest's and the environment's; \"\" ignores the manifest's")
 	flags.StringVar(&o.Account, "account", "", "refuse credentials that are not of this AWS account `ID`")
 	flags.StringVar(&o.Subscription, "subscription", "", "the Azure subscription `ID`, over the manifest's and the environment's")
 	flags.StringSliceVar(&o.Ecspresso.EnvFiles, "envfile", nil, "ecspresso: environment variables from `PATH`; repeatable")
 	flags.StringVar(&o.Ecspresso.TFState, "tfstate", "", "ecspresso: read Terraform state from `PATH` in place of its backend")
 	flags.BoolVar(&o.Ecspresso.AllowExternal, "allow-external", false, "ecspresso: let the external plugin run programs")
+}
+
+// A profileFlag tells an empty --profile from none.
+type profileFlag struct{ opts *config.Options }
+
+func (f profileFlag) String() string { return f.opts.Profile }
+func (profileFlag) Type() string     { return "string" }
+
+func (f profileFlag) Set(name string) error {
+	f.opts.Profile, f.opts.NoProfile = name, name == ""
+	return nil
 }
 
 // addValues defines the flags that must be given again to resume a run.
@@ -110,6 +121,9 @@ func (s *source) origin() engine.Origin {
 	add("subscription", o.Subscription)
 	add("envfile", o.Ecspresso.EnvFiles...)
 	add("tfstate", o.Ecspresso.TFState)
+	if o.NoProfile {
+		origin.Args = append(origin.Args, "--profile=")
+	}
 	if o.Ecspresso.AllowExternal {
 		add("allow-external", "true")
 	}
