@@ -101,7 +101,7 @@ func completeScenarios(*cobra.Command, []string, string) ([]cobra.Completion, co
 }
 
 func (a *app) sandbox() *cobra.Command {
-	var listen string
+	var listen, policy string
 	cmd := &cobra.Command{
 		Use:     "sandbox [SCENARIO]",
 		GroupID: groupStart,
@@ -123,6 +123,9 @@ An image whose tag has the word crash, missing, oom, hang or unhealthy fails in 
 			}
 			clouds := sandbox.New(demo.Options)
 			scenario.Stage(clouds)
+			if err := enforce(clouds, policy); err != nil {
+				return fmt.Errorf("--policy %s: %w", policy, err)
+			}
 			url, stop, err := clouds.Serve(listen)
 			if err != nil {
 				return err
@@ -139,5 +142,18 @@ An image whose tag has the word crash, missing, oom, hang or unhealthy fails in 
 		},
 	}
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:0", "the loopback `ADDRESS` to serve on; port 0 picks a free one")
+	cmd.Flags().StringVar(&policy, "policy", "", "deny the AWS calls that the IAM policy in `FILE` does not allow")
 	return cmd
+}
+
+// enforce holds the sandbox to the policy in a file, if one is named.
+func enforce(clouds *sandbox.Sandbox, file string) error {
+	if file == "" {
+		return nil
+	}
+	document, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	return clouds.AWS.Enforce(document)
 }

@@ -99,6 +99,7 @@ type Cloud struct {
 	ids          *rand.ChaCha8
 	regions      map[string]*Region
 	keys         map[string]accessKey
+	policy       *policy           // nil allows everything
 	mfaCodes     map[string]string // by role ARN
 	objects      map[string][]byte // by bucket/key
 	images       map[string]pushedImage

@@ -32,6 +32,7 @@
 //   - Decide what tasks do: a word in the image's tag (see [FateKind]), [Cloud.SetFate],
 //     [Cloud.DecideFate] and [CrashWithout].
 //   - Break calls: [Cloud.Inject], [Cloud.Before], [Cloud.After], [Cloud.ExpireKey].
+//   - Hold callers to an IAM policy: [Cloud.Enforce].
 //   - Act as another client: [Region.Deploy], [Region.DeployImage], [Region.Scale], [Region.Update],
 //     [Region.HoldFamily], [Region.DrainBucket], [Region.Compete], [Region.SetAlarm].
 //   - Inspect the actual state: [Region.Service], [Region.Revisions], [Region.Revision], [Region.OneOffs],

@@ -139,7 +139,7 @@ func (c *Cloud) execute(ctx context.Context, x *exchange) (any, *apiError) {
 	return result, refusal
 }
 
-// admit checks what is checked on arrival: credentials, the token bucket and the family's lock.
+// admit checks what is checked on arrival: credentials, the policy, the token bucket and the family's lock.
 func (c *Cloud) admit(x *exchange) (*request, *apiError) {
 	defer c.lock()()
 	now := time.Now()
@@ -149,6 +149,9 @@ func (c *Cloud) admit(x *exchange) (*request, *apiError) {
 	region := c.region(x.Account, x.Region)
 	caller, refusal := region.authenticate(x.AccessKey, x.protocol, now)
 	if refusal != nil {
+		return nil, refusal
+	}
+	if refusal := region.authorize(x, caller, now); refusal != nil {
 		return nil, refusal
 	}
 	if !region.takeToken(x.Action, now) {

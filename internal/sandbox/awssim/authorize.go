@@ -1,0 +1,170 @@
+package awssim
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Denied reports whether IAM refused the call.
+func (c Call) Denied() bool { return strings.HasPrefix(c.Code, "AccessDenied") }
+
+// authorize holds a call to the policy, if there is one.
+func (r *Region) authorize(x *exchange, caller string, now time.Time) *apiError {
+	if r.cloud.policy == nil || x.Action == "GetCallerIdentity" {
+		return nil
+	}
+	for _, a := range r.accesses(x, now) {
+		objection := r.cloud.policy.objection(a)
+		if objection == "" {
+			continue
+		}
+		refusal := refuse(x.protocol.code("AccessDeniedException", "AccessDenied", "AccessDenied"),
+			"User: %s is not authorized to perform: %s on resource: %s %s", caller, a.action, a.resource, objection)
+		if x.protocol != jsonProtocol {
+			return refusal.withStatus(http.StatusForbidden)
+		}
+		return refusal
+	}
+	return nil
+}
+
+// namedInRequest is the members of any JSON request that IAM looks at.
+type namedInRequest struct {
+	taskRoles
+	Cluster, Service, ServiceName, Family, TaskDefinition, Task string
+	ResourceArn, ServiceDeploymentArn, Role                     string
+	Services, Tasks, ServiceDeploymentArns, ServiceRevisionArns []string
+	Name, SecretID, RegistryID, RepositoryName                  string
+	LogGroupName, LogStreamName                                 string
+	Tags                                                        []tag
+	Overrides                                                   taskRoles
+
+	DeploymentConfiguration struct{ LifecycleHooks []withRole }
+	LoadBalancers           []struct{ AdvancedConfiguration withRole }
+	VolumeConfigurations    []struct{ ManagedEBSVolume withRole }
+
+	VpcLatticeConfigurations    []withRole
+	ServiceConnectConfiguration struct{ Services []struct{ TLS withRole } }
+}
+
+type (
+	taskRoles struct{ TaskRoleArn, ExecutionRoleArn string }
+	withRole  struct{ RoleArn string }
+)
+
+// accesses returns what a call needs: its own action, the tagging of what it creates, and the
+// passing of each role that it hands to ECS.
+func (r *Region) accesses(x *exchange, now time.Time) (all []access) {
+	in := decoded[namedInRequest](json.RawMessage(x.Request))
+	resources := r.resources(x, in, now)
+	for _, resource := range resources {
+		all = append(all, access{action: x.op.api + ":" + x.Action, resource: resource})
+	}
+	if !slices.Contains([]string{registerAction, "CreateService", "UpdateService", "RunTask"}, x.Action) {
+		return all
+	}
+	if len(in.Tags) > 0 {
+		tagged := resources[0]
+		if x.Action == "RunTask" {
+			tagged = r.inCluster("task", in.Cluster, "*")[0]
+		}
+		all = append(all, access{"ecs:TagResource", tagged, map[string]string{createAction: x.Action}})
+	}
+	if v := r.findRevision(in.TaskDefinition, now); v != nil {
+		in.taskRoles = taskRoles{v.TaskRoleArn, v.ExecutionRoleArn}
+	}
+	return slices.Concat(all, r.passing("ecs.amazonaws.com", in.infrastructureRoles()...), r.passing("ecs-tasks.amazonaws.com",
+		cmp.Or(in.Overrides.TaskRoleArn, in.TaskRoleArn), cmp.Or(in.Overrides.ExecutionRoleArn, in.ExecutionRoleArn)))
+}
+
+func (in namedInRequest) infrastructureRoles() []string {
+	roles := []string{in.Role}
+	for _, holder := range slices.Concat(in.DeploymentConfiguration.LifecycleHooks, in.VpcLatticeConfigurations) {
+		roles = append(roles, holder.RoleArn)
+	}
+	for _, balancer := range in.LoadBalancers {
+		roles = append(roles, balancer.AdvancedConfiguration.RoleArn)
+	}
+	for _, volume := range in.VolumeConfigurations {
+		roles = append(roles, volume.ManagedEBSVolume.RoleArn)
+	}
+	for _, s := range in.ServiceConnectConfiguration.Services {
+		roles = append(roles, s.TLS.RoleArn)
+	}
+	return roles
+}
+
+func (r *Region) passing(to string, roles ...string) (all []access) {
+	for _, role := range roles {
+		if role != "" {
+			all = append(all, access{"iam:PassRole", arnOr(role, r.globalARN("iam", "role/"+role)), map[string]string{passedToService: to}})
+		}
+	}
+	return all
+}
+
+// resources returns the ARNs that a call's own action is checked against, at least one. An action
+// that is not listed takes only "*".
+func (r *Region) resources(x *exchange, in namedInRequest, now time.Time) []string {
+	var arns []string
+	one := func(ref, arn string) { arns = []string{arnOr(ref, arn)} }
+	switch x.Action {
+	case "CreateService", "UpdateService", "DeleteService", "ListServiceDeployments":
+		arns = r.inCluster("service", in.Cluster, cmp.Or(in.Service, in.ServiceName))
+	case "DescribeServices":
+		arns = r.inCluster("service", in.Cluster, in.Services...)
+	case "DescribeTasks":
+		arns = r.inCluster("task", in.Cluster, in.Tasks...)
+	case "StopTask":
+		arns = r.inCluster("task", in.Cluster, in.Task)
+	case "DescribeServiceDeployments", "DescribeServiceRevisions":
+		arns = slices.Concat(in.ServiceDeploymentArns, in.ServiceRevisionArns)
+	case "StopServiceDeployment", "ContinueServiceDeployment", "TagResource", "UntagResource", "ListTagsForResource":
+		arns = []string{cmp.Or(in.ServiceDeploymentArn, in.ResourceArn)}
+	case registerAction:
+		arns = []string{r.arn("ecs", "task-definition/"+in.Family+":*")}
+	case "RunTask":
+		one(in.TaskDefinition, r.arn("ecs", "task-definition/"+in.TaskDefinition))
+		if v := r.findRevision(in.TaskDefinition, now); v != nil {
+			arns = []string{v.arn()}
+		}
+	case "GetLogEvents":
+		arns = []string{r.arn("logs", "log-group:"+in.LogGroupName+":log-stream:"+in.LogStreamName)}
+	case "DescribeImages":
+		arns = []string{r.cloud.region(cmp.Or(in.RegistryID, r.account), r.name).arn("ecr", "repository/"+in.RepositoryName)}
+	case "GetParameter":
+		one(in.Name, r.arn("ssm", "parameter/"+strings.TrimPrefix(in.Name, "/")))
+	case "DescribeSecret":
+		one(in.SecretID, cmp.Or(r.secrets[in.SecretID], r.arn("secretsmanager", "secret:"+in.SecretID+"-000000")))
+	case "DescribeStacks":
+		one(x.Subject, r.arn("cloudformation", "stack/"+x.Subject+"/sandbox"))
+	case "GetObject":
+		arns = []string{"arn:" + r.partition() + ":s3:::" + x.Subject}
+	case "AssumeRole":
+		arns = []string{x.Subject}
+	}
+	if len(arns) == 0 {
+		return []string{"*"}
+	}
+	return arns
+}
+
+func (r *Region) inCluster(kind, cluster string, refs ...string) []string {
+	arns := make([]string, len(refs))
+	for i, ref := range refs {
+		arns[i] = arnOr(ref, r.arn("ecs", kind+"/"+cmp.Or(lastSegment(cluster), "default")+"/"+ref))
+	}
+	return arns
+}
+
+// arnOr returns ref if it is an ARN already.
+func arnOr(ref, arn string) string {
+	if strings.HasPrefix(ref, "arn:") {
+		return ref
+	}
+	return arn
+}
