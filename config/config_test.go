@@ -74,7 +74,9 @@ func TestAClusterNeedsNoManifest(t *testing.T) {
 	wantSame(t, ignored.load(t, opts), &spec.Manifest{Name: "prod", Discover: &aws})
 
 	opts.Services, opts.Images = []string{"service/web", "web"}, []string{"api/app=api:2"}
-	wantSame(t, ignored.load(t, opts), &spec.Manifest{Name: "prod", Steps: []*spec.Step{
+	wantSame(t, ignored.load(t, opts), &spec.Manifest{Name: "prod", Warnings: []string{
+		"with --cluster, slipway.yaml is not read, so its migrations, needs and gates do not apply; to use it, add -f slipway.yaml",
+	}, Steps: []*spec.Step{
 		{Kind: "service", Key: "web", Name: "web", AWS: aws, Service: &spec.Service{}},
 		{Kind: "service", Key: "api", Name: "api", AWS: aws, Service: &spec.Service{
 			Definition: spec.Definition{Images: []spec.Image{{Container: "app", Image: "api:2", FromFlag: true}}},

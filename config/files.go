@@ -13,19 +13,17 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-var defaultManifests = []string{"slipway.yaml", "slipway.yml", "slipway.json"}
-
 // warnOfUnreadManifest is for a run on a cluster alone. Only one that sets an image skips a release's other steps.
 func (l *loader) warnOfUnreadManifest() {
-	if found := l.existing(defaultManifests...); len(found) > 0 && len(l.opts.Images) > 0 {
+	if found := l.existing(spec.ManifestFiles...); len(found) > 0 && len(l.opts.Images) > 0 {
 		l.faults.Warn(spec.Position{}, "with --cluster, %s is not read, so its migrations, needs and gates do not apply; to use it, add -f %[1]s", found[0])
 	}
 }
 
 // defaultManifest returns the one manifest in the working directory, or nothing after a fault.
 func (l *loader) defaultManifest() []string {
-	found := l.existing(defaultManifests...)
-	projects := l.existing("ecspresso.yml", "ecspresso.yaml", "ecspresso.json", "ecspresso.jsonnet")
+	found := l.existing(spec.ManifestFiles...)
+	projects := l.existing(spec.EcspressoFiles...)
 	switch {
 	case len(found) == 1:
 		return found

@@ -17,6 +17,7 @@ import (
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/doctor"
 	"github.com/slipway/slipway/internal/journal"
+	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/ui"
 )
 
@@ -67,11 +68,7 @@ func nothingToLoad(opts config.Options) bool {
 	if opts.Cluster != "" || len(opts.Files)+len(opts.Services)+len(opts.Images) > 0 {
 		return false
 	}
-	return !slices.ContainsFunc([]string{
-		"slipway.yaml", "slipway.yml", "slipway.json",
-		// For these, the loader says to pass -f.
-		"ecspresso.yml", "ecspresso.yaml", "ecspresso.json", "ecspresso.jsonnet",
-	}, func(name string) bool {
+	return !slices.ContainsFunc(slices.Concat(spec.ManifestFiles, spec.EcspressoFiles), func(name string) bool {
 		_, err := os.Lstat(name)
 		return !errors.Is(err, fs.ErrNotExist)
 	})
