@@ -13,33 +13,34 @@ type FateKind string
 
 // The fates. The empty one is Good.
 const (
-	Good            FateKind = "good"        // runs and is healthy; a one-off task exits 0
-	MissingImage    FateKind = "missing"     // cannot be pulled, and ECR does not have it
-	Crash           FateKind = "crash"       // reaches RUNNING, logs, and exits 1
-	OutOfMemory     FateKind = "oom"         // is killed, with exit code 137
-	HangPending     FateKind = "hang"        // stays PENDING for ever
-	Unhealthy       FateKind = "unhealthy"   // fails its container health check
-	UnhealthyTarget FateKind = "unreachable" // fails the load balancer's health check
-	BadSecret       FateKind = "nosecret"    // its secrets cannot be read
-	BadLogs         FateKind = "nologs"      // its log group does not exist
-	NoPlacement     FateKind = "noroom"      // no task is made: an event, or failures[] from RunTask
-	TaskReasonOnly  FateKind = "nonetwork"   // stops with a reason on the task and none on its containers
-	DiesLater       FateKind = "dies"        // is healthy, then exits 1
-	SpotInterrupted FateKind = "spot"        // a deployment's first task is reclaimed while it starts
-	Alarming        FateKind = "alarm"       // is healthy, but sets off the service's deployment alarms
-	needsDatabase   FateKind = "needsdb"     // crashes unless its environment has DATABASE_URL
+	Good              FateKind = "good"        // runs and is healthy; a one-off task exits 0
+	MissingImage      FateKind = "missing"     // cannot be pulled, and ECR does not have it
+	Crash             FateKind = "crash"       // reaches RUNNING, logs, and exits 1
+	OutOfMemory       FateKind = "oom"         // is killed, with exit code 137
+	HangPending       FateKind = "hang"        // stays PENDING for ever
+	Unhealthy         FateKind = "unhealthy"   // fails its container health check
+	UnhealthyTarget   FateKind = "unreachable" // fails the load balancer's health check
+	BadSecret         FateKind = "nosecret"    // its secrets cannot be read
+	BadLogs           FateKind = "nologs"      // its log group does not exist
+	NoPlacement       FateKind = "noroom"      // no task is made: an event and failedTasks, or failures[] from RunTask
+	TaskReasonOnly    FateKind = "nonetwork"   // stops with a reason on the task and none on its containers
+	DiesLater         FateKind = "dies"        // is healthy, then exits 1
+	SpotInterrupted   FateKind = "spot"        // a deployment's first task is reclaimed while it starts
+	Alarming          FateKind = "alarm"       // is healthy, but sets off the service's deployment alarms
+	WrongArchitecture FateKind = "wrongarch"   // logs "exec format error", and exits 1
+	needsDatabase     FateKind = "needsdb"     // crashes unless its environment has DATABASE_URL
 )
 
 var fateWords = []FateKind{
 	MissingImage, Crash, OutOfMemory, HangPending, Unhealthy, UnhealthyTarget, BadSecret, BadLogs,
-	NoPlacement, TaskReasonOnly, DiesLater, SpotInterrupted, Alarming, needsDatabase,
+	NoPlacement, TaskReasonOnly, DiesLater, SpotInterrupted, Alarming, WrongArchitecture, needsDatabase,
 }
 
 // Fate is a kind of fate with its details, all optional.
 type Fate struct {
 	Kind FateKind
 	// Container is the one at fault: by default the one whose image chose the fate, else the first
-	// essential one.
+	// essential one. It can be ServiceConnectProxy.
 	Container string
 	// ExitCode replaces the kind's own.
 	ExitCode int
@@ -56,6 +57,14 @@ type Fate struct {
 	Rollout time.Duration
 	// Uncounted hides the failures from failedTasks and the circuit breaker.
 	Uncounted bool
+	// GuardDuty adds GuardDuty's agent to the task. It cannot be pulled, which does the task no harm.
+	GuardDuty bool
+	// TargetReason is the load balancer's code for an UnhealthyTarget: Target.ResponseCodeMismatch
+	// by default.
+	TargetReason string
+	// EmptyPages is how many empty pages a reader of the task's logs gets before any line. One that
+	// gives a start time gets a tenth of them.
+	EmptyPages int
 }
 
 // Launch is a task about to start.

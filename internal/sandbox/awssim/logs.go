@@ -22,7 +22,11 @@ type logLine struct {
 // writeLogs sets the log lines that the task's fate calls for.
 func (t *task) writeLogs() {
 	lines := t.fate.Logs
-	if lines == nil {
+	switch {
+	case lines != nil:
+	case t.fate.Kind == WrongArchitecture:
+		lines = []string{"exec /usr/local/bin/" + t.failingContainer.Name + ": exec format error"}
+	default:
 		lines = []string{"starting " + t.failingContainer.Name, t.finalLogLine()}
 	}
 	var life time.Duration
@@ -129,6 +133,9 @@ func (r *request) logGroup(in logRequest) (map[string]logStream, error) {
 	if limit := valueOr(in.Limit, 1); limit < 1 || limit > maxLogPage {
 		return nil, invalid("limit must be between 1 and %d.", maxLogPage)
 	}
+	if valueOr(in.StartTime, 0) > valueOr(in.EndTime, math.MaxInt64) {
+		return nil, invalid("The end time must not be before the start time.")
+	}
 	streams := r.streams[strings.TrimPrefix(in.LogGroupName+in.LogGroupIdentifier, r.arn("logs", "log-group:"))]
 	if streams == nil {
 		return nil, refuse("ResourceNotFoundException", "The specified log group does not exist.")
@@ -195,7 +202,11 @@ func getLogEvents(r *request, in logRequest) (out struct {
 	}
 	limit := valueOr(in.Limit, maxLogPage)
 	firstPageFromHead := in.StartFromHead && in.NextToken == "" && in.StartTime == nil
-	if r.emptyPage || firstPageFromHead {
+	quietPages := stream.task.fate.EmptyPages
+	if in.StartTime != nil {
+		quietPages /= 10
+	}
+	if r.emptyPage || firstPageFromHead || empties < quietPages {
 		limit = 0
 		empties++
 	}

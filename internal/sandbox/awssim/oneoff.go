@@ -15,6 +15,7 @@ type runRequest struct {
 	Overrides                json.RawMessage
 	NetworkConfiguration     json.RawMessage
 	CapacityProviderStrategy []json.RawMessage
+	VolumeConfigurations     []volumeConfiguration
 	Tags                     []tag
 }
 
@@ -64,7 +65,39 @@ func (in runRequest) validate(v *revision) error {
 			return invalid("Override for container named %s is not a container in the TaskDefinition.", o.Name)
 		}
 	}
-	return v.checkLaunch(in.LaunchType, len(in.CapacityProviderStrategy) > 0, in.NetworkConfiguration)
+	return cmp.Or(in.checkVolumes(v), v.checkLaunch(in.LaunchType, len(in.CapacityProviderStrategy) > 0, in.NetworkConfiguration))
+}
+
+type volumeConfiguration struct {
+	Name             string
+	ManagedEBSVolume struct {
+		TagSpecifications []struct{ PropagateTags string }
+	}
+}
+
+// checkVolumes wants a configuration for each volume that is configured at launch, and for no other.
+func (in runRequest) checkVolumes(v *revision) error {
+	type volume struct {
+		Name               string
+		ConfiguredAtLaunch bool
+	}
+	volumes := decoded[struct{ Volumes []volume }](v.document).Volumes
+	for _, c := range in.VolumeConfigurations {
+		i := slices.Index(volumes, volume{c.Name, true})
+		if i < 0 {
+			return invalid("Volume configuration provided but no matching configuredAtLaunch volume found in task definition.")
+		}
+		volumes = slices.Delete(volumes, i, i+1)
+		for _, tags := range c.ManagedEBSVolume.TagSpecifications {
+			if tags.PropagateTags == "SERVICE" {
+				return invalid("Invalid value for propagateTags: SERVICE cannot be used with RunTask.")
+			}
+		}
+	}
+	if slices.ContainsFunc(volumes, func(each volume) bool { return each.ConfiguredAtLaunch }) {
+		return invalid("Task definition has a configuredAtLaunch volume, but no volume configuration was provided.")
+	}
+	return nil
 }
 
 // checkLaunch holds the rules that services and one-off tasks share.

@@ -81,5 +81,6 @@ var operations = map[string]operation{
 	"AssumeRole":                 {api: "sts", run: assumeRole},
 	"DescribeStacks":             {api: "cloudformation", run: describeStacks},
 	"ListExports":                {api: "cloudformation", run: listExports},
+	"DescribeTargetHealth":       {api: "elasticloadbalancing", run: describeTargetHealth},
 	"GetObject":                  {api: "s3", run: getObject},
 }

@@ -20,7 +20,7 @@ const (
 
 func protocolOf(api string) protocol {
 	switch api {
-	case "sts", "cloudformation":
+	case "sts", "cloudformation", "elasticloadbalancing":
 		return queryProtocol
 	case "s3":
 		return s3Protocol

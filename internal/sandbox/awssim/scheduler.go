@@ -7,7 +7,10 @@ import (
 	"time"
 )
 
-const maxRelaunchPause = 15 * time.Minute
+const (
+	maxRelaunchPause = 15 * time.Minute
+	placementPause   = 10 * time.Second
+)
 
 // reconcile is one turn of the ECS scheduler. It leaves s.wake after now, or zero.
 func (s *service) reconcile(now time.Time) {
@@ -67,7 +70,7 @@ func (s *service) noteFailure(t *task, now time.Time) {
 	case Unhealthy:
 		s.addEvent(now, "(task %s) failed container health checks.", t.id)
 	case UnhealthyTarget:
-		s.addEvent(now, "(port %d) is unhealthy in (target-group %s) due to (reason Health checks failed with these codes: [503]).", t.target().ContainerPort, t.target().TargetGroupArn)
+		s.addEvent(now, "(port %d) is unhealthy in (target-group %s) due to (reason %s).", t.target().ContainerPort, t.target().TargetGroupArn, t.targetFault().Description)
 	}
 	wait := d.timing.Relaunch
 	if beyond := d.failureStreak - s.config.Breaker.threshold(s.desired); beyond > 0 {
@@ -153,8 +156,8 @@ func (s *service) startTasks(now time.Time) {
 		if fate.Kind == NoPlacement {
 			if until := d.created.Add(fate.After); fate.After == 0 || until.After(now) {
 				s.warn(now, cmp.Or(fate.Reason, "was unable to place a task because no container instance met all of its requirements. The closest matching (container-instance 0123456789abcdef) has insufficient memory available."))
-				d.nextLaunch = now.Add(time.Minute)
-				if fate.After > 0 {
+				d.failedTasks += oneIf(!fate.Uncounted)
+				if d.nextLaunch = now.Add(placementPause); fate.After > 0 && until.Before(d.nextLaunch) {
 					d.nextLaunch = until
 				}
 				break

@@ -72,7 +72,7 @@ func (t *task) forgotten(at time.Time) bool {
 func (t *task) launch(now time.Time, timing Timing) {
 	region := t.cluster.region
 	t.id, t.created, t.visible, t.logLag = region.cloud.hexID(), now, now, timing.Lag
-	if t.failingContainer = t.revision.container(t.fate.Container); t.failingContainer == nil {
+	if t.failingContainer = t.container(t.fate.Container); t.failingContainer == nil {
 		containers := t.revision.ContainerDefinitions
 		t.failingContainer = &containers[slices.IndexFunc(containers, containerDefinition.essential)]
 	}
@@ -81,7 +81,7 @@ func (t *task) launch(now time.Time, timing Timing) {
 	case MissingImage, BadSecret, BadLogs, TaskReasonOnly:
 		t.stopped = now.Add(cmp.Or(t.fate.After, timing.Failure))
 		t.stopping, t.stopDetails = t.stopped, t.failureToStart()
-	case Crash, OutOfMemory, Unhealthy, UnhealthyTarget:
+	case Crash, WrongArchitecture, OutOfMemory, Unhealthy, UnhealthyTarget:
 		life := cmp.Or(t.fate.After, timing.Failure)
 		t.running, t.stopped = now.Add(min(life/3, timing.start())), now.Add(life)
 		t.stopping, t.stopDetails = t.stopped.Add(-min(life/6, time.Second)), t.failureToRun()
@@ -162,20 +162,6 @@ func (t *task) failureToRun() stopDetails {
 	}
 	how.exitCode = cmp.Or(t.fate.ExitCode, how.exitCode)
 	return how
-}
-
-// target is the task's load balancer, made up if its service has none.
-func (t *task) target() loadBalancer {
-	if t.deployment != nil {
-		if balancers := t.deployment.settings.balancers(); len(balancers) > 0 {
-			return balancers[0]
-		}
-	}
-	return loadBalancer{TargetGroupArn: t.cluster.region.targetGroup(t.revision.Family), ContainerPort: seedPort}
-}
-
-func (r *Region) targetGroup(name string) string {
-	return r.arn("elasticloadbalancing", "targetgroup/"+name+"/0123456789abcdef")
 }
 
 func (t *task) status(at time.Time) string {

@@ -10,40 +10,42 @@ import (
 )
 
 type taskView struct {
-	ARN           string          `json:"taskArn"`
-	ClusterARN    string          `json:"clusterArn"`
-	Definition    string          `json:"taskDefinitionArn"`
-	Zone          string          `json:"availabilityZone"`
-	LaunchType    string          `json:"launchType,omitempty"`
-	CPU           string          `json:"cpu,omitempty"`
-	Memory        string          `json:"memory,omitempty"`
-	Group         string          `json:"group"`
-	StartedBy     string          `json:"startedBy,omitempty"`
-	LastStatus    string          `json:"lastStatus"`
-	DesiredStatus string          `json:"desiredStatus"`
-	HealthStatus  string          `json:"healthStatus"`
-	StopCode      string          `json:"stopCode,omitempty"`
-	StoppedReason string          `json:"stoppedReason,omitempty"`
-	CreatedAt     epochTime       `json:"createdAt"`
-	StartedAt     epochTime       `json:"startedAt,omitzero"`
-	StoppingAt    epochTime       `json:"stoppingAt,omitzero"`
-	StoppedAt     epochTime       `json:"stoppedAt,omitzero"`
-	Containers    []containerView `json:"containers"`
-	Overrides     json.RawMessage `json:"overrides,omitempty"`
-	Tags          list[tag]       `json:"tags"`
+	ARN           string           `json:"taskArn"`
+	ClusterARN    string           `json:"clusterArn"`
+	Definition    string           `json:"taskDefinitionArn"`
+	Zone          string           `json:"availabilityZone"`
+	LaunchType    string           `json:"launchType,omitempty"`
+	CPU           string           `json:"cpu,omitempty"`
+	Memory        string           `json:"memory,omitempty"`
+	Group         string           `json:"group"`
+	StartedBy     string           `json:"startedBy,omitempty"`
+	LastStatus    string           `json:"lastStatus"`
+	DesiredStatus string           `json:"desiredStatus"`
+	HealthStatus  string           `json:"healthStatus"`
+	StopCode      string           `json:"stopCode,omitempty"`
+	StoppedReason string           `json:"stoppedReason,omitempty"`
+	CreatedAt     epochTime        `json:"createdAt"`
+	StartedAt     epochTime        `json:"startedAt,omitzero"`
+	StoppingAt    epochTime        `json:"stoppingAt,omitzero"`
+	StoppedAt     epochTime        `json:"stoppedAt,omitzero"`
+	Containers    []containerView  `json:"containers"`
+	Attachments   list[attachment] `json:"attachments"`
+	Overrides     json.RawMessage  `json:"overrides,omitempty"`
+	Tags          list[tag]        `json:"tags"`
 }
 
 type containerView struct {
-	ARN          string `json:"containerArn"`
-	TaskARN      string `json:"taskArn"`
-	Name         string `json:"name"`
-	Image        string `json:"image"`
-	ImageDigest  string `json:"imageDigest,omitempty"`
-	RuntimeID    string `json:"runtimeId,omitempty"`
-	LastStatus   string `json:"lastStatus"`
-	HealthStatus string `json:"healthStatus"`
-	ExitCode     *int   `json:"exitCode,omitempty"`
-	Reason       string `json:"reason,omitempty"`
+	ARN          string               `json:"containerArn"`
+	TaskARN      string               `json:"taskArn"`
+	Name         string               `json:"name"`
+	Image        string               `json:"image,omitempty"`
+	ImageDigest  string               `json:"imageDigest,omitempty"`
+	RuntimeID    string               `json:"runtimeId,omitempty"`
+	LastStatus   string               `json:"lastStatus"`
+	HealthStatus string               `json:"healthStatus"`
+	ExitCode     *int                 `json:"exitCode,omitempty"`
+	Reason       string               `json:"reason,omitempty"`
+	Bindings     list[networkBinding] `json:"networkBindings"`
 }
 
 func (t *task) view(at time.Time, tags []tag) taskView {
@@ -61,13 +63,17 @@ func (t *task) view(at time.Time, tags []tag) taskView {
 		view.Overrides = t.run.Overrides
 	}
 	// ECS does not list containers in the order of their definition.
-	for i := range slices.Backward(t.revision.ContainerDefinitions) {
-		c := t.containerView(&t.revision.ContainerDefinitions[i], at)
+	for _, def := range slices.Backward(t.containers()) {
+		c := t.containerView(def, at)
 		if c.HealthStatus != "UNKNOWN" && view.HealthStatus != "UNHEALTHY" {
 			view.HealthStatus = c.HealthStatus
 		}
 		view.Containers = append(view.Containers, c)
 	}
+	if t.fate.GuardDuty {
+		view.Containers = append(view.Containers, t.guardDutyView())
+	}
+	view.Attachments = t.attachments()
 	return view
 }
 
@@ -83,6 +89,7 @@ func (t *task) containerView(def *containerDefinition, at time.Time) containerVi
 	}
 	if ran {
 		view.LastStatus, view.RuntimeID, view.ImageDigest = "RUNNING", t.runtimeID(def.Name), t.digests[def.Image]
+		view.Bindings = t.bindings(def)
 	}
 	switch {
 	case def == t.failingContainer && t.unhealthy && reached(t.stopping, at):

@@ -50,7 +50,7 @@ func TestTagChoosesHowTasksFail(t *testing.T) {
 
 func TestOtherFates(t *testing.T) {
 	for tag, outcome := range map[string]awssim.Outcome{
-		"changed": awssim.Succeeded, "spot": awssim.Succeeded, "dies": awssim.Succeeded, "hang": awssim.Rolling, "noroom": awssim.Rolling,
+		"changed": awssim.Succeeded, "spot": awssim.Succeeded, "dies": awssim.Succeeded, "hang": awssim.Rolling, "noroom": awssim.RolledBack,
 	} {
 		scenario(t, tag, awssim.Service{}, func(r rig) {
 			r.deploy(tag)

@@ -1,0 +1,127 @@
+package awssim
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"time"
+)
+
+// target is the task's load balancer, made up if its service has none.
+func (t *task) target() loadBalancer {
+	if t.deployment != nil {
+		if balancers := t.deployment.settings.balancers(); len(balancers) > 0 {
+			return balancers[0]
+		}
+	}
+	return loadBalancer{TargetGroupArn: t.cluster.region.targetGroup(t.revision.Family), ContainerPort: seedPort}
+}
+
+func (r *Region) targetGroup(name string) string {
+	return r.arn("elasticloadbalancing", "targetgroup/"+name+"/0123456789abcdef")
+}
+
+// endpoint is where a container port is reached: at the task's own address under awsvpc, and
+// otherwise at a port of its instance.
+func (t *task) endpoint(containerPort int) (id string, port int) {
+	n := crc32.ChecksumIEEE([]byte(t.id))
+	if t.revision.NetworkMode == "awsvpc" {
+		return fmt.Sprintf("10.%d.%d.%d", byte(n>>16), byte(n>>8), byte(n)), containerPort
+	}
+	return "i-0123456789abcdef0", 32768 + (int(n>>8)+containerPort)%28000
+}
+
+type attachment struct {
+	Type    string     `json:"type"`
+	Details []variable `json:"details"`
+}
+
+func (t *task) attachments() []attachment {
+	if t.revision.NetworkMode != "awsvpc" {
+		return nil
+	}
+	address, _ := t.endpoint(0)
+	return []attachment{{"ElasticNetworkInterface", []variable{{"privateIPv4Address", address}}}}
+}
+
+type networkBinding struct {
+	ContainerPort int `json:"containerPort"`
+	HostPort      int `json:"hostPort"`
+}
+
+func (t *task) bindings(def *containerDefinition) (bindings []networkBinding) {
+	if t.revision.NetworkMode == "awsvpc" {
+		return nil
+	}
+	for _, mapping := range def.PortMappings {
+		_, port := t.endpoint(mapping.ContainerPort)
+		bindings = append(bindings, networkBinding{mapping.ContainerPort, port})
+	}
+	return bindings
+}
+
+type targetHealth struct {
+	State       string
+	Reason      string `xml:",omitempty"`
+	Description string `xml:",omitempty"`
+}
+
+// targetFault is the health of a task whose fate is UnhealthyTarget.
+func (t *task) targetFault() targetHealth {
+	switch reason := cmp.Or(t.fate.TargetReason, "Target.ResponseCodeMismatch"); reason {
+	case "Target.ResponseCodeMismatch":
+		return targetHealth{"unhealthy", reason, "Health checks failed with these codes: [503]"}
+	case "Target.Timeout":
+		return targetHealth{"unhealthy", reason, "Request timed out"}
+	case "Target.NotInUse":
+		return targetHealth{"unused", reason, "Target is in an Availability Zone that is not enabled for the load balancer"}
+	default:
+		return targetHealth{"unhealthy", reason, "Health checks failed"}
+	}
+}
+
+func (t *task) targetHealth(at time.Time) targetHealth {
+	switch {
+	case reached(t.stopping, at):
+		return targetHealth{"draining", "Target.DeregistrationInProgress", "Target deregistration is in progress"}
+	case t.fate.Kind == UnhealthyTarget:
+		return t.targetFault()
+	case reached(t.healthy, at):
+		return targetHealth{State: "healthy"}
+	}
+	return targetHealth{"initial", "Elb.InitialHealthChecking", "Initial health checks in progress"}
+}
+
+// describeTargetHealth knows the groups that services use. A task is a target from when it runs
+// until it has stopped.
+func describeTargetHealth(r *request) (any, error) {
+	type description struct {
+		ID           string `xml:"Target>Id"`
+		Port         int    `xml:"Target>Port"`
+		TargetHealth targetHealth
+	}
+	var out struct {
+		Targets []description `xml:"TargetHealthDescriptions>member"`
+	}
+	group, known := r.form.Get("TargetGroupArn"), false
+	inGroup := func(b loadBalancer) bool { return b.TargetGroupArn == group }
+	for _, s := range r.services() {
+		if !slices.ContainsFunc(s.deployments, func(d *deployment) bool { return slices.ContainsFunc(d.settings.balancers(), inGroup) }) {
+			continue
+		}
+		known = true
+		s.advance(r.now)
+		for _, t := range s.tasks {
+			balancers := t.deployment.settings.balancers()
+			if i := slices.IndexFunc(balancers, inGroup); i >= 0 && reached(t.running, r.now) {
+				id, port := t.endpoint(balancers[i].ContainerPort)
+				out.Targets = append(out.Targets, description{id, port, t.targetHealth(r.now)})
+			}
+		}
+	}
+	if !known {
+		return nil, refuse("TargetGroupNotFound", "Target groups '%s' not found", group)
+	}
+	return out, nil
+}
