@@ -52,61 +52,80 @@ const (
 	coolDown = time.Minute
 )
 
-// A feature is what slipway can do only while an optional action works.
+// A feature is what slipway can do only while an optional action works. IAM decides for each
+// resource, so a denial holds only for the one that was asked about. Any other loss holds for all.
 type feature struct {
 	// without ends the note that tells of its loss. If it is empty there is no note.
 	without string
 
 	mu      sync.Mutex
+	denials map[string]error // by resource
 	faults  int
-	reason  error
-	refused bool
-	retryAt time.Time
+	// reason is why the action is not offered, or is left alone until retryAt.
+	reason     error
+	notOffered bool
+	retryAt    time.Time
+	noted      bool
 }
 
-// unavailable returns why the action should not be tried now. A call that is insisted on is tried
-// in spite of a run of faults.
-func (f *feature) unavailable(e Effort) error {
+// unavailable returns why the action should not be tried on a resource now. A call that is insisted
+// on is tried in spite of a run of faults.
+func (f *feature) unavailable(e Effort, resource string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if denial := f.denials[resource]; denial != nil {
+		return denial
+	}
 	coolingDown := e != Insist && time.Now().Before(f.retryAt)
-	if f.refused || coolingDown {
+	if f.notOffered || coolingDown {
 		return f.reason
 	}
 	return nil
 }
 
-// refusal returns why the action is denied or not offered, or nil.
-func (f *feature) refusal() error { return f.unavailable(Insist) }
+// refusal returns why the action is denied for a resource or not offered, or nil.
+func (f *feature) refusal(resource string) error { return f.unavailable(Insist, resource) }
 
-// record takes the outcome of an attempt, and returns the note for a feature that it has just lost.
-func (f *feature) record(action string, err error) (note string) {
+// record takes the outcome of an attempt, and returns the note for the feature's first loss.
+func (f *feature) record(action, resource string, err error) (note string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	var how string
+	lost := func(how string) error { return &marked{fmt.Errorf("%s %s", action, how), ErrUnavailable} }
+	var reason error
+	without := f.without
 	switch code := Code(err); {
-	case awsaccess.Denied(err) && !awsaccess.SignedOut(err):
-		how, f.refused = "is denied", true
+	case Denied(err):
+		if reason = lost("is denied"); resource != "" {
+			reason, without = lost("is denied for "+resource), "wherever it is denied, "+without
+		}
+		if f.denials == nil {
+			f.denials = map[string]error{}
+		}
+		f.denials[resource] = reason
 	case code == "UnknownOperationException", code == "InvalidAction", code == "UnsupportedFeatureException":
-		how, f.refused = "is not offered by this endpoint", true
+		reason = lost("is not offered by this endpoint")
+		f.reason, f.notOffered = reason, true
 	case Transient(err):
 		if f.faults++; f.faults < faultsInARow {
 			return ""
 		}
-		how, f.retryAt = "keeps failing", time.Now().Add(coolDown)
+		reason = lost("keeps failing")
+		f.reason, f.retryAt = reason, time.Now().Add(coolDown)
 	default:
 		if err == nil {
 			f.faults, f.retryAt = 0, time.Time{}
 		}
 		return ""
 	}
-	first := f.reason == nil
-	f.reason = &marked{fmt.Errorf("%s %s", action, how), ErrUnavailable}
-	if !first || f.without == "" {
+	if f.noted || f.without == "" {
 		return ""
 	}
-	return fmt.Sprintf("%v, so %s.", f.reason, f.without)
+	f.noted = true
+	return fmt.Sprintf("%v, so %s.", reason, without)
 }
+
+// Denied reports whether IAM refused a call that had valid credentials.
+func Denied(err error) bool { return awsaccess.Denied(err) && !awsaccess.SignedOut(err) }
 
 // try is Read for an optional action.
 func (a *Action[In, Out]) try(ctx context.Context, r cloud.Reader, e Effort, in *In) (out *Out, err error) {
@@ -115,7 +134,8 @@ func (a *Action[In, Out]) try(ctx context.Context, r cloud.Reader, e Effort, in 
 	if e.required {
 		return a.read(ctx, r, op, in)
 	}
-	if err := a.feature.unavailable(e); err != nil {
+	resource := resourceOf(in)
+	if err := a.feature.unavailable(e, resource); err != nil {
 		return nil, err
 	}
 	if e.routine && a.share != nil {
@@ -126,7 +146,7 @@ func (a *Action[In, Out]) try(ctx context.Context, r cloud.Reader, e Effort, in 
 		}
 	}
 	err = r.Read(ctx, op, func(attempt context.Context) (err error) {
-		if err := a.feature.unavailable(e); err != nil {
+		if err := a.feature.unavailable(e, resource); err != nil {
 			return err
 		}
 		if e.timeout > 0 {
@@ -137,10 +157,10 @@ func (a *Action[In, Out]) try(ctx context.Context, r cloud.Reader, e Effort, in 
 		if out, err = a.Send(attempt, in); ctx.Err() != nil {
 			return err
 		}
-		if note := a.feature.record(a.name, err); note != "" {
+		if note := a.feature.record(a.name, resource, err); note != "" {
 			a.session.pool.options.Note(note)
 		}
-		if refusal := a.feature.refusal(); err != nil && refusal != nil {
+		if refusal := a.feature.refusal(resource); err != nil && refusal != nil {
 			return refusal
 		}
 		if Transient(err) {

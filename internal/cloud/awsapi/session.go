@@ -3,6 +3,7 @@ package awsapi
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -47,6 +48,9 @@ type Session struct {
 	describeTasks              Action[ecs.DescribeTasksInput, ecs.DescribeTasksOutput]
 	describeScalableTargets    Action[scaling.DescribeScalableTargetsInput, scaling.DescribeScalableTargetsOutput]
 
+	// describeTargetHealth is bound on first use: many runs never need it.
+	describeTargetHealth func() *targetHealthAction
+
 	pool  *Pool
 	where spec.AWS
 	cfg   aws.Config
@@ -81,8 +85,9 @@ var (
 	tagWrites        = bucket{"tag writes", 20, 10}
 	tagReads         = bucket{"tag reads", 50, 20}
 	deploymentWrites = bucket{"service deployment writes", 50, 5} // undocumented: taken to be like service writes
-	scalingReads     = bucket{"autoscaling reads", 50, 20}        // this and the next two are our own restraint
+	scalingReads     = bucket{"autoscaling reads", 50, 20}        // this and the next three are our own restraint
 	imageReads       = bucket{"image reads", 100, 40}
+	targetReads      = bucket{"target health reads", 20, 10}
 	logReads         = bucket{"log reads", 25, 10}
 )
 
@@ -127,6 +132,8 @@ func (s *Session) connect(cfg aws.Config) {
 	s.describeTasks = bind(s, "DescribeTasks", taskReads, &feature{without: diagnosis}, c.DescribeTasks)
 	s.describeScalableTargets = bind(s, "DescribeScalableTargets", scalingReads,
 		&feature{without: "slipway cannot tell which services are autoscaled"}, scaling.NewFromConfig(cfg).DescribeScalableTargets)
+
+	s.describeTargetHealth = sync.OnceValue(s.bindTargetHealth)
 
 	s.reads = batcher{session: s}
 	s.polls = batcher{session: s, share: newShare(serviceReads)}

@@ -7,11 +7,9 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/cloud"
 )
 
@@ -57,76 +55,9 @@ func (s *Session) Tasks(ctx context.Context, r cloud.Reader, e Effort, cluster s
 	return tasks, nil
 }
 
-// A Stream is one container's log in CloudWatch, and a place in it.
-type Stream struct {
-	Task, Container string
-	// Region is empty for the session's own.
-	Region, Group, Name string
-	// Since, if set, is where reading starts.
-	Since time.Time
-	token *string
-}
-
-// Tail returns the last lines of a stream, and leaves it at its end. A stream that does not exist
-// is empty: its container may never have started.
-func (s *Session) Tail(ctx context.Context, r cloud.Reader, e Effort, stream *Stream, count int32) ([]event.LogLine, error) {
-	const emptyPages = 3
-	in := &cloudwatchlogs.GetLogEventsInput{Limit: &count}
-	for page := 0; ; page++ {
-		lines, out, err := s.readLog(ctx, r, e, stream, in)
-		if out == nil {
-			return nil, err
-		}
-		if page == 0 {
-			stream.token = out.NextForwardToken
-		}
-		// An empty page is not the end: only getting the same token back is.
-		if len(lines) > 0 || page == emptyPages || aws.ToString(out.NextBackwardToken) == aws.ToString(in.NextToken) {
-			return lines, nil
-		}
-		in.NextToken = out.NextBackwardToken
-	}
-}
-
-// ReadOn returns the next page of a stream, and whether there may be more already.
-func (s *Session) ReadOn(ctx context.Context, r cloud.Reader, e Effort, stream *Stream) (lines []event.LogLine, more bool, err error) {
-	in := &cloudwatchlogs.GetLogEventsInput{StartFromHead: aws.Bool(true), NextToken: stream.token}
-	lines, out, err := s.readLog(ctx, r, e, stream, in)
-	if out == nil {
-		return nil, false, err
-	}
-	stream.token = out.NextForwardToken
-	return lines, aws.ToString(stream.token) != aws.ToString(in.NextToken), nil
-}
-
-func (s *Session) readLog(ctx context.Context, r cloud.Reader, e Effort, stream *Stream, in *cloudwatchlogs.GetLogEventsInput,
-) ([]event.LogLine, *cloudwatchlogs.GetLogEventsOutput, error) {
-	region, err := s.in(ctx, cmp.Or(stream.Region, s.Region))
-	if err != nil {
-		return nil, nil, err
-	}
-	in.LogGroupName, in.LogStreamName = &stream.Group, &stream.Name
-	if !stream.Since.IsZero() {
-		in.StartTime = aws.Int64(stream.Since.UnixMilli())
-	}
-	out, err := region.getLogEvents.try(ctx, r, e, in)
-	if Code(err) == "ResourceNotFoundException" {
-		return nil, nil, nil
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	lines := make([]event.LogLine, len(out.Events))
-	for i, line := range out.Events {
-		lines[i] = event.LogLine{
-			At: time.UnixMilli(aws.ToInt64(line.Timestamp)), Task: stream.Task, Container: stream.Container, Text: aws.ToString(line.Message),
-		}
-	}
-	return lines, out, nil
-}
-
-// TasksRefusal returns why tasks cannot be read, once a call has shown that they never can: it was
-// denied, or the endpoint does not offer it. It is nil otherwise.
-func (s *Session) TasksRefusal() error {
-	return cmp.Or(s.listTasks.feature.refusal(), s.describeTasks.feature.refusal())
+// TasksRefusal returns why a cluster's tasks cannot be read, once a call has shown that they never
+// can: it was denied, or the endpoint does not offer it. It is nil otherwise.
+func (s *Session) TasksRefusal(cluster string) error {
+	resource := clusterResource(cluster)
+	return cmp.Or(s.listTasks.feature.refusal(resource), s.describeTasks.feature.refusal(resource))
 }

@@ -6,6 +6,7 @@ package awsprose
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -66,6 +67,21 @@ var (
 	MakingProgress   = Phrase{"has started", "steady state"}
 )
 
+var tasksStarted = regexp.MustCompile(`has started (\d{1,6}) tasks?`)
+
+// TasksStarted returns how many tasks a service event says were launched.
+func TasksStarted(message string) int {
+	if !MakingProgress.In(message) {
+		return 0 // spared the pattern
+	}
+	m := tasksStarted.FindStringSubmatch(message)
+	if m == nil {
+		return 0
+	}
+	count, _ := strconv.Atoi(m[1])
+	return count
+}
+
 // A DeploymentChange is what a service event says of a deployment.
 type DeploymentChange string
 
@@ -121,3 +137,9 @@ var (
 	CannotStart     = Phrase{"cannotstartcontainer", "cannotcreatecontainer"}
 	CommandUnusable = Phrase{"executable file not found", "no such file or directory", "permission denied", "exec format error"}
 )
+
+// ExecFormat is in the log of a container whose command the kernel cannot run.
+var ExecFormat = Phrase{"exec format error"}
+
+// SecurityAgent is in the name of the container that GuardDuty adds to a task, which runs on without it.
+var SecurityAgent = Phrase{"aws-guardduty-agent"}

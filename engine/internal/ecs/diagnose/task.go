@@ -33,7 +33,12 @@ type Failure struct {
 	// failure.
 	Fields []string
 	At     time.Time
+
+	// exited says that the container's process ended by itself.
+	exited bool
 }
+
+const targetCheckFailed = "The load balancer's health check failed"
 
 // Ready reports whether ECS has said enough about a stopping task to judge it.
 func Ready(task *types.Task) bool {
@@ -41,13 +46,18 @@ func Ready(task *types.Task) bool {
 		return true
 	}
 	if task.StopCode == types.TaskStopCodeEssentialContainerExited {
-		return !slices.ContainsFunc(task.Containers, func(c types.Container) bool { return c.ExitCode == nil })
+		return !slices.ContainsFunc(task.Containers, func(c types.Container) bool {
+			return c.ExitCode == nil && !awsprose.SecurityAgent.In(aws.ToString(c.Name))
+		})
 	}
 	return aws.ToString(task.StoppedReason) != ""
 }
 
 // Task explains a stopped task of a definition, and reports false for a stop that is routine.
 func Task(task *types.Task, definition *taskdef.Definition) (Failure, bool) {
+	if isRoutine(task) {
+		return Failure{Evidence: aws.ToString(task.StoppedReason)}, false
+	}
 	container := failedContainer(task, definition)
 	f := Failure{Container: aws.ToString(container.Name), Evidence: evidence(task, container), Ran: container.ExitCode != nil}
 	f.At = aws.ToTime(cmp.Or(task.StoppingAt, task.ExecutionStoppedAt, task.StoppedAt))
@@ -58,7 +68,7 @@ func Task(task *types.Task, definition *taskdef.Definition) (Failure, bool) {
 		f.exit(*container.ExitCode)
 		f.What, f.Evidence = fmt.Sprintf("Container %s, which others wait for, exited with code %d", f.Container, *container.ExitCode), aws.ToString(container.Reason)
 	case mentions(awsprose.CannotPull):
-		f.pull(imageOf(container, definition), mentions)
+		f.pull(cmp.Or(imageOf(container, definition), "of container "+f.Container), mentions)
 	case mentions(awsprose.CannotFetchSecret):
 		f.What = "ECS could not fetch the task's secrets or registry credentials"
 		f.Advice = "Check that each secret exists, that the execution role may read it, and that the subnets can reach its service."
@@ -79,8 +89,8 @@ func Task(task *types.Task, definition *taskdef.Definition) (Failure, bool) {
 		f.Permanent = mentions(awsprose.CommandUnusable)
 		f.Fields = []string{".command", ".entryPoint"}
 	case mentions(awsprose.TargetCheckFailed):
-		f.What, f.Ran = "The load balancer's health check failed", true
-		f.Advice = "Check the target group's path and port, the security group, and healthCheckGracePeriodSeconds if it starts slowly."
+		f.What, f.Ran = targetCheckFailed, true
+		f.Advice = targetAdvice
 		f.Fields = []string{".portMappings", "loadBalancers", "securityGroups"}
 	case mentions(awsprose.HealthCheckFailed):
 		f.healthCheck()
@@ -92,7 +102,7 @@ func Task(task *types.Task, definition *taskdef.Definition) (Failure, bool) {
 	default:
 		return f, false
 	}
-	return f, true
+	return f.withOrigin(definition), true
 }
 
 // Unhealthy explains a task that still runs, and reports false unless its health check is failing.
@@ -103,7 +113,16 @@ func Unhealthy(task *types.Task, definition *taskdef.Definition) (Failure, bool)
 	}
 	f := Failure{Container: aws.ToString(failedContainer(task, definition).Name)}
 	f.healthCheck()
-	return f, true
+	return f.withOrigin(definition), true
+}
+
+// withOrigin replaces advice about the definition, if the container is not in it.
+func (f Failure) withOrigin(definition *taskdef.Definition) Failure {
+	if f.Container != "" && definition.Container(f.Container) == nil {
+		f.Advice = fmt.Sprintf("ECS adds container %s to the task. If it is Service Connect's proxy, check serviceConnectConfiguration and the CPU and memory that the task leaves it.", f.Container)
+		f.Fields, f.Permanent = []string{"serviceConnectConfiguration"}, false
+	}
+	return f
 }
 
 func (f *Failure) healthCheck() {
@@ -131,7 +150,7 @@ func (f *Failure) pull(image string, mentions func(awsprose.Phrase) bool) {
 }
 
 func (f *Failure) exit(code int32) {
-	f.What = fmt.Sprintf("Container %s exited with code %d", f.Container, code)
+	f.What, f.exited = fmt.Sprintf("Container %s exited with code %d", f.Container, code), true
 	switch code {
 	case 0:
 		f.Advice = "A service's process must keep running: check its command."
@@ -145,69 +164,26 @@ func (f *Failure) exit(code int32) {
 	}
 }
 
-// Exit codes of a container that was killed, or that ended when it was asked to.
-const killed, terminated = 137, 143
-
-// FailedByItself reports whether a container has an exit code that being stopped does not explain.
-func FailedByItself(c *types.Container) bool {
-	code := aws.ToInt32(c.ExitCode)
-	return code != 0 && code != killed && code != terminated
+// WithLog returns the failure as the end of its container's log explains it.
+func (f Failure) WithLog(lines []string) Failure {
+	// A command that the kernel cannot run writes nothing more. Anywhere else the words prove nothing.
+	if f.exited && len(lines) > 0 && awsprose.ExecFormat.In(lines[len(lines)-1]) {
+		f.Evidence, f.Permanent = "its log ends with an exec format error", true
+		f.Advice = "The image was built for another architecture, or starts a script that has no #! line: rebuild it, or change runtimePlatform."
+		f.Fields = []string{"runtimePlatform", "[" + f.Container + "].image"}
+	}
+	return f
 }
 
-// failedContainer returns the container that ended the task, not one that was killed along with it. ECS lists
-// containers in no fixed order, so a tie goes to the first in the definition.
-func failedContainer(task *types.Task, definition *taskdef.Definition) *types.Container {
-	if len(task.Containers) == 0 {
-		return &types.Container{}
+// isRoutine reports whether a task was stopped from outside, and not for a fault. What its containers
+// report then is no failure: one that the task does not need may have had its error all along.
+func isRoutine(task *types.Task) bool {
+	switch task.StopCode {
+	case "", types.TaskStopCodeEssentialContainerExited, types.TaskStopCodeTaskFailedToStart:
+		return false
 	}
-	place := func(c types.Container) int {
-		return slices.IndexFunc(definition.Request.ContainerDefinitions, func(d types.ContainerDefinition) bool {
-			return aws.ToString(d.Name) == aws.ToString(c.Name)
-		})
-	}
-	return new(slices.MaxFunc(task.Containers, func(a, b types.Container) int {
-		return cmp.Or(cmp.Compare(blameScore(task, &a, definition), blameScore(task, &b, definition)), cmp.Compare(place(b), place(a)))
-	}))
-}
-
-func blameScore(task *types.Task, c *types.Container, definition *taskdef.Definition) (score int) {
-	image, reason := imageOf(c, definition), aws.ToString(c.Reason)
-	namedByTask := image != "" && strings.Contains(aws.ToString(task.StoppedReason), image)
-	if blocksDependants(c, definition) || awsprose.CannotPull.In(reason) || namedByTask {
-		score += 16
-	}
-	if declared := definition.Container(aws.ToString(c.Name)); declared == nil || taskdef.Essential(declared) {
-		score += 8
-	}
-	switch {
-	case awsprose.AnyError.In(reason):
-		score += 6
-	case c.HealthStatus == types.HealthStatusUnhealthy:
-		score += 5
-	case FailedByItself(c):
-		score += 4
-	case c.ExitCode != nil && *c.ExitCode != terminated:
-		score += 2
-	case c.ExitCode != nil:
-		score++
-	}
-	return score
-}
-
-// blocksDependants reports whether a container failed although another waits for it to succeed.
-func blocksDependants(c *types.Container, definition *taskdef.Definition) bool {
-	return FailedByItself(c) && slices.ContainsFunc(definition.Request.ContainerDefinitions, func(other types.ContainerDefinition) bool {
-		return slices.ContainsFunc(other.DependsOn, func(d types.ContainerDependency) bool {
-			return d.Condition == types.ContainerConditionSuccess && aws.ToString(d.ContainerName) == aws.ToString(c.Name)
-		})
-	})
-}
-
-func imageOf(c *types.Container, definition *taskdef.Definition) string {
-	if declared := definition.Container(aws.ToString(c.Name)); declared != nil {
-		return aws.ToString(declared.Image)
-	}
-	return aws.ToString(c.Image)
+	faults := slices.Concat(awsprose.AnyError, awsprose.FailedToStart, awsprose.EssentialExited, awsprose.HealthCheckFailed)
+	return !faults.In(aws.ToString(task.StoppedReason))
 }
 
 func evidence(task *types.Task, container *types.Container) string {

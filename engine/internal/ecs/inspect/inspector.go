@@ -3,6 +3,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,8 @@ import (
 const taskMemory = 55 * time.Minute
 
 // An Inspector finds out why the tasks of one deployment stop. ECS's own counter misses some
-// failures, so it looks whether or not that has moved. Only Hurry is safe for concurrent use.
+// failures, so it looks whether or not that has moved. Only Hurry, SetTargetGroups and
+// PollTargets are safe for concurrent use.
 type Inspector struct {
 	scope      *scope.Scope
 	reader     step.Reader
@@ -36,9 +38,12 @@ type Inspector struct {
 	hurried chan struct{}
 
 	// judged holds the ARNs of the tasks that need no second look.
-	judged map[string]bool
-	tally  diagnose.Tally
-	log    failureLog
+	judged  map[string]bool
+	tally   diagnose.Tally
+	log     failureLog
+	targets targets
+	// targetFault is the load balancer's reason for the latest failed task that it was seen to have one for.
+	targetFault diagnose.TargetFault
 	// From coveredFrom to coveredUntil, by ECS's clock, no task can have stopped unseen.
 	coveredFrom, coveredUntil time.Time
 }
@@ -205,6 +210,8 @@ func (i *Inspector) judgeStopped(ctx context.Context, task *types.Task) (bool, e
 }
 
 func (i *Inspector) count(failure diagnose.Failure, task *types.Task, revision *taskdef.Revision) {
+	i.targets.setTroubled()
+	i.targetFault = cmp.Or(i.targets.faultOf(task).TargetFault, i.targetFault)
 	leading, _ := i.tally.Leading()
 	if leads := i.tally.Add(failure); !leads {
 		return
@@ -220,8 +227,9 @@ func (i *Inspector) count(failure diagnose.Failure, task *types.Task, revision *
 // Finding returns what is known so far.
 func (i *Inspector) Finding() Finding {
 	failure, count := i.tally.Leading()
+	failure = failure.WithLog(i.log.lines).WithTarget(i.targetFault)
 	failure.Evidence = i.scope.Secrets.Hide(failure.Evidence)
-	failure.Advice = diagnose.Sentences(failure.Advice, i.log.elsewhere)
+	failure.Advice = diagnose.Sentences(failure.Advice, i.scope.Secrets.Hide(i.log.elsewhere))
 	if failure.Advice == "" && len(i.log.lines) == 0 && i.log.stream != nil {
 		failure.Advice = fmt.Sprintf("Read its log in the CloudWatch group %s.", i.log.stream.Group)
 	}

@@ -5,14 +5,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/engine/internal/ecs/diagnose"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
@@ -25,52 +23,22 @@ const (
 	tailLines = 100
 )
 
-// StreamOf returns a container's log in CloudWatch or, failing that, says where it goes.
-func StreamOf(task *types.Task, container *types.ContainerDefinition) (stream *awsapi.Stream, elsewhere string) {
-	if container == nil {
-		return nil, ""
-	}
-	name, config := aws.ToString(container.Name), container.LogConfiguration
-	switch {
-	case config == nil:
-		return nil, fmt.Sprintf("Container %s has no logConfiguration, so its output is not kept", name)
-	case config.LogDriver != types.LogDriverAwslogs:
-		return nil, fmt.Sprintf("Container %s logs to %s, which slipway does not read", name, config.LogDriver)
-	}
-	stream = &awsapi.Stream{Task: diagnose.TaskID(task), Container: name, Region: config.Options["awslogs-region"], Group: config.Options["awslogs-group"]}
-	if prefix := config.Options["awslogs-stream-prefix"]; prefix != "" {
-		stream.Name = prefix + "/" + name + "/" + stream.Task
-		return stream, ""
-	}
-	for _, running := range task.Containers {
-		if aws.ToString(running.Name) == name && aws.ToString(running.RuntimeId) != "" {
-			stream.Name = *running.RuntimeId
-			return stream, ""
-		}
-	}
-	return nil, ""
-}
-
-// streamsOf returns the logs of all containers of some tasks. If there is none because they go
-// elsewhere, the error says so.
-func streamsOf(ctx context.Context, r step.Reader, s *scope.Scope, tasks []types.Task) (streams []*awsapi.Stream, err error) {
-	var why string
+// streamsOf returns the logs of all containers of some tasks, and says where the others' lines go.
+func streamsOf(ctx context.Context, r step.Reader, s *scope.Scope, tasks ...types.Task) (streams []*awsapi.Stream, elsewhere []string, err error) {
 	for _, task := range tasks {
 		revision, err := s.Revision(ctx, r, task.TaskDefinitionArn)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, container := range revision.Request.ContainerDefinitions {
-			stream, elsewhere := StreamOf(&task, &container)
-			if why = cmp.Or(why, elsewhere); stream != nil {
+			if stream, where := StreamOf(&task, &container); stream != nil {
 				streams = append(streams, stream)
+			} else if where = s.Secrets.Hide(where); where != "" && !slices.Contains(elsewhere, where) {
+				elsewhere = append(elsewhere, where)
 			}
 		}
 	}
-	if len(streams) == 0 && why != "" {
-		return nil, errors.New(why)
-	}
-	return streams, nil
+	return streams, elsewhere, nil
 }
 
 // Merged masks lines of several streams and sorts them by time.
@@ -82,16 +50,21 @@ func Merged(s *scope.Scope, lines []event.LogLine) []event.LogLine {
 	return lines
 }
 
-// Latest returns the end of the logs of the newest of some tasks.
-func Latest(ctx context.Context, r step.Reader, s *scope.Scope, tasks []types.Task) (lines []event.LogLine, err error) {
+// Latest returns the end of the logs of the newest of some tasks. It leaves out a log that cannot be
+// read, and fails only if that leaves no line.
+func Latest(ctx context.Context, r step.Reader, s *scope.Scope, tasks []types.Task) ([]event.LogLine, error) {
 	const newest = 3
-	streams, err := streamsOf(ctx, r, s, tasks[max(0, len(tasks)-newest):])
-	for _, stream := range streams {
-		tail, err := s.Session.Tail(ctx, r, awsapi.Check, stream, tailLines)
-		if err != nil {
-			return nil, err
-		}
-		lines = append(lines, tail...)
+	streams, elsewhere, err := streamsOf(ctx, r, s, tasks[max(0, len(tasks)-newest):]...)
+	if len(streams) == 0 && len(elsewhere) > 0 {
+		return nil, errors.New(strings.Join(elsewhere, ". "))
 	}
-	return Merged(s, lines), err
+	var lines []event.LogLine
+	for _, stream := range streams {
+		tail, fault := s.Session.Tail(ctx, r, awsapi.Check, stream, tailLines)
+		lines, err = append(lines, tail...), cmp.Or(err, fault)
+	}
+	if len(lines) == 0 {
+		return nil, err
+	}
+	return Merged(s, lines), nil
 }

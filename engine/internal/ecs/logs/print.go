@@ -3,12 +3,12 @@ package logs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
@@ -25,6 +25,9 @@ type printer struct {
 	// streams are by name. One that has ended is nil, so that it is not opened again.
 	streams map[string]*awsapi.Stream
 	printed int
+	// missing says, once for each reason, why some lines are not printed. The first told have been noted.
+	missing []string
+	told    int
 }
 
 // Print is the action of the logs verb, for a service.
@@ -42,6 +45,9 @@ func Print(env step.Env, s *scope.Scope) (step.Result, error) {
 		}
 		if err == nil {
 			err = l.catchUp(ctx, opened)
+		}
+		if err == nil {
+			err = l.tellMissing(round == 0)
 		}
 		if err == nil && !s.Job.Follow {
 			return step.Result{Verdict: event.Succeeded, Detail: fmt.Sprintf("%d lines", l.printed)}, nil
@@ -66,11 +72,12 @@ func (l *printer) discover(ctx context.Context, first bool) (tails []event.LogLi
 	}
 	streams, stopped := map[string]*awsapi.Stream{}, 0
 	for _, task := range slices.Backward(tasks) {
-		found, err := streamsOf(ctx, l.env, l.scope, []types.Task{task})
+		found, elsewhere, err := streamsOf(ctx, l.env, l.scope, task)
 		nothingToShow := err != nil && len(streams) == 0 && first
 		if nothingToShow || ctx.Err() != nil {
 			return nil, cmp.Or(err, context.Cause(ctx))
 		}
+		l.noteMissing(elsewhere...)
 		if task.StoppedAt != nil {
 			stopped++
 		}
@@ -83,20 +90,51 @@ func (l *printer) discover(ctx context.Context, first bool) (tails []event.LogLi
 			case seen:
 				streams[key] = known
 			case !first || !l.since.IsZero():
-				stream.Since, streams[key] = l.since, stream
+				if streams[key] = stream; l.since.After(stream.Since) {
+					stream.Since = l.since
+				}
 			case task.StoppedAt != nil && stopped > stoppedAtFirst:
 				streams[key] = nil
 			default:
 				tail, err := l.scope.Session.Tail(ctx, l.env, awsapi.Required, stream, tailLines)
-				if err != nil {
+				if streams[key], err = l.unlessDenied(stream, err); err != nil {
 					return nil, err
 				}
-				tails, streams[key] = append(tails, tail...), stream
+				tails = append(tails, tail...)
 			}
 		}
 	}
 	l.streams = streams
 	return tails, nil
+}
+
+// unlessDenied takes the error of a read. It ends a stream that is denied, so that the others go on.
+func (l *printer) unlessDenied(stream *awsapi.Stream, err error) (*awsapi.Stream, error) {
+	if !awsapi.Denied(err) {
+		return stream, err
+	}
+	l.noteMissing(fmt.Sprintf("AWS denied GetLogEvents for log group %s: allow it in the caller's IAM policy", stream.Group))
+	return nil, nil
+}
+
+func (l *printer) noteMissing(reasons ...string) {
+	for _, reason := range reasons {
+		if !slices.Contains(l.missing, reason) {
+			l.missing = append(l.missing, reason)
+		}
+	}
+}
+
+// tellMissing notes the new reasons for missing lines. If at first no log can be read, they are an error.
+func (l *printer) tellMissing(first bool) error {
+	readable := slices.ContainsFunc(slices.Collect(maps.Values(l.streams)), func(s *awsapi.Stream) bool { return s != nil })
+	if first && !readable && len(l.missing) > 0 {
+		return errors.New(strings.Join(l.missing, ". "))
+	}
+	for ; l.told < len(l.missing); l.told++ {
+		l.env.Emit(&event.Note{Text: l.missing[l.told] + "."})
+	}
+	return nil
 }
 
 // catchUp prints pending and all that the streams hold now. It keeps about a page of each in
@@ -117,7 +155,7 @@ func (l *printer) catchUp(ctx context.Context, pending []event.LogLine) error {
 	for len(reached) > 0 {
 		key := behind()
 		lines, more, err := l.scope.Session.ReadOn(ctx, l.env, awsapi.Required, l.streams[key])
-		if err != nil {
+		if l.streams[key], err = l.unlessDenied(l.streams[key], err); err != nil {
 			return err
 		}
 		if pending = append(pending, lines...); len(lines) > 0 {

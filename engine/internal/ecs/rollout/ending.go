@@ -173,7 +173,7 @@ func (t *Tracker) lacksTasks() bool {
 }
 
 func (t *Tracker) pastThreshold() bool {
-	return t.Failures() >= int(defaultThreshold(t.service.DesiredCount))
+	return t.Lost() >= int(defaultThreshold(t.service.DesiredCount))
 }
 
 func (t *Tracker) whilePrimary(now time.Time) Ending {

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -39,8 +40,23 @@ func (t *Tracker) SucceededEarly() bool {
 	return hasStatus(t.record, types.ServiceDeploymentStatusSuccessful) && t.showsSuccess()
 }
 
-// Failures is how many of the deployment's tasks have failed.
+// Failures is how many of the deployment's tasks have failed or found no room, as a breaker counts them.
 func (t *Tracker) Failures() int { return int(max(t.failedTasks, t.stoppedTasks)) }
+
+// TargetGroups returns the ARNs of the groups in which the deployment has tasks, while their health
+// can still decide how it ends.
+func (t *Tracker) TargetGroups() (arns []string) {
+	if t.position != IsPrimary || t.CannotSucceed() || Primary(t.service).RunningCount == 0 {
+		return nil
+	}
+	for _, balancer := range t.service.LoadBalancers {
+		arns = append(arns, aws.ToString(balancer.TargetGroupArn))
+		if advanced := balancer.AdvancedConfiguration; advanced != nil {
+			arns = append(arns, aws.ToString(advanced.AlternateTargetGroupArn))
+		}
+	}
+	return slices.DeleteFunc(arns, func(arn string) bool { return arn == "" })
+}
 
 // Staged reports whether the deployment has stages, hooks or alarms, which only its record shows.
 func (t *Tracker) Staged() bool { return staged(t.Service()) }
@@ -87,6 +103,9 @@ func (t *Tracker) Progress(from string) (event.Rollout, bool) {
 	progress := event.Rollout{
 		Desired: int(t.service.DesiredCount), Running: int(shown.RunningCount), Pending: int(shown.PendingCount),
 		Failed: t.Failures(), Threshold: int(threshold(t.service)), From: taskdef.Name(from), To: taskdef.Name(to),
+	}
+	if progress.Threshold == 0 {
+		progress.Failed = t.Lost()
 	}
 	if t.record == nil {
 		return progress, true

@@ -77,7 +77,7 @@ func (b *bake) again(change outcome) ending {
 func (b *bake) hasFailedTasks(live *types.Service) bool {
 	b.monitor.inspectFrom(time.Time{})
 	complete, _ := b.monitor.inspector.LookAtStopped(b.try.env.Abortable(), awsapi.Insist)
-	if b.try.scope.Session.TasksRefusal() != nil {
+	if b.byCounts() {
 		return live.RunningCount < live.DesiredCount
 	}
 	return !complete || b.monitor.inspector.Finding().Total > 0
@@ -117,7 +117,7 @@ func (b *bake) run(change outcome) ending {
 		}
 		bad.cause = diagnose.Sentences(bad.cause, "It was not rolled back")
 	default:
-		if refusal := t.scope.Session.TasksRefusal(); refusal != nil {
+		if refusal := t.scope.Session.TasksRefusal(t.scope.Cluster()); refusal != nil {
 			change.warnings = append(change.warnings, fmt.Sprintf("%v, so the bake went by task counts, which miss a task that is replaced quickly", refusal))
 		}
 		return ending{change: change}
@@ -132,7 +132,7 @@ func (b *bake) watch(ctx context.Context, until time.Time) error {
 		err := m.until(ctx, func() (bool, error) {
 			b.noteCount()
 			return b.disturbed() || !time.Now().Before(until), nil
-		}, m.pollService, m.pollTasks)
+		}, m.pollService, m.pollTasks, m.pollTargets)
 		if err != nil || b.disturbed() {
 			return err
 		}
@@ -153,7 +153,7 @@ func (b *bake) lookAtAll(ctx context.Context) bool {
 }
 
 // byCounts reports whether the tasks may not be read, which leaves only the service's counts.
-func (b *bake) byCounts() bool { return b.try.scope.Session.TasksRefusal() != nil }
+func (b *bake) byCounts() bool { return b.try.scope.Session.TasksRefusal(b.try.scope.Cluster()) != nil }
 
 // noteCount notes whether fewer of the deployment's tasks run than did, other than by scaling in.
 func (b *bake) noteCount() {

@@ -14,6 +14,8 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
 )
 
+const waitingForRoom = "ECS is waiting for room"
+
 // A display tells the operator how a deployment stands, whenever that changes.
 type display struct {
 	try  *try
@@ -69,6 +71,8 @@ func (d *display) phaseOf(tracker *rollout.Tracker, h *hook) event.Phase {
 		return event.Phase{Phase: event.PhaseBaking, Detail: fmt.Sprintf("ECS bakes %s for %s", name, tracker.Baking()), Until: time.Now().Add(tracker.Baking())}
 	case d.restoring || tracker.Deployment.RollbackTarget:
 		return event.Phase{Phase: event.PhaseRollingBack, Detail: "to " + name}
+	case tracker.WaitsForRoom():
+		return event.Phase{Phase: event.PhaseRollingOut, Detail: name + ", " + waitingForRoom}
 	case stage != "":
 		return event.Phase{Phase: event.PhaseRollingOut, Detail: name + ", " + stage}
 	}

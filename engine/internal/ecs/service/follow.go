@@ -102,7 +102,7 @@ func (f *follower) observe(ctx context.Context, by interrupts) error {
 	if m.inspector == nil {
 		m.inspectFrom(time.Time{})
 	}
-	return m.until(by.abort, done, m.pollService, m.pollTasks, f.recordSource())
+	return m.until(by.abort, done, m.pollService, m.pollTasks, m.pollTargets, f.recordSource())
 }
 
 // recordSource reads the deployment's record at every poll while that matters, and otherwise at every fifth.

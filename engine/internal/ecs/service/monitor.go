@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"github.com/slipway/slipway/engine/internal/ecs/diagnose"
 	"github.com/slipway/slipway/engine/internal/ecs/inspect"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
@@ -41,6 +42,7 @@ func (t *try) newMonitor(tracker *rollout.Tracker, eventsFrom time.Time) *monito
 // inspectFrom starts counting the deployment's failed tasks afresh, from a time by ECS's clock.
 func (m *monitor) inspectFrom(since time.Time) {
 	m.inspector, m.reporter.found = inspect.New(m.scope, m.env, m.tracker.Deployment.ID, since), inspect.Finding{}
+	m.reporter.target = diagnose.TargetFault{}
 	m.tracker.SeeStoppedTasks(0)
 }
 
@@ -104,13 +106,22 @@ func (m *monitor) pollTasks(ctx context.Context, deliver func(func())) error {
 	return m.inspector.Run(ctx, func(found inspect.Finding) { deliver(func() { m.seeFinding(found) }) })
 }
 
+// pollTargets is a source.
+func (m *monitor) pollTargets(ctx context.Context, deliver func(func())) error {
+	return m.inspector.PollTargets(ctx, func(fault diagnose.TargetFault) { deliver(func() { m.reporter.target = fault }) })
+}
+
 func (m *monitor) see(live *types.Service) {
 	failures := m.tracker.Failures()
 	m.latest, m.readAt = live, time.Now()
 	m.tracker.See(live, m.readAt)
-	if m.inspector != nil && m.tracker.Failures() > failures {
-		m.inspector.Hurry()
+	if m.inspector != nil {
+		m.inspector.SetTargetGroups(m.tracker.TargetGroups())
+		if m.tracker.Failures() > failures {
+			m.inspector.Hurry()
+		}
 	}
+	m.reporter.givenUp = m.tracker.CannotSucceed()
 	m.reporter.seeEvents(live)
 }
 

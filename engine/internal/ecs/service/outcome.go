@@ -43,6 +43,8 @@ func (f *follower) unfinished(err error) outcome {
 		state = fmt.Sprintf("%s had failed and was being rolled back to %s", name, taskdef.Name(t.RollingBackTo()))
 	case t.Hook() != nil:
 		state = name + " was waiting at a pause hook"
+	case t.WaitsForRoom():
+		state = fmt.Sprintf("ECS was waiting for room for %s, with %d of %d tasks running", name, progress.Running, progress.Desired)
 	case seen:
 		state = fmt.Sprintf("%s was still rolling out, with %d of %d tasks running", name, progress.Running, progress.Desired)
 	default:
@@ -73,7 +75,7 @@ func (f *follower) ended() outcome {
 	case rollout.Failed:
 		story = name + " failed and was not rolled back"
 	case rollout.KeepsFailing:
-		story = fmt.Sprintf("%s has lost %d tasks and has none running", name, t.Failures())
+		story = fmt.Sprintf("%s has lost %d tasks and has none running", name, t.Lost())
 		why := "The circuit breaker is off, so ECS keeps trying"
 		if rollout.Settled(t.Service()) {
 			why = "Its rollout had completed, so ECS keeps trying"

@@ -32,7 +32,11 @@ type reporter struct {
 	stall      *diagnose.Stall
 	stallText  string
 	stallSince time.Time
-	shown      event.Cause
+	// target is what is wrong with a running task that the load balancer has long found unhealthy.
+	target diagnose.TargetFault
+	// givenUp says that the deployment has failed, so that later progress is its rollback's and ends no stall.
+	givenUp bool
+	shown   event.Cause
 }
 
 // skipEvents keeps a read's events from being passed on.
@@ -68,7 +72,7 @@ func (r *reporter) seeEvents(live *types.Service) {
 		switch stall, moving := diagnose.Message(aws.ToString(e.Message)); {
 		case stall != nil && stall != r.stall:
 			r.stall, r.stallText, r.stallSince = stall, message, time.Now()
-		case moving:
+		case moving && !r.givenUp:
 			r.stall = nil
 		}
 	}
@@ -88,7 +92,11 @@ func (r *reporter) seeFinding(found inspect.Finding) {
 
 // reportStall reports a stall that has lasted, unless failed tasks tell more.
 func (r *reporter) reportStall() {
-	if r.stall != nil && r.found.Total == 0 && time.Since(r.stallSince) >= stallPatience {
+	switch {
+	case r.found.Total > 0:
+	case r.target.Evidence != "":
+		r.emit(event.Cause{Summary: diagnose.Sentences("The load balancer finds a running task unhealthy: " + r.target.Evidence), Advice: r.target.Advice})
+	case r.stall != nil && time.Since(r.stallSince) >= stallPatience:
 		r.emit(event.Cause{Summary: diagnose.Sentences(r.stall.What + ": " + r.stallText), Advice: r.stall.Advice})
 	}
 }
@@ -102,7 +110,7 @@ func (r *reporter) emit(cause event.Cause) {
 
 // cause is the diagnosis as it goes into a verdict. It holds no log line, because journals keep it.
 func (r *reporter) cause() string {
-	if r.found.Total == 0 && r.stall == nil {
+	if r.found.Total == 0 && r.stall == nil && r.target.Evidence == "" {
 		return ""
 	}
 	return diagnose.Sentences(r.shown.Summary, r.shown.Change)

@@ -37,6 +37,8 @@ func status(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Serv
 		status.Last, status.LastAt = verdict.Likely(verdict.OfEnding(ending)), tracker.Ended()
 	}
 	switch name := taskdef.Name(deployment.Revision); {
+	case tracker.WaitsForRoom():
+		status.Detail = name + ": " + waitingForRoom
 	case status.Last == event.Succeeded:
 	case tracker.Reason() == "":
 		status.Detail = name

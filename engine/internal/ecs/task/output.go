@@ -40,17 +40,18 @@ func (o *output) follow(ctx context.Context) {
 	}
 }
 
-// read emits the lines that have arrived, and returns how many those were.
+// read emits the lines that have arrived, and returns how many those were. It goes on through any
+// number of empty pages, but leaves the rest of a busy stream to the next read.
 func (o *output) read(ctx context.Context) (count int, err error) {
 	const pages = 10
-	for page, more := 0, true; more && page < pages; page++ {
+	for filled, more := 0, true; more && filled < pages; {
 		var lines []event.LogLine
 		lines, more, err = o.scope.Session.ReadOn(ctx, o.reader, awsapi.Check, o.stream)
 		for _, line := range logs.Merged(o.scope, lines) {
 			o.last = append(o.last[max(0, len(o.last)-logs.CauseLines+1):], line.Text)
 			o.reader.Emit(&event.Log{LogLine: line})
 		}
-		count += len(lines)
+		count, filled = count+len(lines), filled+min(len(lines), 1)
 	}
 	return count, err
 }

@@ -26,7 +26,7 @@ func request(s *scope.Scope, p plan, lent settings.Settings) (*ecs.RunTaskInput,
 		return nil, err
 	}
 	members := ecsdoc.Object{}
-	for _, member := range []string{"networkConfiguration", "platformVersion", "launchType", "capacityProviderStrategy", "placementConstraints"} {
+	for _, member := range []string{"networkConfiguration", "platformVersion", "launchType", "capacityProviderStrategy", "placementConstraints", "volumeConfigurations"} {
 		members[member] = lent[member]
 	}
 	maps.Copy(members, settings.Settings(given).Over(members))
@@ -45,6 +45,9 @@ func request(s *scope.Scope, p plan, lent settings.Settings) (*ecs.RunTaskInput,
 	}
 	if len(in.PlacementConstraints) == 0 {
 		in.PlacementConstraints = nil
+	}
+	if in.VolumeConfigurations, err = volumes(p.want, in.VolumeConfigurations); err != nil {
+		return nil, err
 	}
 	in.Cluster = aws.String(s.Cluster())
 	if in.Overrides, err = overrides(s.Spec.Task, p.container); err != nil {

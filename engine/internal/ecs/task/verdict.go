@@ -81,9 +81,12 @@ func (o outcome) doubts() (warnings []string) {
 
 func (o outcome) cause(out *output) *event.Cause {
 	failure, failed := diagnose.Task(o.task, o.plan.want)
-	if !failed {
+	switch {
+	case !failed:
 		failure.What = "The task was stopped before it finished"
-	} else if failure.Container != o.plan.container && failure.Ran {
+	case failure.Container == o.plan.container:
+		failure = failure.WithLog(out.last)
+	case failure.Ran:
 		failure.Advice = fmt.Sprintf("The lines shown are of container %s: read the log of %s.", o.plan.container, failure.Container)
 	}
 	summary := fmt.Sprintf("%s (task %s)", failure.What, diagnose.TaskID(o.task))
@@ -91,6 +94,6 @@ func (o outcome) cause(out *output) *event.Cause {
 		summary += ": " + o.scope.Secrets.Hide(failure.Evidence)
 	}
 	return &event.Cause{
-		Summary: diagnose.Sentences(summary), Logs: slices.Clone(out.last), Advice: diagnose.Sentences(failure.Advice, out.elsewhere),
+		Summary: diagnose.Sentences(summary), Logs: slices.Clone(out.last), Advice: diagnose.Sentences(failure.Advice, o.scope.Secrets.Hide(out.elsewhere)),
 	}
 }
