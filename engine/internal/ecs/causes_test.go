@@ -146,7 +146,7 @@ func TestACauseSaysWhyATargetIsUnhealthy(t *testing.T) {
 	} {
 		for _, definition := range []string{"", bridged} {
 			scene(t, one(awssim.Service{LoadBalancer: true, Definition: definition}), func(t *testing.T, r rig) {
-				r.AWS.SetFate("v2", awssim.Fate{Kind: awssim.UnhealthyTarget, TargetReason: reason, After: 30 * time.Second})
+				r.AWS.SetFate("v2", awssim.Fate{Kind: awssim.UnhealthyTarget, TargetReason: reason})
 				r.image("v2")
 				out := r.Deploy()
 				r.want(out, event.RolledBack, "web:1", reason, want[0])

@@ -49,9 +49,10 @@ type Fate struct {
 	// Logs are the lines that the container writes, spread over its life. A service's good task
 	// writes them at once, and then a line every ten seconds.
 	Logs []string
-	// After is how long a failing task takes to stop (Timing.Failure); how long DiesLater stays
-	// healthy (30 s); how long Alarming does before the alarm (1 s); how long into a deployment
-	// NoPlacement lasts (for ever); or how long a good one-off task runs (Timing.Job).
+	// After is how long a failing task takes to stop (Timing.Failure, or four times that for
+	// UnhealthyTarget); how long DiesLater stays healthy (30 s); how long Alarming does before the
+	// alarm (1 s); how long into a deployment NoPlacement lasts (for ever); or how long a good one-off
+	// task runs (Timing.Job).
 	After time.Duration
 	// Rollout replaces Timing.Rollout for a deployment of these tasks.
 	Rollout time.Duration

@@ -82,7 +82,11 @@ func (t *task) launch(now time.Time, timing Timing) {
 		t.stopped = now.Add(cmp.Or(t.fate.After, timing.Failure))
 		t.stopping, t.stopDetails = t.stopped, t.failureToStart()
 	case Crash, WrongArchitecture, OutOfMemory, Unhealthy, UnhealthyTarget:
-		life := cmp.Or(t.fate.After, timing.Failure)
+		life := timing.Failure
+		if t.fate.Kind == UnhealthyTarget {
+			life *= 4 // a load balancer needs several checks, and ECS a while to act on them
+		}
+		life = cmp.Or(t.fate.After, life)
 		t.running, t.stopped = now.Add(min(life/3, timing.start())), now.Add(life)
 		t.stopping, t.stopDetails = t.stopped.Add(-min(life/6, time.Second)), t.failureToRun()
 	default:

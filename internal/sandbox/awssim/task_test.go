@@ -37,6 +37,9 @@ func TestTagChoosesHowTasksFail(t *testing.T) {
 		scenario(t, tag, awssim.Service{LoadBalancer: true}, func(r rig) {
 			id := r.deploy(tag)
 			after(3)
+			if tag == "unreachable" {
+				after(9)
+			}
 			task := r.tasks("STOPPED")[0]
 			r.contains(describeStop(task), want)
 			r.equal("startedBy", *task.StartedBy, id)
