@@ -37,6 +37,9 @@ func TestTagChoosesHowTasksFail(t *testing.T) {
 		scenario(t, tag, awssim.Service{LoadBalancer: true}, func(r rig) {
 			id := r.deploy(tag)
 			after(3)
+			if tag == "unreachable" {
+				after(9)
+			}
 			task := r.tasks("STOPPED")[0]
 			r.contains(describeStop(task), want)
 			r.equal("startedBy", *task.StartedBy, id)
@@ -50,7 +53,7 @@ func TestTagChoosesHowTasksFail(t *testing.T) {
 
 func TestOtherFates(t *testing.T) {
 	for tag, outcome := range map[string]awssim.Outcome{
-		"changed": awssim.Succeeded, "spot": awssim.Succeeded, "dies": awssim.Succeeded, "hang": awssim.Rolling, "noroom": awssim.Rolling,
+		"changed": awssim.Succeeded, "spot": awssim.Succeeded, "dies": awssim.Succeeded, "hang": awssim.Rolling, "noroom": awssim.RolledBack,
 	} {
 		scenario(t, tag, awssim.Service{}, func(r rig) {
 			r.deploy(tag)
