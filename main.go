@@ -4,6 +4,7 @@ package main
 import (
 	"embed"
 	"os"
+	"runtime/debug"
 
 	"github.com/slipway/slipway/internal/cli"
 )
@@ -13,4 +14,10 @@ import (
 //go:embed examples
 var examples embed.FS
 
-func main() { os.Exit(cli.Main(examples)) }
+func main() {
+	// A run mostly waits for the clouds, so collecting sooner than Go's default costs it no time.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(75)
+	}
+	os.Exit(cli.Main(examples))
+}

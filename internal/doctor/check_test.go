@@ -26,7 +26,6 @@ func statuses(report doctor.Report) map[string]doctor.Status {
 // unprobed are the reads that these tests cannot see allowed or denied.
 var unprobed = []string{
 	"ecr:DescribePullThroughCacheRules", // the sandbox does not offer it
-	"elasticloadbalancing:DescribeTargetHealth",
 }
 
 func TestEachDeniedReadIsFound(t *testing.T) {

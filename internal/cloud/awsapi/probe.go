@@ -92,6 +92,9 @@ func (s *Session) probe(ctx context.Context, r cloud.Reader, action string, on S
 		_, err = s.describeScalableTargets.Read(ctx, r, &scaling.DescribeScalableTargetsInput{
 			ServiceNamespace: scalingtypes.ServiceNamespaceEcs, MaxResults: one,
 		})
+	case "elasticloadbalancing:DescribeTargetHealth":
+		group := "arn:" + on.Partition + ":elasticloadbalancing:" + s.Region + ":" + s.Account + ":targetgroup/" + MadeUpName + "/" + madeUpID[:16]
+		_, err = s.TargetHealth(ctx, r, Required, group)
 	case "logs:GetLogEvents":
 		return s.probeLogs(ctx, r, on.Containers)
 	case "ecr:DescribeImages":
