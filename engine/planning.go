@@ -78,7 +78,7 @@ func (r *Run) planInBackground(s *slot, planning planner, reader step.Reader, th
 
 // plan may be called from any goroutine.
 func (r *Run) plan(ctx context.Context, source *spec.Step, planning planner, reader step.Reader) (plan step.Plan, err error) {
-	limit := cmp.Or(source.Timeout, r.req.Timeout)
+	limit := cmp.Or(r.givenTimeout(source), defaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, max(limit, shortestPlanning), worker.Timeout{After: max(limit, shortestPlanning)})
 	defer cancel()
 	err = panics.Catch(func() (err error) {
@@ -98,6 +98,9 @@ func (r *Run) announce(s *slot) {
 		return
 	}
 	p := s.plan
+	if s.pending() {
+		p = r.explainTimeout(s.spec, p)
+	}
 	r.emit(s, &event.Planned{
 		Target: p.Target, Action: p.Action, Changes: p.Changes, Warnings: p.Warnings, Summary: p.Summary,
 		Notes: p.Notes, Serving: p.Serving, Needs: s.spec.Needs, Wave: s.spec.Wave, Gate: r.gated(s),

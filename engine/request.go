@@ -39,7 +39,8 @@ type Request struct {
 	// Parallel bounds the steps that run at once. 0 leaves that to the clouds' own limits.
 	Parallel  int
 	OnFailure OnFailure
-	// Timeout is for each step that has none of its own: 30 minutes by default.
+	// Timeout is for each step that has none of its own. The default is 30 minutes, plus the waits
+	// that the step is known to have, such as a bake or the steps of a linear deployment.
 	Timeout time.Duration
 	// FailFast rolls a service back at the first failure that cannot heal.
 	FailFast bool
@@ -97,13 +98,10 @@ var verbs = []event.Verb{
 	event.VerbRollback, event.VerbRestart, event.VerbScale, event.VerbLogs,
 }
 
-const defaultTimeout = 30 * time.Minute
-
 // complete fills in the defaults and checks the request.
 func (q *Request) complete() error {
 	q.Verb = cmp.Or(q.Verb, event.VerbDeploy)
 	q.OnFailure = cmp.Or(q.OnFailure, Continue)
-	q.Timeout = cmp.Or(q.Timeout, defaultTimeout)
 	if q.Verb == event.VerbScale {
 		q.Steps = nil
 		for name := range q.Counts {
@@ -157,7 +155,7 @@ func (q *Request) header(run string, steps []string) journal.Header {
 	return journal.Header{
 		Run: run, Verb: q.Verb, Steps: steps, Dir: q.Origin.Dir, Args: q.Origin.Args,
 		Approve: q.Approve, Parallel: q.Parallel, OnFailure: string(q.OnFailure), FailFast: q.FailFast,
-		Force: q.Force, TimeoutMS: q.Timeout.Milliseconds(), To: q.To, Counts: q.Counts,
+		Force: q.Force, TimeoutMS: q.Timeout.Milliseconds(), TimeoutGiven: q.Timeout > 0, To: q.To, Counts: q.Counts,
 	}
 }
 
@@ -166,7 +164,7 @@ func (q *Request) header(run string, steps []string) journal.Header {
 func (q *Request) adopt(h journal.Header) {
 	q.Verb, q.Steps, q.Needs = h.Verb, h.Steps, SkipNeeds
 	q.Approve = slices.Concat(h.Approve, q.Approve)
-	q.Timeout = cmp.Or(q.Timeout, time.Duration(h.TimeoutMS)*time.Millisecond)
+	q.Timeout = cmp.Or(q.Timeout, h.Timeout())
 	q.Parallel, q.OnFailure, q.FailFast, q.Force = h.Parallel, OnFailure(h.OnFailure), h.FailFast, h.Force
 	q.To, q.Counts = h.To, h.Counts
 }

@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"strings"
-	"time"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/schedule"
@@ -92,6 +90,7 @@ func (r *Run) beginTry(s *slot) {
 		Send:     r.sendFromStep,
 		Record:   func(op string, memo step.Memo) error { return r.record(entry, op, memo) },
 		Approved: r.approved[s.id], Attended: r.req.Interactive && !r.req.ReadOnly,
+		DefaultTimeout: r.givenTimeout(s.spec) == 0,
 		OnRollbackSent: func() { r.post(func() { r.rollbackWasSent(s) }) },
 	})
 }
@@ -138,14 +137,6 @@ func (r *Run) sendFromStep(e event.Event) {
 		r.stream.AwaitRoom(r.ctx)
 	}
 	r.stream.Send(e)
-}
-
-// timeout returns 0, for none, when logs are followed.
-func (r *Run) timeout(s *spec.Step) time.Duration {
-	if r.req.Follow {
-		return 0
-	}
-	return cmp.Or(s.Timeout, r.req.Timeout)
 }
 
 func (s *slot) pending() bool { return s.plan.Action != event.ActionNone }

@@ -17,12 +17,14 @@ import (
 
 // start applies a step's plan.
 func (r *Run) start(s *slot) {
-	action := s.plan.Apply
-	if action == nil {
-		unchanged := step.Result{Verdict: event.Unchanged, Serving: s.plan.Serving}
-		action = func(context.Context, step.Env) (step.Result, error) { return unchanged, nil }
-	}
-	r.work(s, action)
+	apply, waits, serving := s.plan.Apply, s.plan.Waits, s.plan.Serving
+	r.work(s, func(ctx context.Context, env step.Env) (step.Result, error) {
+		if apply == nil {
+			return step.Result{Verdict: event.Unchanged, Serving: serving}, nil
+		}
+		env.Expect(waits)
+		return apply(ctx, env)
+	})
 }
 
 func (r *Run) work(s *slot, action step.Action) {

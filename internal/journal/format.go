@@ -33,14 +33,26 @@ type Header struct {
 	Dir  string   `json:"dir,omitempty"`
 	Args []string `json:"args,omitempty"`
 
-	Approve   []string         `json:"approve,omitempty"`
-	Parallel  int              `json:"parallel,omitempty"`
-	OnFailure string           `json:"on_failure,omitempty"`
-	FailFast  bool             `json:"fail_fast,omitempty"`
-	Force     bool             `json:"force,omitempty"`
-	TimeoutMS int64            `json:"timeout_ms,omitempty"`
-	To        string           `json:"to,omitempty"`
-	Counts    map[string]int32 `json:"counts,omitempty"`
+	Approve   []string `json:"approve,omitempty"`
+	Parallel  int      `json:"parallel,omitempty"`
+	OnFailure string   `json:"on_failure,omitempty"`
+	FailFast  bool     `json:"fail_fast,omitempty"`
+	Force     bool     `json:"force,omitempty"`
+	TimeoutMS int64    `json:"timeout_ms,omitempty"`
+	// TimeoutGiven tells a timeout of 30 minutes from the default, which earlier releases wrote out.
+	TimeoutGiven bool             `json:"timeout_given,omitempty"`
+	To           string           `json:"to,omitempty"`
+	Counts       map[string]int32 `json:"counts,omitempty"`
+}
+
+// Timeout returns the one that the run was given, or 0.
+func (h Header) Timeout() time.Duration {
+	const earlierDefault = 30 * time.Minute
+	timeout := time.Duration(h.TimeoutMS) * time.Millisecond
+	if timeout == earlierDefault && !h.TimeoutGiven {
+		return 0
+	}
+	return timeout
 }
 
 // A Memo is all that a step has noted about its writes. It replaces the step's earlier memo.

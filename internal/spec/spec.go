@@ -68,6 +68,9 @@ type Step struct {
 	Service    *Service
 	Definition *Definition
 	Task       *Task
+	// Project is set for a service that is an ecspresso project's. Journals whose digests predate the
+	// field must still resume.
+	Project *Project `digest:"-"`
 
 	Azure  Azure
 	NSG    *NSG
@@ -77,6 +80,12 @@ type Step struct {
 	NIC    *NIC
 	// MustExist is `create: false`.
 	MustExist bool
+}
+
+// A Project marks Service.Settings as an ecspresso project's, in which a block replaces the live one.
+type Project struct {
+	// NoCapacityProviders says that its capacityProviderStrategy is empty, which Settings leaves out.
+	NoCapacityProviders bool
 }
 
 // ID returns "kind/key".

@@ -44,19 +44,22 @@ func (s *scope) readTask(ctx context.Context, path *tree.Node, ignoredTags []str
 // removable are the lists that ecspresso empties when the file's is empty. It keeps the others.
 var removable = []string{"loadBalancers", "volumeConfigurations", "vpcLatticeConfigurations"}
 
-func (s *scope) readService(ctx context.Context, path *tree.Node, ignoredTags []string) (settings *tree.Node, count *int32) {
+// readService fills in what the service definition says of the project.
+func (s *scope) readService(ctx context.Context, path *tree.Node, ignoredTags []string, project *Project) {
 	n := s.document(ctx, path)
 	if n == nil {
-		return nil, nil
+		return
 	}
 	if n = (ecsfile.Reader{Faults: s.faults, Lenient: true}).Service(n); !n.Is(tree.Map) {
-		return nil, nil
+		return
 	}
 	if controller := n.Get("deploymentController", "type"); controller.IsScalar() && controller.Text != "ECS" {
 		s.faults.Add(controller.At, "the %s deployment controller is not supported; keep ecspresso for this service", controller.Text)
 	}
 	// The service and its cluster come from the config, and ecspresso sends no role.
 	n = withoutTags(ecsfile.Settings(n).Without("role"), ignoredTags)
+	providers := n.Get("capacityProviderStrategy")
+	project.NoCapacityProviders = providers.Is(tree.List) && len(providers.Items) == 0
 	n.Pairs = slices.DeleteFunc(n.Pairs, func(p tree.Pair) bool {
 		return p.Value.Is(tree.List) && len(p.Value.Items) == 0 && !slices.Contains(removable, p.Key)
 	})
@@ -67,11 +70,11 @@ func (s *scope) readService(ctx context.Context, path *tree.Node, ignoredTags []
 		}
 	}
 	if desired := n.Get("desiredCount"); desired.Is(tree.Number) {
-		if count = new(int32(desired.Int())); *count < 0 {
+		if project.DesiredCount = new(int32(desired.Int())); *project.DesiredCount < 0 {
 			s.faults.Add(desired.At, "desiredCount cannot be negative; remove it to leave the count alone")
 		}
 	}
-	return n, count
+	project.Settings = n
 }
 
 // withoutTags returns a copy of a definition that lacks the tags with those keys.

@@ -39,6 +39,8 @@ type Project struct {
 	// Service is empty in a project that only registers a task definition.
 	Service string
 	AWS     spec.AWS
+	// NoCapacityProviders says that the service definition has an empty capacityProviderStrategy.
+	NoCapacityProviders bool
 	// Timeout is 0 if the config has none.
 	Timeout time.Duration
 	// Definition and Settings are the task and service definitions as ecsfile returns them, or nil.
@@ -103,7 +105,7 @@ func (r *Reader) Read(ctx context.Context, file, text string, under, over spec.A
 		p.Definition = s.readTask(ctx, path, ignored)
 	}
 	if path := config.Get("service_definition"); path.IsScalar() && p.Service != "" {
-		p.Settings, p.DesiredCount = s.readService(ctx, path, ignored)
+		s.readService(ctx, path, ignored, p)
 	}
 	s.warnOfPlaceholders()
 	p.Incomplete = r.faults.Count() > before || len(s.unanswered) > 0 || r.halted

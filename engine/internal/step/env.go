@@ -46,6 +46,9 @@ type Env interface {
 	// RollbackSent says that every request which stops or undoes the step's work has been accepted,
 	// so that a run which is aborting on its way out need not wait for the step.
 	RollbackSent()
+	// Expect announces waits that were not in the plan, such as those of a rollback. Like the plan's,
+	// they extend the default timeout, and never one that was given.
+	Expect(waits Waits)
 	// LastRead gives a step whose time is up one more read, since its work may have ended while
 	// slipway was not looking. If err is due to the timeout, it calls read with a fresh context, and
 	// returns nil if that reports the work to have ended. Otherwise it returns err.

@@ -76,6 +76,8 @@ type Plan struct {
 	// Summary is the plan in a few words. For a rollback it is also what the operator confirms.
 	Summary string
 	Serving string
+	// Waits are those that Apply is known to have. They extend the default timeout.
+	Waits Waits
 	// Apply runs at most once, when the step's turn comes. That may be long after planning, so
 	// even a step with nothing to do looks again before it says Unchanged. If Apply is nil the
 	// verdict is Unchanged.

@@ -10,17 +10,37 @@ import (
 type clock struct {
 	mu     sync.Mutex
 	timer  *time.Timer
+	length time.Duration
 	due    time.Time
 	left   time.Duration
 	pauses int
 }
 
 // startClock returns nil, a clock that never expires, for a timeout of 0.
-func startClock(timeout time.Duration, expire func()) *clock {
+func startClock(timeout time.Duration, expire func(after time.Duration)) *clock {
 	if timeout == 0 {
 		return nil
 	}
-	return &clock{timer: time.AfterFunc(timeout, expire), due: time.Now().Add(timeout)}
+	c := &clock{length: timeout, due: time.Now().Add(timeout)}
+	c.timer = time.AfterFunc(timeout, func() {
+		c.mu.Lock()
+		length := c.length
+		c.mu.Unlock()
+		expire(length)
+	})
+	return c
+}
+
+// extend adds to the time that is left.
+func (c *clock) extend(by time.Duration) {
+	if c == nil || by == 0 {
+		return
+	}
+	defer c.pause()()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.length += by
+	c.left += by
 }
 
 // pause stops the clock until resume is called, once or more.

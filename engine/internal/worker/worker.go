@@ -37,6 +37,8 @@ type Config struct {
 	Approved, Attended bool
 	// OnRollbackSent is called by Env.RollbackSent.
 	OnRollbackSent func()
+	// DefaultTimeout says that nobody chose the timeout that Run is given, so that waits extend it.
+	DefaultTimeout bool
 }
 
 // A Worker implements step.Env.
@@ -75,7 +77,7 @@ func (w *Worker) Run(ctx context.Context, timeout time.Duration, action step.Act
 	w.parent = ctx
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	w.clock = startClock(timeout, func() { cancel(Timeout{timeout}) })
+	w.clock = startClock(timeout, func(after time.Duration) { cancel(Timeout{after}) })
 	defer w.clock.stop()
 
 	abortable, abort := context.WithCancelCause(ctx)
@@ -100,6 +102,13 @@ func (w *Worker) Run(ctx context.Context, timeout time.Duration, action step.Act
 		err = step.ErrAborted
 	}
 	return result, err
+}
+
+// Expect implements step.Env.
+func (w *Worker) Expect(waits step.Waits) {
+	if w.DefaultTimeout {
+		w.clock.extend(waits.Total())
+	}
 }
 
 // lastReadLimit bounds the read that follows a timeout.

@@ -97,11 +97,12 @@ func describeServiceDeployments(r *request, in struct{ ServiceDeploymentArns []s
 
 type serviceRevisionView struct {
 	revisionSettings
+	capacity
 	ARN            string           `json:"serviceRevisionArn"`
 	ServiceARN     string           `json:"serviceArn"`
 	ClusterARN     string           `json:"clusterArn"`
 	TaskDefinition string           `json:"taskDefinition"`
-	LaunchType     string           `json:"launchType,omitempty"`
+	GuardDuty      bool             `json:"guardDutyEnabled"`
 	Images         []containerImage `json:"containerImages"`
 	CreatedAt      epochTime        `json:"createdAt"`
 }
@@ -142,8 +143,14 @@ func describeServiceRevisions(r *request, in struct{ ServiceRevisionArns []strin
 			continue
 		}
 		view := serviceRevisionView{
-			revisionSettings: d.settings, ARN: arn, ServiceARN: s.arn(), ClusterARN: s.cluster.arn(),
-			TaskDefinition: d.revision.arn(), LaunchType: s.launchType, CreatedAt: epochTime(d.created),
+			revisionSettings: d.resolvedSettings(), capacity: d.capacity, ARN: arn, ServiceARN: s.arn(), ClusterARN: s.cluster.arn(),
+			TaskDefinition: d.revision.arn(), CreatedAt: epochTime(d.created),
+		}
+		if !given(view.ServiceConnect) {
+			view.ServiceConnect = serviceConnectOff
+		}
+		if len(d.settings.balancers()) == 0 {
+			view.LoadBalancers = nil
 		}
 		for _, c := range d.revision.ContainerDefinitions {
 			view.Images = append(view.Images, containerImage{c.Name, c.Image, d.digests[c.Image]})

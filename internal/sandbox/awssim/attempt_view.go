@@ -95,6 +95,7 @@ func (a *attempt) view(at time.Time) attemptView {
 		Breaker: breakerView{a.monitor(a.config.Breaker.Enable, a.tripped), a.breakerCount, a.config.Breaker.threshold(s.desired)},
 		Alarms:  alarmsView{a.monitor(a.watchesAlarms, len(a.firedAlarms) > 0), valueOr(a.config.Alarms, alarmConfig{}).Names, a.firedAlarms},
 	}
+	view.Config.Alarms = cmp.Or(view.Config.Alarms, &alarmConfig{})
 	if a.advancing() {
 		view.Breaker.Failures = a.target.failedTasks
 		if !reached(a.started, at) {

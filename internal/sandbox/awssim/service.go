@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -8,6 +9,7 @@ import (
 
 const (
 	deploymentPrefix = "ecs-svc/"
+	maxDeployments   = 5 // that have not drained
 	maxEvents        = 100
 	maxAttempts      = 200 // remembered for each service
 )
@@ -16,6 +18,7 @@ type service struct {
 	cluster                *cluster
 	name                   string
 	launchType, controller string
+	firstLaunchType        string // what an empty capacity provider strategy returns to
 	daemon                 bool
 	createdBy, clientToken string
 	created, deleted       time.Time
@@ -51,6 +54,7 @@ type deployment struct {
 	id       string // the digits
 	revision *revision
 	settings revisionSettings
+	capacity capacity
 	classic  bool              // behind a Classic Load Balancer: no rolloutState, no breaker, no history
 	digests  map[string]string // by image, as they were when it began
 	timing   Timing
@@ -63,6 +67,21 @@ type deployment struct {
 	failedTasks      int
 	failureStreak    int  // like failedTasks, but with the uncounted ones
 	alwaysCrashes    bool // its tasks crash, whatever their image
+}
+
+// capacity is where a deployment's tasks run, as ECS reports it.
+type capacity struct {
+	LaunchType string          `json:"launchType,omitempty"`
+	Providers  json.RawMessage `json:"capacityProviderStrategy,omitempty"`
+	Family     string          `json:"platformFamily,omitempty"`
+}
+
+func (s *service) capacity() capacity {
+	c := capacity{LaunchType: s.launchType, Providers: s.settings.CapacityProviders}
+	if s.settings.onFargate(s.launchType) {
+		c.Family = "Linux"
+	}
+	return c
 }
 
 const (
@@ -144,7 +163,7 @@ func (s *service) warn(now time.Time, message string) {
 
 // newDeployment makes a deployment that is not yet in the list.
 func (s *service) newDeployment(now time.Time, v *revision, settings revisionSettings) *deployment {
-	d := &deployment{service: s, id: s.cloud().digitID(), revision: v, settings: settings, classic: settings.classic(), created: now, timing: s.timing}
+	d := &deployment{service: s, id: s.cloud().digitID(), revision: v, settings: settings, capacity: s.capacity(), classic: settings.classic(), created: now, timing: s.timing}
 	if fate := d.nextFate(); fate.Rollout > 0 && s.seeding == nil {
 		d.timing.Rollout = fate.Rollout
 	}

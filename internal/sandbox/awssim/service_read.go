@@ -24,7 +24,9 @@ type serviceView struct {
 	LoadBalancers   json.RawMessage      `json:"loadBalancers"`
 	Registries      json.RawMessage      `json:"serviceRegistries"`
 	PlatformVersion json.RawMessage      `json:"platformVersion,omitempty"`
-	Deployments     list[deploymentView] `json:"deployments"`
+	PlatformFamily  string               `json:"platformFamily,omitempty"`
+	RoleARN         string               `json:"roleArn,omitempty"`
+	Deployments     list[deploymentView] `json:"deployments,omitzero"`
 	TaskSets        []taskSetView        `json:"taskSets,omitempty"`
 	Current         string               `json:"currentServiceDeployment,omitempty"`
 	Revisions       []revisionSummary    `json:"currentServiceRevisions,omitempty"`
@@ -36,6 +38,7 @@ type serviceView struct {
 
 type deploymentView struct {
 	revisionSettings
+	capacity
 	ID             string    `json:"id"`
 	Status         string    `json:"status"`
 	TaskDefinition string    `json:"taskDefinition"`
@@ -43,7 +46,6 @@ type deploymentView struct {
 	Running        int       `json:"runningCount"`
 	Pending        int       `json:"pendingCount"`
 	FailedTasks    int       `json:"failedTasks"`
-	LaunchType     string    `json:"launchType,omitempty"`
 	State          string    `json:"rolloutState,omitempty"`
 	Reason         string    `json:"rolloutStateReason,omitempty"`
 	CreatedAt      epochTime `json:"createdAt"`
@@ -51,11 +53,35 @@ type deploymentView struct {
 }
 
 type taskSetView struct {
-	ID             string `json:"id"`
-	Status         string `json:"status"`
-	TaskDefinition string `json:"taskDefinition"`
-	Running        int    `json:"runningCount"`
-	Stability      string `json:"stabilityStatus"`
+	revisionSettings
+	capacity
+	ID             string          `json:"id"`
+	ARN            string          `json:"taskSetArn"`
+	ServiceARN     string          `json:"serviceArn"`
+	ClusterARN     string          `json:"clusterArn"`
+	Status         string          `json:"status"`
+	TaskDefinition string          `json:"taskDefinition"`
+	Desired        int             `json:"computedDesiredCount"`
+	Running        int             `json:"runningCount"`
+	Pending        int             `json:"pendingCount"`
+	Scale          json.RawMessage `json:"scale"`
+	Stability      string          `json:"stabilityStatus"`
+	StableAt       epochTime       `json:"stabilityStatusAt"`
+	CreatedAt      epochTime       `json:"createdAt"`
+	UpdatedAt      epochTime       `json:"updatedAt"`
+	Tags           list[tag]       `json:"tags"`
+}
+
+func (d *deployment) taskSet(own taskCounts) taskSetView {
+	s := d.service
+	view := taskSetView{
+		revisionSettings: d.resolvedSettings(), capacity: d.capacity, ID: d.name(), ARN: s.cluster.region.arn("ecs", "task-set/"+s.path()+"/"+d.name()),
+		ServiceARN: s.arn(), ClusterARN: s.cluster.arn(), Status: "PRIMARY", TaskDefinition: d.revision.arn(),
+		Desired: s.desired, Running: own.running, Pending: own.pending, Scale: json.RawMessage(`{"value":100,"unit":"PERCENT"}`),
+		Stability: "STEADY_STATE", StableAt: epochTime(d.updated), CreatedAt: epochTime(d.created), UpdatedAt: epochTime(d.updated),
+	}
+	view.LoadBalancers, view.Registries = orEmptyList(view.LoadBalancers), orEmptyList(view.Registries)
+	return view
 }
 
 func (s *service) scheduling() string {
@@ -86,12 +112,17 @@ func (s *service) view(at time.Time) serviceView {
 		LoadBalancers: orEmptyList(primary.settings.LoadBalancers), Registries: orEmptyList(primary.settings.Registries),
 		Events: slices.Clone(s.events), CreatedAt: epochTime(s.created), CreatedBy: s.createdBy,
 	}
+	view.PlatformFamily = s.capacity().Family
+	if given(view.Network) || len(primary.settings.balancers()) > 0 {
+		view.RoleARN = s.cluster.region.serviceRoleARN("aws-service-role/ecs.amazonaws.com/AWSServiceRoleForECS")
+	}
 	slices.Reverse(view.Events)
 	if view.Status == "INACTIVE" {
+		view.Deployments = list[deploymentView]{}
 		return view
 	}
 	if s.controller != "ECS" {
-		view.TaskSets = []taskSetView{{primary.name(), "PRIMARY", view.TaskDefinition, all.running, "STEADY_STATE"}}
+		view.TaskSets = []taskSetView{primary.taskSet(all)}
 		return view
 	}
 	for _, d := range s.deployments {
@@ -119,13 +150,22 @@ func (d *deployment) requested(own taskCounts) int {
 	return own.wanted
 }
 
+// resolvedSettings name the platform version that LATEST stands for. Only the service says LATEST.
+func (d *deployment) resolvedSettings() revisionSettings {
+	settings := d.settings
+	if decoded[string](settings.PlatformVersion) == "LATEST" {
+		settings.PlatformVersion = encode("1.4.0")
+	}
+	return settings
+}
+
 func (d *deployment) view(at time.Time) deploymentView {
 	s := d.service
 	own := s.count(d, at)
 	view := deploymentView{
-		revisionSettings: d.settings, ID: d.name(), Status: "ACTIVE", TaskDefinition: d.revision.arn(),
+		revisionSettings: d.resolvedSettings(), capacity: d.capacity, ID: d.name(), Status: "ACTIVE", TaskDefinition: d.revision.arn(),
 		Desired: d.requested(own), Running: own.running, Pending: own.pending, FailedTasks: d.failedTasks,
-		LaunchType: s.launchType, CreatedAt: epochTime(d.created), UpdatedAt: epochTime(d.updated),
+		CreatedAt: epochTime(d.created), UpdatedAt: epochTime(d.updated),
 	}
 	view.LoadBalancers, view.Registries = nil, nil
 	switch {

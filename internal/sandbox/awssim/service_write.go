@@ -3,6 +3,7 @@ package awssim
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // serviceRequest is the input of CreateService, UpdateService and DeleteService.
@@ -94,6 +95,7 @@ func (r *request) create(in serviceRequest, seeding *revision) (*service, error)
 	if err != nil {
 		return nil, err
 	}
+	r.rewrite(&in)
 	s := &service{
 		cluster: c, name: in.ServiceName, launchType: in.LaunchType, controller: cmp.Or(in.DeploymentController.Type, "ECS"),
 		daemon: in.SchedulingStrategy == "DAEMON", createdBy: r.caller, clientToken: in.ClientToken, created: r.now,
@@ -105,11 +107,11 @@ func (r *request) create(in serviceRequest, seeding *revision) (*service, error)
 	s.config = defaultConfig(s.daemon).merged(in.DeploymentConfiguration)
 	overlay(s.settings.members(), in.serviceSettings.members())
 	settings := in.revisionSettings
-	settings.Network = withNetworkDefaults(settings.Network)
-	if s.launchType == "" && !s.settings.hasCapacityProviders() {
-		s.launchType = "EC2"
+	s.firstLaunchType = cmp.Or(s.launchType, "EC2")
+	if !s.settings.hasCapacityProviders() {
+		s.launchType, s.settings.CapacityProviders = s.firstLaunchType, nil
 	}
-	if s.launchType == "FARGATE" && !given(settings.PlatformVersion) {
+	if s.settings.onFargate(s.launchType) && !given(settings.PlatformVersion) {
 		settings.PlatformVersion = encode("LATEST")
 	}
 	s.tags, err = withTags(nil, in.Tags)
@@ -155,19 +157,21 @@ func updateService(r *request, in serviceRequest) (out serviceReply, err error) 
 			return out, err
 		}
 	}
-	in.Network = withNetworkDefaults(in.Network)
+	r.rewrite(&in)
 	changed := overlay(settings.members(), in.revisionSettings.members())
 	deploys := changed || v != s.primary().revision || in.ForceNewDeployment
-	config, inPlace, launchType := s.config.merged(in.DeploymentConfiguration), s.settings, s.launchType
+	config, inPlace, launchType := s.config.merged(in.DeploymentConfiguration), s.settings, ""
 	overlay(inPlace.members(), in.serviceSettings.members())
-	if inPlace.hasCapacityProviders() {
-		launchType = ""
+	if !inPlace.hasCapacityProviders() {
+		launchType, inPlace.CapacityProviders = s.firstLaunchType, nil
 	}
 	switch {
 	case deploys && s.controller == "CODE_DEPLOY":
 		return out, invalid("Unable to update task definition on services with a CODE_DEPLOY deployment controller. Use AWS CodeDeploy to trigger a new deployment.")
 	case deploys && s.controller != "ECS":
 		return out, invalid("Unable to update task definition on services with an EXTERNAL deployment controller. Create a task set instead.")
+	case deploys && s.activeDeployments(r.now) >= maxDeployments:
+		return out, invalid("%d active deployments exist, unable to create new deployment.", maxDeployments)
 	case !in.ForceNewDeployment && !sameJSON(inPlace.CapacityProviders, s.settings.CapacityProviders):
 		return out, invalid("When switching from launch type to capacity provider strategy on an existing service, or making a change to a capacity provider strategy on a service that is already using one, you must force a new deployment.")
 	}
@@ -182,6 +186,14 @@ func updateService(r *request, in serviceRequest) (out serviceReply, err error) 
 		}
 	})
 	return serviceReply{s.view(r.now)}, nil
+}
+
+// activeDeployments counts the primary and those that still have tasks to keep.
+func (s *service) activeDeployments(now time.Time) (count int) {
+	for _, d := range s.deployments {
+		count += oneIf(d == s.primary() || s.count(d, now).wanted > 0)
+	}
+	return count
 }
 
 func deleteService(r *request, in serviceRequest) (out serviceReply, err error) {

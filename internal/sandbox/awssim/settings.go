@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+	"strings"
 )
 
 // revisionSettings are the members of a service whose change starts a deployment, and which a
@@ -46,6 +47,15 @@ func (s *serviceSettings) hasCapacityProviders() bool {
 	return len(decoded[[]json.RawMessage](s.CapacityProviders)) > 0
 }
 
+// onFargate reports whether a service with these settings and that launch type runs on Fargate.
+func (s *serviceSettings) onFargate(launchType string) bool {
+	providers := decoded[[]struct{ CapacityProvider string }](s.CapacityProviders)
+	if len(providers) > 0 {
+		return strings.HasPrefix(providers[0].CapacityProvider, "FARGATE")
+	}
+	return launchType == "FARGATE"
+}
+
 var defaultServiceSettings = serviceSettings{
 	GracePeriod: encode(0), PlacementConstraints: orEmptyList(nil), PlacementStrategy: orEmptyList(nil),
 	ExecuteCommand: encode(false), ManagedTags: encode(false), PropagateTags: encode("NONE"), ZoneRebalancing: encode("ENABLED"),
@@ -60,18 +70,6 @@ func overlay(members, sent []*json.RawMessage) (changed bool) {
 		}
 	}
 	return changed
-}
-
-// withNetworkDefaults adds what ECS adds to a network configuration.
-func withNetworkDefaults(raw json.RawMessage) json.RawMessage {
-	network := decoded[map[string]object](raw)
-	vpc := network["awsvpcConfiguration"]
-	if vpc == nil {
-		return raw
-	}
-	vpc.setDefault("assignPublicIp", "DISABLED")
-	addEmptyLists(vpc, "securityGroups")
-	return encode(network)
 }
 
 type loadBalancer struct {
@@ -168,10 +166,19 @@ func defaultConfig(daemon bool) deploymentConfig {
 	return config
 }
 
-// merged lays sent over c at the top level only: a block that is sent is replaced whole.
+// merged lays sent over c at the top level only: a block that is sent is replaced whole, but for
+// two members of the breaker. The blocks of a strategy that is left are dropped.
 func (c deploymentConfig) merged(sent deploymentConfig) deploymentConfig {
 	if sent.Hooks != nil {
 		c.Hooks = sent.Hooks
+	}
+	if sent.Breaker != nil {
+		breaker := *sent.Breaker
+		breaker.Reset, breaker.Threshold = cmp.Or(breaker.Reset, c.Breaker.Reset), cmp.Or(breaker.Threshold, c.Breaker.Threshold)
+		sent.Breaker = &breaker
+	}
+	if sent.Strategy != "" && sent.Strategy != c.Strategy {
+		c.Linear, c.Canary, c.EarlySuccess = nil, nil, nil
 	}
 	c.Minimum, c.Maximum = cmp.Or(sent.Minimum, c.Minimum), cmp.Or(sent.Maximum, c.Maximum)
 	c.Breaker, c.Alarms = cmp.Or(sent.Breaker, c.Breaker), cmp.Or(sent.Alarms, c.Alarms)
@@ -195,6 +202,12 @@ func (c deploymentConfig) validate(daemon bool) error {
 		return invalid("Unknown deployment strategy %s.", c.Strategy)
 	case c.Strategy == "BLUE_GREEN" && c.BakeMinutes == nil:
 		return invalid("bakeTimeInMinutes is required for the BLUE_GREEN strategy.")
+	case c.Linear != nil && c.Strategy != "LINEAR":
+		return invalid("Linear configuration can only be present with LINEAR deployment strategy")
+	case c.Canary != nil && c.Strategy != "CANARY":
+		return invalid("Canary configuration can only be present with CANARY deployment strategy")
+	case c.EarlySuccess != nil && c.Strategy != "ROLLING":
+		return invalid("Early success criteria can only be present with ROLLING deployment strategy")
 	case step < 3 || step > 100:
 		return invalid("stepPercent must be between 3 and 100.")
 	case canary < 0.1 || canary > 100:

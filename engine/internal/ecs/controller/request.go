@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"maps"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -48,7 +47,7 @@ type Request struct {
 func NewRequest(goal Goal, live *types.Service, token string) (Request, error) {
 	request := Request{Revision: goal.Revision, Before: rollout.MarkOf(live), token: token}
 	if goal.Create {
-		request.Create, request.Moves, request.Changed, request.members = true, true, goal.Settings, goal.Settings
+		request.Create, request.Moves, request.Changed, request.members = true, true, goal.Settings, goal.Settings.Over(nil)
 		return request, nil
 	}
 	current, err := settings.Of(live)
@@ -56,14 +55,14 @@ func NewRequest(goal Goal, live *types.Service, token string) (Request, error) {
 		return request, err
 	}
 	request.Changed = goal.Settings.Unmet(current).Merge(goal.Always)
-	request.Inverse, request.members = request.Changed.Inverse(current), request.Changed.Over(current)
 	request.Moves = goal.Revision != "" && goal.Revision != aws.ToString(live.TaskDefinition)
 	// A new revision starts a deployment by itself, and without force the call is safe to repeat.
 	forceAsked := goal.Force && !request.Moves
 	request.Forced = forceAsked || request.Changed.NeedsForce()
 	if request.Deploys() {
-		maps.Copy(request.members, goal.WithDeployment)
+		request.Changed = request.Changed.Merge(goal.WithDeployment)
 	}
+	request.Inverse, request.members = request.Changed.Inverse(current), request.Changed.Over(current)
 	return request, nil
 }
 

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
@@ -33,6 +34,8 @@ func (n native) Start(ctx context.Context, request Request) (Reply, error) {
 	switch {
 	case request.Create && awsapi.Says(err, awsprose.ServiceExists):
 		return Reply{Superseded: true}, nil
+	case awsapi.Says(err, awsprose.TooManyDeployments):
+		return Reply{}, fmt.Errorf("ECS started no deployment, because the service has too many: %s (%w)", makeRoom, err)
 	case err != nil:
 		return Reply{}, err
 	case service == nil:

@@ -94,16 +94,16 @@ func (w *settingsWait) judge() (result outcome, ended bool) {
 	}
 	w.current = live
 	if !w.scales() {
-		return outcome{kind: verdict.Completed, detail: "changed " + strings.Join(w.sent.Members(), ", ")}, true
+		return outcome{kind: verdict.Completed, detail: "changed " + strings.Join(w.sent.Members(), ", "), warnings: w.rewritten(live)}, true
 	}
 	if progress := (event.Rollout{Desired: int(live.DesiredCount), Running: int(live.RunningCount), Pending: int(live.PendingCount)}); progress != w.shown {
 		w.shown = progress
 		w.try.env.Emit(&progress)
 	}
 	if live.RunningCount == live.DesiredCount {
-		result = outcome{kind: verdict.Completed, detail: fmt.Sprintf("%v → %d tasks", w.earlier[settings.Count], live.DesiredCount)}
+		result = outcome{kind: verdict.Completed, detail: fmt.Sprintf("%v → %d tasks", w.earlier[settings.Count], live.DesiredCount), warnings: w.rewritten(live)}
 		if live.DesiredCount != w.reply.DesiredCount {
-			result.warnings = []string{fmt.Sprintf("the count was set to %d, and something else has moved it to %d", w.reply.DesiredCount, live.DesiredCount)}
+			result.warnings = append(result.warnings, fmt.Sprintf("the count was set to %d, and something else has moved it to %d", w.reply.DesiredCount, live.DesiredCount))
 		}
 		return result, true
 	}
@@ -112,17 +112,30 @@ func (w *settingsWait) judge() (result outcome, ended bool) {
 	return outcome{kind: verdict.Failed, cause: "the count was changed, but the new tasks keep failing"}, keepFailing
 }
 
-// unmet names the settings that were sent and that a read does not show.
+// unmet names the settings that were sent and that a read shows neither as they were sent nor as
+// ECS's reply had them: it may store a value in another form.
 func (w *settingsWait) unmet(live *types.Service) []string {
 	current, err := settings.Of(live)
 	if err != nil || live == nil {
 		return w.sent.Members()
 	}
-	unmet := w.sent.Unmet(current)
+	stored, _ := settings.Of(w.reply) // with an error, only what was sent counts
+	unmet := w.sent.Unmet(current).Unlike(current, stored)
 	if w.movedByOthers(live) {
 		unmet = unmet.Without(settings.Count)
 	}
 	return unmet.Members()
+}
+
+// rewritten warns of the settings that ECS has taken, and reports in a form that slipway does not know
+// to mean the same.
+func (w *settingsWait) rewritten(live *types.Service) []string {
+	current, _ := settings.Of(live) // unmet has seen any error
+	members := w.sent.Without(settings.Count).Unmet(current).Members()
+	if len(members) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("ECS accepted the new %s, and reports other values than were sent: `slipway plan` shows the difference", strings.Join(members, ", "))}
 }
 
 // movedByOthers reports whether a count other than ours is a later one, and not a read that lags.

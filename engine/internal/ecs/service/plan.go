@@ -68,8 +68,11 @@ func (p *planner) plan(ctx context.Context) (step.Plan, error) {
 func (p *planner) readRunning(ctx context.Context) (err error) {
 	c := &p.change
 	if other := controller.Unsupported(c.planned); other != "" {
-		return fmt.Errorf("service %s is deployed by %s, which slipway does not drive: deploy it there, or move it to the ECS controller",
-			p.scope.Spec.Name, other)
+		advice := "deploy it there"
+		if c.planned.ResourceManagementType != types.ResourceManagementTypeEcs {
+			advice += ", or move it to the ECS controller with `aws ecs update-service --deployment-controller type=ECS`"
+		}
+		return fmt.Errorf("service %s is deployed by %s, which slipway does not drive: %s", p.scope.Spec.Name, other, advice)
 	}
 	if c.running, err = p.scope.Revision(ctx, p.reader, c.planned.TaskDefinition); err == nil {
 		c.want = c.running.Definition
@@ -85,6 +88,7 @@ func (p *planner) planCreate(ctx context.Context) (step.Plan, error) {
 	if err := errors.Join(faults[:]...); err != nil {
 		return step.Plan{}, err
 	}
+	p.warnings = p.change.settings.Ignored(nil)
 	return p.finish(ctx)
 }
 
@@ -178,10 +182,16 @@ func (p *planner) finish(ctx context.Context) (step.Plan, error) {
 		p.keepDefinition()
 	}
 	c.diff = slices.Concat(c.diff, c.settings.Changes(live), tagChanges(p.tagsBefore, c.tags))
-	warnings, err := preflight{p.scope, p.reader, *c}.run(ctx, c.settings.Applied(live))
+	after := c.settings.Applied(live)
+	warnings, err := preflight{p.scope, p.reader, *c}.run(ctx, after)
+	var waits step.Waits
+	if c.deploys() || c.joins() {
+		waits = after.Waits()
+	}
 	return step.Plan{
 		Action: c.action(), Changes: c.diff, Warnings: append(p.warnings, warnings...), Notes: p.notes, Summary: c.summary(),
-	}, err
+		Waits: append(waits, bakeWaits(p.scope)...),
+	}, errors.Join(err, c.settings.Over(live).CheckRequired(ctx))
 }
 
 // keepDefinition decides, for a service that stays on its definition, whether to force and whether

@@ -17,18 +17,23 @@ import (
 // compareSettings puts the manifest's settings and tags into the change, where they differ.
 func (p *planner) compareSettings(ctx context.Context) error {
 	c := &p.change
-	wanted, err := settings.Wanted(p.scope.Spec.Service, false)
-	if err != nil || len(wanted) == 0 {
-		return err
-	}
 	live, err := settings.Of(c.planned)
 	if err != nil {
 		return err
 	}
-	c.settings, c.withDeployment = wanted.Unmet(live), wanted.Unreported()
-	if len(c.withDeployment) > 0 {
-		p.notes = append(p.notes, fmt.Sprintf("ECS does not report %s, so a change there alone needs --force", strings.Join(c.withDeployment.Members(), " or ")))
+	wanted, err := settings.ForUpdate(p.scope.Spec, live)
+	if err != nil || len(wanted) == 0 {
+		return err
 	}
+	projectDefinesService := p.scope.Spec.Project != nil && p.scope.Spec.Service.Settings != nil
+	if omitted := wanted.Omitted(live); projectDefinesService && len(omitted) > 0 {
+		p.warnings = append(p.warnings, fmt.Sprintf("the service keeps its %s, which the service definition omits: to remove one, give it there as empty or switched off",
+			strings.Join(omitted, ", ")))
+	}
+	var notes []string
+	c.settings = wanted.Unmet(live)
+	c.withDeployment, notes = wanted.Unreported(live)
+	p.notes, p.warnings = append(p.notes, notes...), append(p.warnings, wanted.Ignored(live)...)
 	checkCount := p.warnOfAutoscaling
 	if p.scope.Spec.Service.CountYieldsToScaling {
 		checkCount = p.yieldToAutoscaling

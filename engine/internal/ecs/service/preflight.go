@@ -40,6 +40,7 @@ func (p preflight) run(ctx context.Context, result settings.Settings) ([]string,
 	}
 	c := p.change
 	warnings, faults := p.checkSettings(after)
+	warnings = append(warnings, p.checkRunning(after)...)
 	switch {
 	case c.deploys():
 		faults = append(faults, c.want.CheckTargets(after.LoadBalancers), scope.CheckNetwork(c.want, after.NetworkConfiguration))
@@ -56,6 +57,30 @@ func (p preflight) run(ctx context.Context, result settings.Settings) ([]string,
 		warnings, faults = append(warnings, more...), append(faults, err)
 	}
 	return warnings, errors.Join(faults...)
+}
+
+// checkRunning warns of what the service's present deployments and tasks mean for the change.
+func (p preflight) checkRunning(after *ecs.CreateServiceInput) []string {
+	c := p.change
+	if c.creates() {
+		return nil
+	}
+	if c.deploys() {
+		// No fault, since one of them may end before the step's turn comes.
+		if crowded := controller.Crowded(c.planned); crowded != "" {
+			return []string{crowded}
+		}
+		return nil
+	}
+	members := c.settings.ForNewTasks().Members()
+	if len(c.tags) > 0 && after.PropagateTags == types.PropagateTagsService {
+		members = append(members, "tags")
+	}
+	if len(members) == 0 || c.planned.RunningCount == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("only new tasks get the new %s: to replace those that are running, deploy with --force, or use `slipway restart` afterwards",
+		strings.Join(members, ", "))}
 }
 
 func (p preflight) checkDefinition(ctx context.Context, after *ecs.CreateServiceInput) ([]string, error) {

@@ -215,6 +215,7 @@ func (r *restorer) update(ctx context.Context, goal controller.Goal) (*update, e
 func (r *restorer) follow(deployment rollout.Deployment, live *types.Service) *follower {
 	t := r.try
 	t.env.Remember(withKeys(r.back.WithLast(deployment).Memo(), step.Memo{memoWrite: writeDeploy, memoEnds: string(r.as)}))
+	t.env.Expect(deploymentWaits(live))
 	f := t.follow(rollout.Follow(deployment, rollout.LastGood(live, deployment.ID)), live)
 	f.display.restoring, r.guard.tracker = true, f.tracker
 	return f

@@ -24,7 +24,7 @@ func (st *Step) planResume(ctx context.Context, r step.Reader, s *scope.Scope, l
 	goOn := func(summary string, started func(context.Context, *try) operation) step.Plan {
 		return step.Plan{Action: event.ActionUpdate, Summary: summary, Apply: func(ctx context.Context, env step.Env) (step.Result, error) {
 			t := st.newTry(s, env, nil)
-			return t.apply(ctx, started(ctx, t))
+			return t.apply(ctx, t.checkingLaunchType(started(ctx, t)))
 		}}
 	}
 	endWith := func(summary string, o outcome) step.Plan {
@@ -58,9 +58,11 @@ func (st *Step) planResume(ctx context.Context, r step.Reader, s *scope.Scope, l
 	}
 	deployment := reply.Deployment
 	_, _ = s.Revision(ctx, r, &deployment.Revision) // for the values to hide
-	return goOn("follow the deployment of "+taskdef.Name(deployment.Revision)+" that was started earlier", func(ctx context.Context, t *try) operation {
+	plan = goOn("follow the deployment of "+taskdef.Name(deployment.Revision)+" that was started earlier", func(ctx context.Context, t *try) operation {
 		return t.rejoin(ctx, deployment, stopped)
-	}), true, nil
+	})
+	plan.Waits = append(deploymentWaits(live), bakeWaits(s)...)
+	return plan, true, nil
 }
 
 // findWritten returns the deployment of an interrupted try's write.

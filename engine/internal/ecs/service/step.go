@@ -45,6 +45,9 @@ func (st *Step) Plan(ctx context.Context, r step.Reader) (plan step.Plan, err er
 		r.Emit(status(ctx, r, s, live))
 	case event.VerbWatch:
 		plan, err = st.planWatch(s, live)
+		if rollout.Active(live) && !rollout.Settled(live) {
+			plan.Waits = deploymentWaits(live)
+		}
 	case event.VerbLogs:
 		plan.Apply = func(_ context.Context, env step.Env) (step.Result, error) { return logs.Print(env, s) }
 		err = s.RequireService(live)
@@ -64,7 +67,7 @@ func (st *Step) planWrite(ctx context.Context, r step.Reader, s *scope.Scope, li
 	c := p.change
 	plan.Apply = func(ctx context.Context, env step.Env) (step.Result, error) {
 		t := st.newTry(s, env, c.diff)
-		return t.apply(ctx, t.start(ctx, c))
+		return t.apply(ctx, t.checkingLaunchType(t.start(ctx, c)))
 	}
 	return plan, err
 }
@@ -102,7 +105,7 @@ func (st *Step) PlanRestore(ctx context.Context, r step.Reader, as event.Verdict
 			return plan, err
 		}
 	}
-	plan.Target = s.Target()
+	plan.Target, plan.Waits = s.Target(), nil // a restorer announces its own
 	plan.Apply = func(ctx context.Context, env step.Env) (step.Result, error) {
 		env.Remember(back.Memo())
 		t := st.newTry(s, env, nil)

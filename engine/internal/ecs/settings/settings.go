@@ -4,7 +4,6 @@ package settings
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,7 +20,8 @@ import (
 )
 
 // Settings are the members (top-level JSON fields) of a CreateService request. Methods return new
-// Settings and never modify their receiver or arguments.
+// Settings and never modify their receiver or arguments. Inside a block, a field that is absent
+// keeps its live value, and one that is nil is cleared.
 type Settings ecsdoc.Object
 
 // Count is the member that holds the desired count.
@@ -31,6 +31,8 @@ const (
 	deploymentConfiguration = "deploymentConfiguration"
 	capacity                = "capacityProviderStrategy"
 	serviceConnect          = "serviceConnectConfiguration"
+	namespace               = "namespace"
+	launchType              = "launchType"
 )
 
 var (
@@ -40,8 +42,10 @@ var (
 		"networkConfiguration", "loadBalancers", "serviceRegistries", serviceConnect, "platformVersion",
 		"volumeConfigurations", "vpcLatticeConfigurations", capacity,
 	}
-	// fixed members are set when a service is created.
-	fixed = []string{"launchType", "schedulingStrategy", "deploymentController"}
+	// atLaunch members are read when a task is launched.
+	atLaunch = []string{"enableExecuteCommand", "enableECSManagedTags", "propagateTags", "placementConstraints", "placementStrategy"}
+	// fixed members are sent only when a service is created.
+	fixed = []string{launchType, "schedulingStrategy", "deploymentController"}
 	// unreported members can be sent, but DescribeServices does not return them.
 	unreported = []string{"monitoring", "gatewayConnectors"}
 )
@@ -69,12 +73,24 @@ func Wanted(s *spec.Service, creating bool) (Settings, error) {
 		overrides["maximumPercent"] = number(*s.MaximumPercent)
 	}
 	if len(overrides) > 0 {
-		want[deploymentConfiguration] = overlay(want[deploymentConfiguration], overrides)
+		want[deploymentConfiguration] = merge(want[deploymentConfiguration], overrides)
 	}
 	if creating && want[Count] == nil && want["schedulingStrategy"] != string(types.SchedulingStrategyDaemon) {
 		want[Count] = number(1)
 	}
 	return want, nil
+}
+
+// ForUpdate returns the settings that a step gives for a service that has live.
+func ForUpdate(s *spec.Step, live Settings) (Settings, error) {
+	want, err := Wanted(s.Service, false)
+	if err != nil || s.Project == nil {
+		return want, err
+	}
+	if s.Project.NoCapacityProviders && want[launchType] != nil {
+		want[capacity] = []any{}
+	}
+	return want.whole(live), nil
 }
 
 // Scaled returns the settings that change the count alone.
@@ -91,11 +107,11 @@ func Of(service *types.Service) (Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	defaults := ecsdoc.Object{
+	described := ecsdoc.Object{
 		"propagateTags": "NONE", "schedulingStrategy": "REPLICA", "deploymentController": ecsdoc.Object{"type": "ECS"},
 	}
-	maps.Copy(defaults, live)
-	return defaults, nil
+	maps.Copy(described, live)
+	return described, nil
 }
 
 // Without returns s less some members.
@@ -124,25 +140,34 @@ func (s Settings) where(keep func(member string) bool) Settings {
 
 // Unmet returns the members of s that an update must send, because live differs from them.
 func (s Settings) Unmet(live Settings) Settings {
-	return s.Without(fixed...).Without(unreported...).Without("role", "tags").
-		where(func(member string) bool { return !satisfied(member, s[member], live[member]) })
+	return s.Without(fixed...).Without(unreported...).Without("role", "tags").where(func(member string) bool {
+		return !satisfied(member, applicable(member, s[member], live[member]), live[member])
+	})
 }
 
-// Unreported returns the members of s that cannot be compared.
-func (s Settings) Unreported() Settings {
-	return s.where(func(member string) bool { return slices.Contains(unreported, member) })
+// Unlike returns the members of s in which two descriptions of a service differ.
+func (s Settings) Unlike(one, other Settings) Settings {
+	one, other = ordered(one), ordered(other)
+	return s.where(func(member string) bool { return fields.JSON(one[member]) != fields.JSON(other[member]) })
 }
 
-// CheckFixed returns a fault for each member of s that differs and that no update can change.
-func (s Settings) CheckFixed(live Settings) error {
-	var faults []error
-	for _, member := range fixed {
-		if !satisfied(member, s[member], live[member]) {
-			faults = append(faults, fmt.Errorf("%s is %s in the service definition and %s in ECS, and an update cannot change it: match it, or create the service anew",
-				member, fields.JSON(s[member]), strings.Replace(fields.JSON(live[member]), "null", "not set", 1)))
-		}
+// Unreported returns the parts of s that cannot be compared with live, and what to tell the operator.
+func (s Settings) Unreported(live Settings) (parts Settings, notes []string) {
+	parts = s.where(func(member string) bool { return slices.Contains(unreported, member) })
+	if len(parts) > 0 {
+		notes = append(notes, fmt.Sprintf("ECS does not report %s, so a change there alone needs --force", strings.Join(parts.Members(), " or ")))
 	}
-	return errors.Join(faults...)
+	name := fields.Text(block(s[serviceConnect])[namespace])
+	if block(s[serviceConnect])["enabled"] != false && hidesName(name, fields.Text(block(live[serviceConnect])[namespace])) {
+		parts[serviceConnect] = ecsdoc.Object{namespace: name}
+		notes = append(notes, "ECS reports the Service Connect namespace by its ARN, so a change of its name alone needs --force; give the ARN to have it compared")
+	}
+	return parts, notes
+}
+
+// ForNewTasks returns the members that start no deployment, and that a running task does not get.
+func (s Settings) ForNewTasks() Settings {
+	return s.where(func(member string) bool { return slices.Contains(atLaunch, member) })
 }
 
 // Rolls reports whether sending s starts a deployment.
@@ -153,15 +178,15 @@ func (s Settings) Rolls() bool {
 // NeedsForce reports whether ECS takes s only with forceNewDeployment.
 func (s Settings) NeedsForce() bool { return s[capacity] != nil }
 
-// Over returns the members of s, with the fields that they omit filled in from live. ECS replaces a
-// whole block when it is sent, and resets any omitted field to its default.
+// Over returns the members of s as they are sent: with the fields that they omit filled in from live,
+// since ECS replaces a whole block, and without the parts that ECS would refuse beside the rest.
 func (s Settings) Over(live Settings) Settings {
 	filled := Settings{}
 	for member, value := range s {
-		filled[member] = overlay(live[member], value)
-		if block, _ := value.(ecsdoc.Object); member == serviceConnect && block["enabled"] == false {
-			filled[member] = value
+		if block(value) != nil {
+			value = fill(member, applicable(member, value, live[member]), live[member])
 		}
+		filled[member] = complete(member, applicable(member, value, nil))
 	}
 	return filled
 }
@@ -171,16 +196,22 @@ func (s Settings) Applied(live Settings) Settings {
 	result := maps.Clone(live)
 	maps.Copy(result, s.Over(live))
 	if providers, _ := s[capacity].([]any); len(providers) > 0 {
-		delete(result, "launchType")
+		delete(result, launchType)
 	}
 	return result
 }
 
 // Inverse returns what to send to return to live after s has been sent.
 func (s Settings) Inverse(live Settings) Settings {
-	inverse := Settings{}
+	inverse, sent := Settings{}, s.Over(live)
 	for member, value := range s.Without(unreported...) {
-		if back := restore(value, live[member]); back != nil {
+		// Another strategy, or switching Service Connect off, removes fields that s does not name.
+		for key := range block(live[member]) {
+			if block(sent[member])[key] == nil {
+				value = merge(value, ecsdoc.Object{key: nil})
+			}
+		}
+		if back := restore(member, value, live[member]); back != nil {
 			inverse[member] = back
 		}
 	}
@@ -223,7 +254,7 @@ func Tags(list []types.Tag) map[string]string {
 func (s Settings) Merge(top Settings) Settings {
 	merged := s.Without()
 	for member, value := range top {
-		merged[member] = overlay(s[member], value)
+		merged[member] = merge(s[member], value)
 	}
 	return merged
 }
