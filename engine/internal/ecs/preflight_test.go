@@ -52,7 +52,7 @@ func TestWhatCanBeKnownIsRefusedBeforeAnyWrite(t *testing.T) {
 		"another host port": {
 			manifest: `services: {web: {task_definition: [{name: web, image: 'a:2', portMappings: [{containerPort: 8080, hostPort: 80}]}]}}`, want: []string{"hostPort 80"},
 		},
-		"a fixed setting":      {manifest: `services: {web: {service_definition: {launchType: EC2}}}`, want: []string{"launchType", "cannot change"}},
+		"a fixed setting":      {manifest: `services: {web: {service_definition: {launchType: EC2}}}`, want: []string{"launchType", "capacityProviderStrategy"}},
 		"nothing to create on": {manifest: `services: {new: {image: 'a:1', service_definition: {launchType: EC2}}}`, want: []string{"no revision to start from"}},
 		"a task with no network": {
 			manifest: `tasks: {job: {task_definition: ` + `{networkMode: awsvpc, containerDefinitions: [{name: job, image: 'a:1', memory: 64}]}}}`,

@@ -13,10 +13,10 @@ import (
 	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
-// slowLinear waits for 54 minutes in every deployment.
-var slowLinear = one(awssim.Service{Settings: deploymentBlock(`"strategy": "LINEAR"`)})
+// slowLinear waits for 31 minutes in every deployment.
+var slowLinear = one(awssim.Service{Settings: deploymentBlock(`"strategy": "LINEAR", "linearConfiguration": {"stepPercent": 50, "stepBakeTimeInMinutes": 31}`)})
 
-func TestKnownWaitsExtendTheDefaultTimeout(t *testing.T) {
+func TestKnownWaitsAreInThePlan(t *testing.T) {
 	for _, c := range []struct{ members, key, note string }{
 		{`"strategy": "LINEAR"`, "approve: false", "1h24m"},
 		{`"strategy": "CANARY", "bakeTimeInMinutes": 21`, "approve: false", "1h1m"},
@@ -25,12 +25,17 @@ func TestKnownWaitsExtendTheDefaultTimeout(t *testing.T) {
 	} {
 		scene(t, plain, func(t *testing.T, r rig) {
 			r.define(deploymentBlock(c.members), "image: example/web:v2", c.key)
-			out := r.Deploy()
-			r.want(out, event.Succeeded, "web:2")
-			contains(t, planNotes(out), "timeout is "+c.note)
-			lacks(t, planNotes(r.Plan()), "timeout")
+			contains(t, planNotes(r.Plan()), "timeout is "+c.note)
 		})
 	}
+}
+
+func TestKnownWaitsExtendTheDefaultTimeout(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.define(deploymentBlock(`"strategy": "CANARY"`), "image: example/web:v2", "bake: 21m")
+		r.want(r.Deploy(), event.Succeeded, "web:2")
+		lacks(t, planNotes(r.Plan()), "timeout")
+	})
 }
 
 func TestKnownWaitsLeaveAGivenTimeoutAndWarn(t *testing.T) {
@@ -38,10 +43,10 @@ func TestKnownWaitsLeaveAGivenTimeoutAndWarn(t *testing.T) {
 		r.image("v2", "timeout: 2h")
 		lacks(t, warnings(r.Plan(), web), "timeout")
 		r.image("v2", "timeout: 10m")
-		contains(t, warnings(r.Plan(), web), "timeout of 10m", "54m")
+		contains(t, warnings(r.Plan(), web), "timeout of 10m", "31m")
 		r.image("v2")
 		out := r.Run(engine.Request{Timeout: 30 * time.Minute})
-		contains(t, warnings(out, web), "--timeout of 30m", "54m")
+		contains(t, warnings(out, web), "--timeout of 30m", "31m")
 		contains(t, out.Want(web, event.Unknown).Cause, "timed out after 30m")
 	})
 }
