@@ -111,7 +111,9 @@ func (l *loader) applyProject(d *draft, p *ecspresso.Project) {
 		return
 	}
 	l.setSettings(d, p.Settings)
-	d.Project = &spec.Project{NoCapacityProviders: p.NoCapacityProviders}
+	if p.Settings != nil {
+		d.Project = &spec.Project{NoCapacityProviders: p.NoCapacityProviders}
+	}
 	if d.Service.DesiredCount == nil && p.DesiredCount != nil {
 		d.Service.DesiredCount, d.Service.CountYieldsToScaling = p.DesiredCount, true
 	}

@@ -68,7 +68,7 @@ type Step struct {
 	Service    *Service
 	Definition *Definition
 	Task       *Task
-	// Project is set for a service that is an ecspresso project's. Journals whose digests predate the
+	// Project is set if Service.Settings are an ecspresso project's. Journals whose digests predate the
 	// field must still resume.
 	Project *Project `digest:"-"`
 

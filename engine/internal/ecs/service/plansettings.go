@@ -25,8 +25,7 @@ func (p *planner) compareSettings(ctx context.Context) error {
 	if err != nil || len(wanted) == 0 {
 		return err
 	}
-	projectDefinesService := p.scope.Spec.Project != nil && p.scope.Spec.Service.Settings != nil
-	if omitted := wanted.Omitted(live); projectDefinesService && len(omitted) > 0 {
+	if omitted := wanted.Omitted(live); p.scope.Spec.Project != nil && len(omitted) > 0 {
 		p.warnings = append(p.warnings, fmt.Sprintf("the service keeps its %s, which the service definition omits: to remove one, give it there as empty or switched off",
 			strings.Join(omitted, ", ")))
 	}

@@ -55,7 +55,7 @@ func (s Settings) Waits() step.Waits {
 	case "CANARY":
 		add("the canary", value(config["canaryConfiguration"], "canaryBakeTimeInMinutes"))
 	}
-	// Any other pause ends only well if somebody answers it.
+	// Any other pause ends well only if somebody answers it.
 	var paused float64
 	for _, hook := range fields.Objects(config["lifecycleHooks"]) {
 		stages, _ := hook["lifecycleStages"].([]any)
