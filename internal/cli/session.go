@@ -52,7 +52,7 @@ func (s *session) addWriting(cmd *cobra.Command) {
 }
 
 func (s *session) addTimeout(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&s.req.Timeout, "timeout", 0, "give each step `DURATION` from its start (default 30m)")
+	cmd.Flags().DurationVar(&s.req.Timeout, "timeout", 0, "give each step `DURATION` from its start (default 30m plus its known waits)")
 }
 
 // addPolicies defines the flags that a resumed run takes from its journal.

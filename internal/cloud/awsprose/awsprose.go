@@ -138,6 +138,9 @@ var (
 	CommandUnusable = Phrase{"executable file not found", "no such file or directory", "permission denied", "exec format error"}
 )
 
+// TooManyDeployments is in UpdateService's refusal of a sixth unfinished deployment.
+var TooManyDeployments = Phrase{"active deployments exist"}
+
 // ExecFormat is in the log of a container whose command the kernel cannot run.
 var ExecFormat = Phrase{"exec format error"}
 

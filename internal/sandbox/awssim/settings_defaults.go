@@ -13,17 +13,17 @@ import (
 func (r *Region) rewrite(in *serviceRequest) {
 	in.Network = withNetworkDefaults(in.Network)
 	in.ServiceConnect = r.storedServiceConnect(in.ServiceConnect)
-	in.CapacityProviders = editItems(in.CapacityProviders, func(provider object) {
+	in.CapacityProviders = withItemsEdited(in.CapacityProviders, func(provider object) {
 		provider.set("capacityProvider", lastSegment(decoded[string](provider["capacityProvider"])))
 		provider.setDefault("weight", 0)
 		provider.setDefault("base", 0)
 	})
-	in.PlacementStrategy = editItems(in.PlacementStrategy, func(rule object) {
+	in.PlacementStrategy = withItemsEdited(in.PlacementStrategy, func(rule object) {
 		if decoded[string](rule["type"]) == "binpack" {
 			rule.set("field", strings.ToUpper(decoded[string](rule["field"])))
 		}
 	})
-	in.Volumes = editItems(in.Volumes, func(volume object) {
+	in.Volumes = withItemsEdited(in.Volumes, func(volume object) {
 		editBlock(volume, "managedEBSVolume", func(ebs object) {
 			r.expandRole(ebs)
 			ebs.setDefault("filesystemType", "xfs")
@@ -33,8 +33,8 @@ func (r *Region) rewrite(in *serviceRequest) {
 			}
 		})
 	})
-	in.LoadBalancers = editItems(in.LoadBalancers, func(balancer object) { editBlock(balancer, "advancedConfiguration", r.expandRole) })
-	in.VPCLattice = editItems(in.VPCLattice, r.expandRole)
+	in.LoadBalancers = withItemsEdited(in.LoadBalancers, func(balancer object) { editBlock(balancer, "advancedConfiguration", r.expandRole) })
+	in.VPCLattice = withItemsEdited(in.VPCLattice, r.expandRole)
 	hooks := slices.Clone(in.DeploymentConfiguration.Hooks)
 	for i := range hooks {
 		hook := &hooks[i]
@@ -73,9 +73,9 @@ func (r *Region) storedServiceConnect(raw json.RawMessage) json.RawMessage {
 		connect.set("namespace", r.arn("servicediscovery", fmt.Sprintf("namespace/ns-%.8x", sha256.Sum256([]byte(namespace)))))
 	}
 	if given(connect["services"]) {
-		connect["services"] = editItems(connect["services"], func(published object) {
+		connect["services"] = withItemsEdited(connect["services"], func(published object) {
 			published.setDefault("discoveryName", published["portName"])
-			published["clientAliases"] = editItems(orEmptyList(published["clientAliases"]), func(alias object) {
+			published["clientAliases"] = withItemsEdited(orEmptyList(published["clientAliases"]), func(alias object) {
 				alias.setDefault("dnsName", decoded[string](published["discoveryName"])+"."+lastSegment(namespace))
 			})
 		})
@@ -98,7 +98,7 @@ func (r *Region) serviceRoleARN(role string) string {
 	return strings.Replace(r.arn("iam", "role/"+role), ":"+r.name+":", "::", 1)
 }
 
-func editItems(raw json.RawMessage, edit func(object)) json.RawMessage {
+func withItemsEdited(raw json.RawMessage, edit func(object)) json.RawMessage {
 	items := decoded[[]object](raw)
 	if len(items) == 0 {
 		return raw
@@ -109,11 +109,4 @@ func editItems(raw json.RawMessage, edit func(object)) json.RawMessage {
 		}
 	}
 	return encode(items)
-}
-
-func editBlock(parent object, key string, edit func(object)) {
-	if block := decoded[object](parent[key]); block != nil {
-		edit(block)
-		parent.set(key, block)
-	}
 }

@@ -33,6 +33,7 @@ func TestWhatECSWouldRefuseIsRefusedFirst(t *testing.T) {
 		"a union":            {withFile, app("", `"resourceRequirements": [{"type": "GPU", "sharingStrategy": {}}],`), "sharingStrategy has no nvidiaMps"},
 		"in a bare array":    {withFile, `[{"name": "web", "image": "a", "firelensConfiguration": {}}]`, "f.json:1:57: firelensConfiguration has no type"},
 		"in a service's":     {withBlock, `{"volumeConfigurations": [{"name": "v", "managedEBSVolume": {}}]}`, "f.json:1:61: managedEBSVolume has no roleArn"},
+		"nor live":           {withBlock, `{"serviceConnectConfiguration": {"enabled": true, "logConfiguration": {}}}`, "f.json:1:71 has no logDriver"},
 		"in a task's":        {"services: {web: {}}\ntasks: {t: {service: web, network: {capacity_provider_strategy: [{weight: 1}]}}}", "", "has no capacityProvider"},
 		"a secret's name":    {withFile, app("", secret+`"environment": [{"name": "TOKEN", "value": "x"}],`), `f.json:2:105: "TOKEN" is both a variable and a secret`},
 		"in the manifest":    {"services: {web: {task_definition: f.json, environment: {TOKEN: x}}}", app("", secret), `:57: "TOKEN" is both`},

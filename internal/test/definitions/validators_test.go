@@ -18,12 +18,6 @@ import (
 	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
-// neverDropped are the members, as Type.Field, that every drawn file has.
-var neverDropped = []string{
-	"DeploymentAlarms.AlarmNames",
-	"AwsVpcConfiguration.Subnets", "DeploymentController.Type", "ThresholdConfiguration.Type", "LogConfiguration.LogDriver", "ServiceConnectAccessLogConfiguration.Format",
-}
-
 // unions gives the members of the SDK's interface types.
 var unions = map[reflect.Type]reflect.Type{
 	reflect.TypeFor[types.SharingStrategy](): reflect.TypeFor[struct{ NvidiaMps types.NvidiaMpsAllocation }](),
@@ -45,7 +39,7 @@ func draw(r *rand.Rand, t reflect.Type, name string, drop float64) any {
 	case reflect.Struct:
 		block := object{}
 		for _, field := range reflect.VisibleFields(t) {
-			kept := r.Float64() >= drop || slices.Contains(neverDropped, t.Name()+"."+field.Name)
+			kept := r.Float64() >= drop
 			if field.IsExported() && kept {
 				block[field.Name] = draw(r, field.Type, field.Name, drop)
 			}

@@ -55,7 +55,7 @@ func (w *settingsWait) await(ctx context.Context, by interrupts) outcome {
 	t.activity.Store(&inspect.Activity{Consequence: "slipway restores the " + strings.Join(t.wayBack().Members(), ", ") + " that the service had."})
 	sources := []source{m.pollService}
 	if w.scales() {
-		sources = append(sources, m.pollTasks)
+		sources = append(sources, m.pollTasks, m.pollTargets)
 	}
 	var result outcome
 	var ended bool

@@ -18,6 +18,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/ecsdoc"
 )
 
 // A planner works out a change, and what to tell the operator about it.
@@ -191,7 +192,7 @@ func (p *planner) finish(ctx context.Context) (step.Plan, error) {
 	return step.Plan{
 		Action: c.action(), Changes: c.diff, Warnings: append(p.warnings, warnings...), Notes: p.notes, Summary: c.summary(),
 		Waits: append(waits, bakeWaits(p.scope)...),
-	}, errors.Join(err, c.settings.Over(live).CheckRequired(ctx))
+	}, errors.Join(err, ecsdoc.CheckOmitted(p.scope.Spec.Service.Omitted, c.settings.Over(live)))
 }
 
 // keepDefinition decides, for a service that stays on its definition, whether to force and whether

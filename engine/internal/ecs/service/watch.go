@@ -61,6 +61,7 @@ func (st *Step) watch(ctx context.Context, env step.Env, s *scope.Scope, live *t
 			result, err := t.conclude(ctx, end)
 			return result, live, err
 		}
+		env.Expect(deploymentWaits(live))
 	}
 }
 

@@ -1,16 +1,9 @@
 package settings
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ecs"
-	"github.com/aws/smithy-go"
-	"github.com/aws/smithy-go/middleware"
 
 	"github.com/slipway/slipway/engine/internal/ecs/fields"
 )
@@ -51,43 +44,4 @@ func (s Settings) Returns() string {
 		return ""
 	}
 	return fields.Text(s[launchType])
-}
-
-// validator is a client whose calls end once the SDK has validated their input. It sends nothing.
-var validator = sync.OnceValue(func() *ecs.Client {
-	stop := middleware.InitializeMiddlewareFunc("Stop", func(context.Context, middleware.InitializeInput, middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
-		return middleware.InitializeOutput{Result: &ecs.CreateServiceOutput{}}, middleware.Metadata{}, nil
-	})
-	return ecs.New(ecs.Options{APIOptions: []func(*middleware.Stack) error{
-		func(stack *middleware.Stack) error { return stack.Initialize.Add(stop, middleware.After) },
-	}})
-})
-
-// CheckRequired returns a fault for each field that the SDK requires and that s lacks, as it is sent.
-func (s Settings) CheckRequired(ctx context.Context) error {
-	if len(s) == 0 {
-		return nil
-	}
-	request, err := s.Create()
-	if err != nil {
-		return err
-	}
-	request.ServiceName = aws.String("any")
-	_, err = validator().CreateService(ctx, request)
-	invalid, ok := errors.AsType[smithy.InvalidParamsError](err)
-	if !ok {
-		return err
-	}
-	var faults []error
-	for _, fault := range invalid.Errs() {
-		if param, ok := errors.AsType[smithy.InvalidParamError](fault); ok {
-			path := strings.Split(param.Field(), ".")[1:]
-			for i, name := range path {
-				path[i] = strings.ToLower(name[:1]) + name[1:]
-			}
-			fault = fmt.Errorf("ECS requires %s, which neither the service definition nor the service has: add it", strings.Join(path, "."))
-		}
-		faults = append(faults, fault)
-	}
-	return errors.Join(faults...)
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/ecsdoc"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -144,8 +145,17 @@ func planBorrowed(ctx context.Context, r step.Reader, s, lender *scope.Scope) (p
 		}
 	}
 	current, err := settings.Of(live)
-	wanted, wantedErr := settings.Wanted(lender.Spec.Service, live == nil)
-	return p, wanted.Applied(current), errors.Join(err, wantedErr)
+	if err != nil {
+		return p, nil, err
+	}
+	var wanted settings.Settings
+	if live == nil {
+		wanted, err = settings.Wanted(lender.Spec.Service, true)
+	} else {
+		wanted, err = settings.ForUpdate(lender.Spec, current)
+	}
+	lent = wanted.Applied(current)
+	return p, lent, errors.Join(err, ecsdoc.CheckOmitted(lender.Spec.Service.Omitted, lent))
 }
 
 func (t *Step) isDue(r step.Reader, s *scope.Scope, p plan) bool {

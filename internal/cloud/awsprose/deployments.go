@@ -1,4 +1,0 @@
-package awsprose
-
-// TooManyDeployments is in UpdateService's refusal of a sixth unfinished deployment.
-var TooManyDeployments = Phrase{"active deployments exist"}
