@@ -43,7 +43,7 @@ func TestAContainerLeftOnTheOldImageIsNamed(t *testing.T) {
 }
 
 func TestATagIsNotAnImage(t *testing.T) {
-	for _, word := range []string{"v101", "1.4.2", "9fceb02", "abcdef1", "latest", "release-42", "sha-abcdef", "RC1"} {
+	for _, word := range []string{"v101", "1.4.2", "9fceb02", "abcdef1", "latest", "release-42", "sha-abcdef", "Beta"} {
 		withWeb(t, awssim.Service{}, func(t *testing.T, rig *enginetest.Rig) {
 			rig.Manifest("services: {web: {}}")
 			rig.Config.Images = []string{"web=" + word}

@@ -29,7 +29,7 @@ func TestWhatECSWouldRefuseIsRefusedFirst(t *testing.T) {
 	for title, c := range map[string]struct{ manifest, file, want string }{
 		"a block's member":   {withFile, app("", `"healthCheck": {"interval": 10},`), "f.json:2:42: healthCheck has no command"},
 		"an item's member":   {withFile, app("", `"dependsOn": [{"containerName": "web"}],`), "f.json:2:41: this item of dependsOn has no condition"},
-		"an empty enum":      {withFile, app("", `"logConfiguration": {"logDriver": ""},`), "logConfiguration has no logDriver; add one: json-file"},
+		"an empty enum":      {withFile, app("", `"logConfiguration": {"logDriver": "", "options": {"mode": "blocking"}},`), "logConfiguration has no logDriver; add one: json-file"},
 		"a union":            {withFile, app("", `"resourceRequirements": [{"type": "GPU", "sharingStrategy": {}}],`), "sharingStrategy has no nvidiaMps"},
 		"in a bare array":    {withFile, `[{"name": "web", "image": "a", "firelensConfiguration": {}}]`, "f.json:1:57: firelensConfiguration has no type"},
 		"in a service's":     {withBlock, `{"volumeConfigurations": [{"name": "v", "managedEBSVolume": {}}]}`, "f.json:1:61: managedEBSVolume has no roleArn"},

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
@@ -84,7 +85,12 @@ func blocks[T any]() []reflect.StructField {
 }
 
 // files are those of a step, which start out valid.
-type files struct{ container, definition, service, network object }
+type files struct {
+	// failsAfterwards adds a task that fails once the service is deployed.
+	failsAfterwards bool
+
+	container, definition, service, network object
+}
 
 func validFiles(release int) files {
 	container := object{"Name": "web", "Image": fmt.Sprint("example/web:v", release+2), "PortMappings": []object{{"ContainerPort": 8080, "Name": "web"}}}
@@ -104,6 +110,10 @@ func (f files) write(t *testing.T, rig *enginetest.Rig) string {
 	manifest := object{"services": object{"web": object{"task_definition": f.definition, "service_definition": f.service, "timeout": "5m"}}}
 	if len(f.network) > 0 {
 		manifest["tasks"] = object{"migrate": object{"service": "web", "network": f.network}}
+	}
+	if f.failsAfterwards {
+		crash := object{"Memory": "512", "ContainerDefinitions": []object{{"Name": "check", "Image": "example/check:crash"}}}
+		manifest["tasks"] = object{"check": object{"task_definition": crash, "network": object{"launch_type": "EC2"}, "needs": []string{"web"}}}
 	}
 	var text strings.Builder
 	for key, section := range manifest {
@@ -132,8 +142,10 @@ func deployDrawn(t *testing.T, r *rand.Rand, block reflect.StructField, in func(
 		for release, drop := range dropChances {
 			f := validFiles(release)
 			in(f)[block.Name] = draw(r, block.Type, block.Name, drop)
+			// The undo of a service's settings sends a request of its own.
+			f.failsAfterwards = serviceExists && f.service[block.Name] != nil && release%2 == 0
 			manifest := f.write(t, rig)
-			out := rig.Deploy()
+			out := rig.Run(engine.Request{OnFailure: engine.Rollback})
 			if strings.Contains(out.String(), "missing required field") {
 				t.Fatalf("the SDK refused what the plan accepted:\n%s\n%s", manifest, out)
 			}
