@@ -45,6 +45,10 @@ func (l *loader) checkECS(d *draft) {
 		l.checkRequired(d)
 		l.checkTags(d.definition.Get("tags"))
 		l.checkTags(d.settings.Get("tags"))
+		for _, container := range d.containers() {
+			l.checkContainerLimits(container)
+		}
+		l.checkNetworkLimits(d.settings.Get("networkConfiguration").Get("awsvpcConfiguration"))
 		l.checkStrategy(d.settings.Get("deploymentConfiguration"))
 	}
 }

@@ -135,6 +135,30 @@ func (l *loader) checkStrategy(config *tree.Node) {
 	}
 }
 
+// checkContainerLimits checks the numbers of a container for which ECS documents a range.
+func (l *loader) checkContainerLimits(container *tree.Node) {
+	const highestPort = 65535
+	check := container.Get("healthCheck")
+	l.checkRange(check, "interval", 5, 300)
+	l.checkRange(check, "timeout", 2, 120)
+	l.checkRange(check, "retries", 1, 10)
+	l.checkRange(check, "startPeriod", 0, 300)
+	l.checkRange(container.Get("restartPolicy"), "restartAttemptPeriod", 60, 1800)
+	for _, mapping := range container.Get("portMappings").Elements() {
+		l.checkRange(mapping, "containerPort", 0, highestPort)
+		l.checkRange(mapping, "hostPort", 0, highestPort)
+	}
+}
+
+// checkNetworkLimits checks an awsvpcConfiguration.
+func (l *loader) checkNetworkLimits(network *tree.Node) {
+	for member, most := range map[string]int{"subnets": 16, "securityGroups": 5} {
+		if list := network.Get(member); len(list.Elements()) > most {
+			l.faults.Add(list.At, "there are %d %s, and ECS allows %d; remove some", len(list.Elements()), member, most)
+		}
+	}
+}
+
 func (l *loader) checkRange(block *tree.Node, member string, least, most float64) {
 	n := block.Get(member)
 	value, err := strconv.ParseFloat(n.Str(), 64)

@@ -47,10 +47,11 @@ func TestAMarkerThatBreaksTheSyntaxIsNamed(t *testing.T) {
 
 func TestAMarkerInFreeTextDrawsAWarning(t *testing.T) {
 	for _, marker := range append([]string{"__proto__", "%TEMP%", "$(tag)"}, foreignMarkers...) {
+		// A variable's value may be a secret, so the marker is not quoted.
 		m := withContainer(`"environment": [{"name": "A", "value": "https://`+marker+`/a"}]`).load(t, Options{})
-		wantLines(t, m.Warnings, "web.def:1:75: "+marker+" looks like a placeholder")
+		wantLines(t, m.Warnings, "web.def:1:75: part of this value looks like a placeholder")
 		m = yamlManifest(inCluster+`services: {web: {environment: {A: "`+marker+`"}}}`).load(t, Options{})
-		wantLines(t, m.Warnings, marker+" looks like a placeholder")
+		wantLines(t, m.Warnings, ": part of this value looks like a placeholder")
 	}
 	for members, want := range map[string]string{
 		`"command": ["sh", "-c", "serve --port $PORT"]`:                     "$PORT is left for the container's shell",
@@ -77,6 +78,7 @@ func TestOrdinaryTextDrawsNoWarning(t *testing.T) {
 		`"command": ["bash", "-c", "IP=$(curl $ECS_CONTAINER_METADATA_URI_V4); for DIR in a b; do echo $IP $DIR; done | awk '{print $2}'"]`,
 		`"command": ["sh", "-c", ". /etc/app.env; serve $PORT"]`,
 		`"entryPoint": ["/bin/sh", "-c"], "command": ["serve $PORT $KEY"], "environment": [{"name": "PORT", "value": "80"}], "secrets": [{"name": "KEY", "valueFrom": "/a/APP__DB__KEY"}]`,
+		`"dockerLabels": {"com.datadoghq.ad.instances": "[{\"host\": \"%%host%%\"}]"}`,
 		`"healthCheck": {"command": ["CMD-SHELL", "curl localhost:$PORT"]}, "environmentFiles": [{"type": "s3", "value": "arn:aws:s3:::B/a.env"}]`,
 		`"command": ["cmd", "/c", "dir %TEMP%"]`,
 		`"command": ["python", "-m", "app.__main__", "--format", "%(asctime)s %h %l"], "workingDirectory": "/app/__tests__"`,

@@ -74,6 +74,7 @@ func (l *loader) network(d *draft) *tree.Node {
 	}
 	// RunTask and CreateService spell these members alike.
 	out = l.conform(out, shape.Service, "network")
+	l.checkNetworkLimits(out.Get("networkConfiguration").Get("awsvpcConfiguration"))
 	for _, omission := range shape.Omissions(out, shape.Service) {
 		if omission.InList && !d.hasFault {
 			l.refuseOmission(omission)

@@ -71,7 +71,9 @@ var (
 		// sed, CMake and Azure DevOps's token replacement. Commands and paths have __main__ and __tests__.
 		{hints: []string{"__"}, pattern: pattern(`(__[A-Z][A-Z0-9]+(?:_[A-Z0-9]+)*__)(?:$|[^A-Za-z0-9])`), refused: inIdentifier, warned: anywhere},
 		{hints: []string{"__"}, pattern: apart(`__` + anyName + `?__`), refused: inImage | inName, warned: inReference | inValue},
-		{hints: []string{"@@", "%%", "##"}, pattern: pattern(`(@@` + anyName + `@@|%%` + anyName + `\w%%|##` + upperName + `##)`), refused: inIdentifier, warned: anywhere},
+		{hints: []string{"@@", "%%", "##"}, pattern: pattern(`(@@` + anyName + `@@|%%` + upperName + `%%|##` + upperName + `##)`), refused: inIdentifier, warned: anywhere},
+		// Datadog's labels and variables have %%host%% and %%env_NAME%%.
+		{hints: []string{"%%"}, pattern: pattern(`(%%` + anyName + `\w%%)`), refused: inIdentifier, warned: inCommand | inOther},
 		{hints: []string{"@"}, pattern: apart(`@` + upperName + `@`), refused: inIdentifier, warned: anywhere},
 		// Octopus, Azure DevOps and CodePipeline. Ruby has #{name}, in commands and Fluentd's options.
 		{hints: []string{"#{"}, pattern: pattern(`(#\{` + anyName + `\}#|#\{[A-Z][\w.-]*\})`), refused: inIdentifier, warned: anywhere},

@@ -27,8 +27,11 @@ func (f field) written() string { return cmp.Or(f.Source, f.Text) }
 
 const partOfValue = "part of this value"
 
-// show returns a marker that was found in f, unless it may be part of a secret.
+// show returns a marker that was found in f, unless it may be part of a secret, as any variable's value may.
 func (f field) show(marker string) string {
+	if f.place == inValue {
+		return partOfValue
+	}
 	secrets := slices.Concat(text.Embedded(f.Text), text.SecretArguments(f.words))
 	inSecret := slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(secret, marker) })
 	maybeSecret := inSecret || vars.LooksSecret(f.name, f.Text)
@@ -118,10 +121,7 @@ func (r Reader) refuse(f field) (refused bool) {
 	if marker == "" {
 		return false
 	}
-	if marker = f.show(marker); f.place == inValue {
-		marker = partOfValue // {{…}} can enclose anything
-	}
-	r.Faults.Add(f.At, "%s is a placeholder of another tool; %s", marker, literalAdvice)
+	r.Faults.Add(f.At, "%s is a placeholder of another tool; %s", f.show(marker), literalAdvice)
 	return true
 }
 

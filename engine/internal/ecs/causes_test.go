@@ -223,7 +223,7 @@ func TestADeniedRegistryLeavesOursChecked(t *testing.T) {
 }
 
 func TestADenialForOneServiceLeavesTheOthersDiagnosed(t *testing.T) {
-	scene(t, []awssim.Service{{Name: "web"}, {Name: "api", Cluster: "locked"}}, func(t *testing.T, r rig) {
+	scene(t, []awssim.Service{{Name: "web"}, {Name: "api", Cluster: "locked"}}, func(_ *testing.T, r rig) {
 		r.denyAbout("ListTasks", "locked")
 		r.denyAbout("ListServiceDeployments", "locked")
 		r.Manifest(`services: {api: {image: 'example/api:v2', aws: {cluster: locked}}, web: {image: 'example/web:crash', needs: [api]}}`)

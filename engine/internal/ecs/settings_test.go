@@ -61,6 +61,13 @@ const (
 	earlyStrategy  = `"strategy": "ROLLING", "earlySuccessCriteria": {"enable": true, "healthyPercent": 100}`
 )
 
+// named is a service with those settings, whose definition has the port and the volume that tests name.
+func named(settings string) []awssim.Service {
+	return one(awssim.Service{Settings: settings, Definition: `{"family": "web", "networkMode": "awsvpc", "cpu": "256", "memory": "512",
+		"requiresCompatibilities": ["FARGATE"], "volumes": [{"name": "data", "configuredAtLaunch": true}],
+		"containerDefinitions": [{"name": "web", "image": "example/web:v1", "portMappings": [{"name": "http", "containerPort": 8080}]}]}`})
+}
+
 func deploymentBlock(members string) string { return `{"deploymentConfiguration": {` + members + `}}` }
 
 func TestSettingsThatECSRewritesAreNoSecondChange(t *testing.T) {
@@ -77,7 +84,7 @@ func TestSettingsThatECSRewritesAreNoSecondChange(t *testing.T) {
 		deploymentBlock(`"deploymentCircuitBreaker": {"enable": true, "rollback": true, "thresholdConfiguration": {"type": "COUNT", "value": 4}}`),
 		deploymentBlock(`"maximumPercent": 150, "linearConfiguration": {"stepPercent": 50}`),
 	} {
-		scene(t, plain, func(_ *testing.T, r rig) {
+		scene(t, named(""), func(_ *testing.T, r rig) {
 			r.define(definition)
 			r.deployTwice()
 		})
@@ -85,7 +92,7 @@ func TestSettingsThatECSRewritesAreNoSecondChange(t *testing.T) {
 }
 
 func TestSettingsSendANamespaceNameWithEveryDeployment(t *testing.T) {
-	scene(t, one(awssim.Service{Settings: `{` + published + `}`}), func(t *testing.T, r rig) {
+	scene(t, named(`{`+published+`}`), func(t *testing.T, r rig) {
 		namespace := func() string {
 			_, rest, _ := strings.Cut(r.described(), "namespace/")
 			return rest[:19]
@@ -98,6 +105,24 @@ func TestSettingsSendANamespaceNameWithEveryDeployment(t *testing.T) {
 		equal(t, "the namespace after an undo", namespace(), before)
 		r.deployTwice()
 		lacks(t, r.described(), before)
+	})
+}
+
+func TestSettingsDropAnAliasNameThatTheFileNoLongerHas(t *testing.T) {
+	const connect = `{"serviceConnectConfiguration": {"enabled": true, "namespace": "shop", "services": [{"portName": "http", "clientAliases": [{"port": 80%s}]}]}}`
+	scene(t, named(""), func(t *testing.T, r rig) {
+		r.define(fmt.Sprintf(connect, `, "dnsName": "http.custom.example"`))
+		r.deployTwice()
+		r.define(fmt.Sprintf(connect, ""))
+		r.deployTwice()
+		lacks(t, r.described(), "http.custom.example")
+	})
+}
+
+func TestSettingsWarnOfAlarmsThatNameNone(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.define(deploymentBlock(`"alarms": {"enable": true, "rollback": true}`))
+		contains(t, warnings(r.Plan(), web), "names no alarm")
 	})
 }
 
@@ -124,7 +149,7 @@ func TestSettingsMoveBetweenStrategiesAndBack(t *testing.T) {
 }
 
 func TestSettingsUndoWhatABlockGainedOrLost(t *testing.T) {
-	scene(t, one(awssim.Service{Settings: `{` + published + `}`}), func(t *testing.T, r rig) {
+	scene(t, named(`{`+published+`}`), func(t *testing.T, r rig) {
 		r.define(`{"serviceConnectConfiguration": {"enabled": false}}`)
 		r.deployAndUndo()
 		contains(t, r.described(), "http.shop.internal")
@@ -199,7 +224,7 @@ func TestSettingsRemovedFromAListItemGo(t *testing.T) {
 		{`{"volumeConfigurations": [{"name": "data", "managedEBSVolume": {"roleArn": "infra", "sizeInGiB": 10%s}}]}`, `, "filesystemType": "ext4"`, "ext4"},
 		{`{"serviceConnectConfiguration": {"enabled": true, "services": [{"portName": "http", "clientAliases": [{"port": 80%s}]}]}}`, `, "dnsName": "old.example"`, "old.example"},
 	} {
-		scene(t, one(awssim.Service{Settings: fmt.Sprintf(c.format, c.member)}), func(t *testing.T, r rig) {
+		scene(t, named(fmt.Sprintf(c.format, c.member)), func(t *testing.T, r rig) {
 			contains(t, r.described(), c.shown)
 			r.define(fmt.Sprintf(c.format, ""))
 			r.deployTwice()

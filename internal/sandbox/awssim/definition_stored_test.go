@@ -17,7 +17,7 @@ func members(object map[string]json.RawMessage) string {
 	var all []string
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		first := string(object[key][:1])
-		if strings.Contains("123456789", first) {
+		if "1" <= first && first <= "9" {
 			first = "0"
 		}
 		all = append(all, key+":"+first)
@@ -36,7 +36,10 @@ func TestDefinitionRepliesHaveTheShapeOfECS(t *testing.T) {
 			request := ok(http.NewRequestWithContext(r.Context(), http.MethodPost, wire.URL, strings.NewReader(call[1])))
 			request.Header.Set("X-Amz-Target", "AmazonEC2ContainerServiceV20141113."+call[0])
 			request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=test/20000101/us-east-1/ecs/aws4_request")
-			response := ok(wire.Transport(r.cloud).RoundTrip(request))
+			response, err := wire.Transport(r.cloud).RoundTrip(request)
+			if err != nil {
+				t.Fatal(err)
+			}
 			var reply, definition map[string]json.RawMessage
 			var containers []map[string]json.RawMessage
 			r.equal("decoding", []error{

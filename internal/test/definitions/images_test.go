@@ -69,3 +69,12 @@ func TestABareImageIsNotATag(t *testing.T) {
 		})
 	}
 }
+
+func TestADigestIsNotAnImage(t *testing.T) {
+	digest := "sha256:" + strings.Repeat("a", 64)
+	withWeb(t, awssim.Service{}, func(t *testing.T, rig *enginetest.Rig) {
+		rig.Manifest("services: {web: {}}")
+		rig.Config.Images = []string{"web=" + digest}
+		wantRefusal(t, rig, "write example/web@"+digest)
+	})
+}

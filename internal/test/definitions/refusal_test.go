@@ -48,6 +48,11 @@ func TestWhatECSWouldRefuseIsRefusedFirst(t *testing.T) {
 		"a volume not live":  {withFile, `[{"name": "web", "image": "a", "mountPoints": [{"sourceVolume": "data"}]}]`, "mounts volume data"},
 		"another strategy's": {withBlock, `{"deploymentConfiguration": {"strategy": "CANARY", "linearConfiguration": {}}}`, "f.json:1:75: ECS takes linearConfiguration only with strategy LINEAR"},
 		"early blue/green":   {withBlock, `{"deploymentConfiguration": {"strategy": "BLUE_GREEN", "earlySuccessCriteria": {"enable": true}}}`, "ECS does not take earlySuccessCriteria"},
+		"a hasty check":      {withFile, app("", `"healthCheck": {"command": ["CMD", "true"], "interval": 1},`), "interval must be from 5 to 300"},
+		"a port too high":    {withFile, `[{"name": "web", "image": "a", "portMappings": [{"containerPort": 99999}]}]`, "containerPort must be from 0 to 65535"},
+		"six groups":         {withBlock, `{"networkConfiguration": {"awsvpcConfiguration": {"securityGroups": [` + repeated(6, `"sg-%d"`) + `]}}}`, "there are 6 securityGroups"},
+		"an unknown port":    {withBlock, `{"serviceConnectConfiguration": {"enabled": true, "services": [{"portName": "none"}]}}`, "publishes port none"},
+		"an unknown volume":  {withBlock, `{"volumeConfigurations": [{"name": "none", "managedEBSVolume": {"roleArn": "r"}}]}`, "has volume none"},
 		"a step too small":   {withBlock, `{"deploymentConfiguration": {"strategy": "LINEAR", "linearConfiguration": {"stepPercent": 1}}}`, "stepPercent must be from 3 to 100"},
 	} {
 		t.Run(title, func(t *testing.T) {

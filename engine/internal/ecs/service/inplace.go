@@ -75,6 +75,9 @@ func (w *settingsWait) await(ctx context.Context, by interrupts) outcome {
 		m.explain(ctx)
 		result.cause = diagnose.Sentences(result.cause, m.reporter.cause(), "ECS keeps trying")
 	}
+	if result.kind == verdict.Completed {
+		result.warnings = append(result.warnings, onlyForNewTasks(w.sent.ForNewTasks().Members(), w.before)...)
+	}
 	result.live, result.unchangedSince = cmp.Or(result.live, last), rollout.MarkOf(w.before).At
 	if w.revision != "" {
 		result.revision, result.monitor = w.revision, m

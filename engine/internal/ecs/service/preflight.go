@@ -43,7 +43,8 @@ func (p preflight) run(ctx context.Context, result settings.Settings) ([]string,
 	warnings = append(warnings, p.checkRunning(after)...)
 	switch {
 	case c.deploys():
-		faults = append(faults, c.want.CheckTargets(after.LoadBalancers), scope.CheckNetwork(c.want, after.NetworkConfiguration))
+		faults = append(faults, c.want.CheckTargets(after.LoadBalancers), scope.CheckNetwork(c.want, after.NetworkConfiguration),
+			c.want.CheckNames(after.ServiceConnectConfiguration, after.VolumeConfigurations))
 		if d := after.DeploymentConfiguration; d == nil || d.DeploymentCircuitBreaker == nil || !d.DeploymentCircuitBreaker.Enable {
 			warnings = append(warnings, "the circuit breaker is off, so ECS would retry a failing revision for ever: set circuit_breaker: true")
 		}
@@ -76,7 +77,12 @@ func (p preflight) checkRunning(after *ecs.CreateServiceInput) []string {
 	if len(c.tags) > 0 && after.PropagateTags == types.PropagateTagsService {
 		members = append(members, "tags")
 	}
-	if len(members) == 0 || c.planned.RunningCount == 0 {
+	return onlyForNewTasks(members, c.planned)
+}
+
+// onlyForNewTasks warns of changed members that the service's running tasks do not get.
+func onlyForNewTasks(members []string, live *types.Service) []string {
+	if len(members) == 0 || live.RunningCount == 0 {
 		return nil
 	}
 	return []string{fmt.Sprintf("only new tasks get the new %s: to replace those that are running, deploy with --force, or use `slipway restart` afterwards",
@@ -102,6 +108,9 @@ func (p preflight) checkSettings(after *ecs.CreateServiceInput) (warnings []stri
 		faults = append(faults, fmt.Errorf("the service definition asks for %s, which slipway does not drive: use the ECS controller", other))
 	}
 	config := cmp.Or(after.DeploymentConfiguration, &types.DeploymentConfiguration{})
+	if alarms := config.Alarms; alarms != nil && alarms.Enable && len(alarms.AlarmNames) == 0 {
+		warnings = append(warnings, "alarms is enabled and names no alarm, so none guards a deployment: add alarmNames, or set enable to false")
+	}
 	if after.SchedulingStrategy == types.SchedulingStrategyDaemon {
 		if c.settings[settings.Count] != nil {
 			faults = append(faults, errDaemonCount)
@@ -109,7 +118,7 @@ func (p preflight) checkSettings(after *ecs.CreateServiceInput) (warnings []stri
 		if percent := aws.ToInt32(config.MaximumPercent); percent > 100 {
 			faults = append(faults, fmt.Errorf("a DAEMON service cannot have maximum_percent %d, because an instance runs only one of its tasks: set it to 100", percent))
 		}
-		return nil, faults
+		return warnings, faults
 	}
 	setsMaximum := slices.ContainsFunc(c.diff, func(change event.Change) bool { return strings.HasSuffix(change.Path, ".maximumPercent") })
 	rebalances := after.AvailabilityZoneRebalancing == types.AvailabilityZoneRebalancingEnabled

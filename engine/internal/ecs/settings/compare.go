@@ -18,6 +18,9 @@ func satisfied(key string, want, live any) bool {
 	if key == "hookDetails" { // the user's own document, in which no key or order is ECS's
 		return fields.JSON(want) == fields.JSON(live)
 	}
+	if key == serviceConnect && hasOtherAlias(block(want), block(live)) {
+		return false
+	}
 	if live == nil {
 		live = defaults[key]
 	}

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -97,4 +98,34 @@ func withDerivedNames(want, live ecsdoc.Object) (named, liveNamed ecsdoc.Object)
 	}
 	named["clientAliases"] = aliases
 	return named, liveNamed
+}
+
+// hasOtherAlias reports whether a Service Connect alias that want leaves to ECS has another name in
+// live than ECS would give it. Only a namespace that is given by name shows that.
+func hasOtherAlias(want, live ecsdoc.Object) bool {
+	space := fields.Text(want[namespace])
+	if space == "" || arn.IsARN(space) {
+		return false
+	}
+	for _, service := range fields.Objects(want["services"]) {
+		derived := cmp.Or(fields.Text(service["discoveryName"]), fields.Text(service["portName"])) + "." + space
+		for _, alias := range fields.Objects(service["clientAliases"]) {
+			name := aliasName(live, service["portName"], alias["port"])
+			if alias["dnsName"] == nil && name != "" && !strings.EqualFold(name, derived) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func aliasName(connect ecsdoc.Object, portName, port any) string {
+	for _, service := range fields.Objects(connect["services"]) {
+		for _, alias := range fields.Objects(service["clientAliases"]) {
+			if service["portName"] == portName && alias["port"] == port {
+				return fields.Text(alias["dnsName"])
+			}
+		}
+	}
+	return ""
 }

@@ -33,6 +33,9 @@ func fill(key string, want, live any) any {
 	}
 	filled := ecsdoc.Object{}
 	maps.Copy(filled, block(live))
+	if key == serviceConnect && hasOtherAlias(wanted, filled) {
+		delete(filled, "services")
+	}
 	for member, value := range wanted {
 		if value == nil {
 			delete(filled, member)

@@ -94,7 +94,7 @@ func (d *Definition) containerFaults(c *types.ContainerDefinition) (faults []err
 	}
 	for _, mount := range c.MountPoints {
 		volume := aws.ToString(mount.SourceVolume)
-		if volume != "" && !slices.ContainsFunc(r.Volumes, func(v types.Volume) bool { return aws.ToString(v.Name) == volume }) {
+		if volume != "" && !d.hasVolume(volume) {
 			faults = append(faults, fmt.Errorf("container %s mounts volume %s, which the task definition lacks: give a whole task definition, with its volumes", name, volume))
 		}
 	}
@@ -152,6 +152,34 @@ func (d *Definition) fargateSizeWarning() []string {
 			memory, cpu, size.least, size.most, size.step)}
 	}
 	return nil
+}
+
+// CheckNames returns a fault for each port and volume that a service's settings name and the definition lacks.
+func (d *Definition) CheckNames(connect *types.ServiceConnectConfiguration, volumes []types.ServiceVolumeConfiguration) error {
+	var faults []error
+	if connect != nil && connect.Enabled {
+		for _, published := range connect.Services {
+			if name := aws.ToString(published.PortName); name != "" && !d.hasPortNamed(name) {
+				faults = append(faults, fmt.Errorf("serviceConnectConfiguration publishes port %s, and no port mapping has that name: name one, or change portName", name))
+			}
+		}
+	}
+	for _, volume := range volumes {
+		if name := aws.ToString(volume.Name); !d.hasVolume(name) {
+			faults = append(faults, fmt.Errorf("volumeConfigurations has volume %s, which the task definition lacks: add it with configuredAtLaunch, or set volumeConfigurations to []", name))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (d *Definition) hasPortNamed(name string) bool {
+	return slices.ContainsFunc(d.Request.ContainerDefinitions, func(c types.ContainerDefinition) bool {
+		return slices.ContainsFunc(c.PortMappings, func(m types.PortMapping) bool { return aws.ToString(m.Name) == name })
+	})
+}
+
+func (d *Definition) hasVolume(name string) bool {
+	return slices.ContainsFunc(d.Request.Volumes, func(v types.Volume) bool { return aws.ToString(v.Name) == name })
 }
 
 // CheckTargets returns a fault for each load balancer that points at a container or a port which

@@ -69,15 +69,22 @@ func leftBehind(other, target spec.Container, image spec.Image) bool {
 // capital, which no repository has.
 var tagLike = regexp.MustCompile(`^v?\d|^[0-9a-f]{7,}$|[-_.]v?\d+($|[-_.])|[-_.][0-9a-f]{7,}$|^(sha|git|commit|build|release|pr)[-_.]|[A-Z]`)
 
-// tagProblem says what to write if word is more likely a tag for the container than an image.
+var bareDigest = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+
+// tagProblem says what to write if word is more likely a tag or a digest for the container than an image.
 func tagProblem(word string, container spec.Container) string {
 	repository := ParseImage(container.Image).Repository
+	isDigest := bareDigest.MatchString(word)
 	likeATag := tagLike.MatchString(word) || slices.Contains(movingTags, word)
-	if !likeATag || strings.ContainsAny(word, "/:@") || word == repository {
+	isTag := likeATag && !strings.ContainsAny(word, "/:@") && word != repository
+	if !isTag && !isDigest {
 		return ""
 	}
 	if repository == "" || strings.ContainsAny(repository, "<{") {
 		repository = "REPOSITORY" // the file has no image, or a placeholder
+	}
+	if isDigest {
+		return fmt.Sprintf("the image of container %s is only a digest: write %s@%s", container.Name, repository, word)
 	}
 	return fmt.Sprintf("the image %[1]s of container %[2]s looks like a tag: write %[3]s:%[1]s, or %[1]s:latest if that is the image's name",
 		word, container.Name, repository)
