@@ -3,6 +3,7 @@ package ecs_test
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/slipway/slipway/engine"
@@ -72,10 +73,11 @@ func (r rig) deny(actions ...string) {
 
 // onceAfter runs f after the next call of an action.
 func (r rig) onceAfter(action string, f func()) {
-	var remove func()
-	remove = r.AWS.After(action, func(awssim.Call) {
-		remove()
-		f()
+	var ran atomic.Bool
+	r.AWS.After(action, func(awssim.Call) {
+		if !ran.Swap(true) {
+			f()
+		}
 	})
 }
 
