@@ -79,26 +79,22 @@ func TestUndoingARetryReturnsToAHotfixWithItsOwnCount(t *testing.T) {
 	})
 }
 
-func TestAResumedChangeOfTheCountDeploysNothingOverAHotfix(t *testing.T) {
-	scene(t, plain, func(_ *testing.T, r rig) {
-		r.image("v1", "desired_count: 4")
-		resume := r.interrupt(engine.Request{}, "UpdateService", true)
-		r.AWS.DeployImage("prod", "web", "example/web:hotfix")
-		time.Sleep(time.Minute)
-		r.Run(resume)
-		r.wantHotfixKept()
-	})
-}
-
-func TestAResumeAfterTheTagsDeploysNothingOverAHotfix(t *testing.T) {
-	scene(t, plain, func(_ *testing.T, r rig) {
-		r.image("v2", "service_definition: {tags: [{key: release, value: v2}]}")
-		resume := r.interrupt(engine.Request{}, "TagResource", true)
-		r.AWS.DeployImage("prod", "web", "example/web:hotfix")
-		time.Sleep(time.Minute)
-		r.Run(resume)
-		r.wantHotfixKept()
-	})
+func TestAResumeAfterAWriteInPlaceDeploysNothingOverAHotfix(t *testing.T) {
+	for write, c := range map[string]struct{ tag, keys string }{
+		"UpdateService": {"v1", "desired_count: 4"},
+		"TagResource":   {"v2", "service_definition: {tags: [{key: release, value: v2}]}"},
+	} {
+		t.Run(write, func(t *testing.T) {
+			scene(t, plain, func(_ *testing.T, r rig) {
+				r.image(c.tag, c.keys)
+				resume := r.interrupt(engine.Request{}, write, true)
+				r.AWS.DeployImage("prod", "web", "example/web:hotfix")
+				time.Sleep(time.Minute)
+				r.Run(resume)
+				r.wantHotfixKept()
+			})
+		})
+	}
 }
 
 func TestAChangeOfTheCountDoesNotSucceedOnSomebodyElsesRevision(t *testing.T) {

@@ -107,18 +107,24 @@ func (l *launcher) findSame(ctx context.Context) (adoptable, ended string, err e
 	return "", ended, nil
 }
 
-// awaitStop keeps a new task from running beside one of its kind that is still stopping.
-func (l *launcher) awaitStop(ctx context.Context, tasks ...types.Task) (err error) {
-	for first := true; len(tasks) > 0 && !hasStopped(&tasks[0]) && err == nil; first = false {
-		if first {
-			l.env.Emit(&event.Phase{Phase: event.PhaseDeploying, Detail: "waiting for an earlier run's task to stop"})
+// awaitStop keeps a new task from running beside one of its kind that is still stopping. known is
+// what DescribeTasks says of that one: nothing once ECS has forgotten it.
+func (l *launcher) awaitStop(ctx context.Context, known ...types.Task) error {
+	stopping := func() bool { return len(known) > 0 && !hasStopped(&known[0]) }
+	if stopping() {
+		l.env.Emit(&event.Phase{Phase: event.PhaseDeploying, Detail: "waiting for an earlier run's task to stop"})
+	}
+	for stopping() {
+		err := l.scope.Session.NextPoll(ctx, scope.PollPeriod)
+		if err != nil {
+			return err
 		}
-		arn := aws.ToString(tasks[0].TaskArn)
-		if err = l.scope.Session.NextPoll(ctx, scope.PollPeriod); err == nil {
-			tasks, err = l.scope.Session.Tasks(ctx, l.env, awsapi.Required, l.scope.Cluster(), []string{arn})
+		known, err = l.scope.Session.Tasks(ctx, l.env, awsapi.Required, l.scope.Cluster(), []string{aws.ToString(known[0].TaskArn)})
+		if err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // standsIn reports whether another run's task makes this one needless.
