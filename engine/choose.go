@@ -105,17 +105,16 @@ func (r *Run) checkNeeds(ctx context.Context, named, needed []*spec.Step) error 
 	return errors.Join(faults...)
 }
 
-// graph returns the run's steps as the scheduler sees them. A deploy and a restart go in the
-// manifest's order, a rollback against it, and the other verbs have no order.
+// graph returns the run's steps as the scheduler sees them.
 func (r *Run) graph() []schedule.Step {
 	steps := make([]schedule.Step, len(r.slots))
 	order := selection.NewIndex(r.manifest).Order(r.specs())
 	for i, s := range r.slots {
 		steps[i].ID = s.id
-		switch r.job.Verb {
-		case event.VerbDeploy, event.VerbRestart:
+		switch stepkind.OfVerb(r.job.Verb).Order {
+		case stepkind.NeedsFirst:
 			steps[i].Needs, steps[i].Wave = order[i], s.spec.Wave
-		case event.VerbRollback:
+		case stepkind.DependantsFirst:
 			steps[i].Wave = -s.spec.Wave
 			for _, need := range order[i] {
 				steps[need].Needs = append(steps[need].Needs, i)

@@ -16,6 +16,7 @@ import (
 	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/journal"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stepkind"
 )
 
 // Options say how an Engine reaches the world. The zero value signs in through each cloud's
@@ -115,7 +116,7 @@ func (r *Run) discover(ctx context.Context) error {
 	if cluster == nil {
 		return nil
 	}
-	if needsNames(r.req.Verb) || r.req.Verb.Writes() {
+	if stepkind.OfVerb(r.req.Verb).NeedsNames || r.req.Verb.Writes() {
 		return fmt.Errorf("%s needs the names of the services in cluster %s to act on", r.req.Verb, cluster.Cluster)
 	}
 	if err := r.clouds.prepare(ctx, []*spec.Step{serviceStep(*cluster, "")}); err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/worker"
 	"github.com/slipway/slipway/internal/panics"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stepkind"
 )
 
 // planAll plans every step at once. Nothing starts until all have a plan, so that any fault refuses
@@ -114,7 +115,7 @@ func (r *Run) allPlanned() {
 		r.endEarly(event.ExitRefused, problems)
 	case r.req.Verb == event.VerbPlan && r.req.Check && pending:
 		r.endEarly(event.ExitPending, nil)
-	case r.req.Verb == event.VerbPlan || r.req.Verb == event.VerbStatus:
+	case stepkind.OfVerb(r.req.Verb).OnlyPlans:
 		r.endEarly(event.ExitOK, nil)
 	case r.req.Verb.Writes() && pending && !r.req.Yes:
 		r.stage = stageConfirming

@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/schedule"
 	"github.com/slipway/slipway/internal/journal"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stepkind"
 )
 
 // A Request says what to run. Only Load is required.
@@ -93,11 +94,6 @@ const (
 
 var policies = map[OnFailure]schedule.Policy{Continue: schedule.Continue, Stop: schedule.Stop, Rollback: schedule.Rollback}
 
-var verbs = []event.Verb{
-	event.VerbDeploy, event.VerbPlan, event.VerbWatch, event.VerbStatus,
-	event.VerbRollback, event.VerbRestart, event.VerbScale, event.VerbLogs,
-}
-
 // complete fills in the defaults and checks the request.
 func (q *Request) complete() error {
 	q.Verb = cmp.Or(q.Verb, event.VerbDeploy)
@@ -113,7 +109,7 @@ func (q *Request) complete() error {
 	switch {
 	case q.Load == nil:
 		return errors.New("the request has no Load function")
-	case !slices.Contains(verbs, q.Verb):
+	case !stepkind.IsVerb(q.Verb):
 		return fmt.Errorf("%q is not a verb", q.Verb)
 	case !knownPolicy:
 		return fmt.Errorf("on failure a run can continue, stop or rollback, not %q", q.OnFailure)
@@ -123,20 +119,12 @@ func (q *Request) complete() error {
 		return errors.New("a number of steps or a duration cannot be negative")
 	case q.ReadOnly && q.Verb.Writes():
 		return fmt.Errorf("%s writes, so it cannot be read-only", q.Verb)
-	case needsNames(q.Verb) && len(q.Steps) == 0:
+	case stepkind.OfVerb(q.Verb).NeedsNames && len(q.Steps) == 0:
 		return fmt.Errorf("%s needs the name of a step", q.Verb)
 	case q.To != "" && !rollsBackOne:
 		return errors.New("--to names a revision of one service, so roll back exactly one")
 	}
 	return nil
-}
-
-// needsNames reports whether "every step" would be too much to assume.
-func needsNames(verb event.Verb) bool {
-	if verb == event.VerbDeploy {
-		return false
-	}
-	return verb == event.VerbLogs || verb.Writes()
 }
 
 func (q *Request) load(ctx context.Context) (*spec.Manifest, error) {

@@ -13,11 +13,22 @@ const (
 	VerbRestart  Verb = "restart"
 	VerbScale    Verb = "scale"
 	VerbLogs     Verb = "logs"
+
+	VerbDeployments Verb = "deployments"
+	VerbAbort       Verb = "abort"
+	VerbEnv         Verb = "env"
+	VerbRun         Verb = "run"
+	VerbLock        Verb = "lock"
+	VerbUnlock      Verb = "unlock"
 )
 
 // Writes reports whether a run of this verb changes a cloud without being asked a second time.
 func (v Verb) Writes() bool {
-	return v == VerbDeploy || v == VerbRollback || v == VerbRestart || v == VerbScale
+	switch v {
+	case VerbDeploy, VerbRollback, VerbAbort, VerbRestart, VerbScale, VerbEnv, VerbRun, VerbLock, VerbUnlock:
+		return true
+	}
+	return false
 }
 
 // RunStarted is the first event of every run.

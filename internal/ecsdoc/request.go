@@ -6,6 +6,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/internal/stamp"
 )
 
 // RegisterRequest returns the request that registers a copy of a described task definition. It
@@ -70,12 +72,12 @@ func CreateRequest(s *types.Service) *ecs.CreateServiceInput {
 	return request
 }
 
-// OwnTags returns the tags that a caller may set. It is nil if there are none, because ECS refuses
-// an empty list.
+// OwnTags returns the tags that are neither AWS's nor slipway's. It is nil if there are none,
+// because ECS refuses an empty list.
 func OwnTags(tags []types.Tag) []types.Tag {
 	var own []types.Tag
 	for _, tag := range tags {
-		if !strings.HasPrefix(strings.ToLower(aws.ToString(tag.Key)), "aws:") {
+		if key := aws.ToString(tag.Key); !strings.HasPrefix(strings.ToLower(key), "aws:") && !stamp.Is(key) {
 			own = append(own, tag)
 		}
 	}

@@ -40,7 +40,7 @@ func (x *Index) Find(name string, verb event.Verb) (*spec.Step, error) {
 	if s := x.byID[name]; s != nil {
 		named = []*spec.Step{s}
 	}
-	fitting := slices.DeleteFunc(slices.Clone(named), func(s *spec.Step) bool { return !stepkind.Of(s.ID()).Accepts(verb) })
+	fitting := slices.DeleteFunc(slices.Clone(named), func(s *spec.Step) bool { return !stepkind.Accepts(s.ID(), verb) })
 	switch {
 	case len(named) == 0:
 		return nil, fmt.Errorf("there is no step %q%s", name, x.suggest(name))
@@ -81,7 +81,7 @@ func (x *Index) Pick(names []string, verb event.Verb) ([]*spec.Step, error) {
 	}
 	return x.filter(func(s *spec.Step) bool {
 		if len(names) == 0 {
-			return stepkind.Of(s.ID()).Accepts(verb)
+			return stepkind.Accepts(s.ID(), verb)
 		}
 		return picked[s]
 	}), errors.Join(faults...)

@@ -122,16 +122,19 @@ func scrub(v reflect.Value, mask text.Mask) {
 		}
 	case reflect.Pointer:
 		if !v.IsNil() {
-			fresh := reflect.New(v.Type().Elem())
-			fresh.Elem().Set(v.Elem())
-			scrub(fresh.Elem(), mask)
-			v.Set(fresh)
+			v.Set(scrubbed(v.Elem(), mask).Addr())
 		}
 	case reflect.Slice:
 		fresh := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
 		reflect.Copy(fresh, v)
 		for i := range fresh.Len() {
 			scrub(fresh.Index(i), mask)
+		}
+		v.Set(fresh)
+	case reflect.Map:
+		fresh := reflect.MakeMapWithSize(v.Type(), v.Len())
+		for key, value := range v.Seq2() {
+			fresh.SetMapIndex(scrubbed(key, mask), scrubbed(value, mask))
 		}
 		v.Set(fresh)
 	case reflect.Struct:
@@ -144,4 +147,12 @@ func scrub(v reflect.Value, mask text.Mask) {
 			}
 		}
 	}
+}
+
+// scrubbed returns a scrubbed copy of v, which has an address.
+func scrubbed(v reflect.Value, mask text.Mask) reflect.Value {
+	fresh := reflect.New(v.Type()).Elem()
+	fresh.Set(v)
+	scrub(fresh, mask)
+	return fresh
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/stepkind"
 )
 
 const maxNotes = 100
@@ -209,9 +210,7 @@ func (b *Board) Elapsed(now time.Time) time.Duration {
 }
 
 // Live reports whether a run of this verb is followed as it goes. The others only report something.
-func Live(v event.Verb) bool {
-	return v != event.VerbPlan && v != event.VerbStatus && v != event.VerbLogs
-}
+func Live(v event.Verb) bool { return !stepkind.OfVerb(v).Prints }
 
 // Masked reports whether a plan hides any value.
 func Masked(p *event.Planned) bool {

@@ -31,6 +31,12 @@ func clean(v reflect.Value) {
 			clean(items.Index(i))
 		}
 		v.Set(items)
+	case reflect.Map:
+		entries := reflect.MakeMapWithSize(v.Type(), v.Len())
+		for key, value := range v.Seq2() {
+			entries.SetMapIndex(cleanCopy(key).Elem(), cleanCopy(value).Elem())
+		}
+		v.Set(entries)
 	case reflect.Pointer:
 		if !v.IsNil() {
 			v.Set(cleanCopy(v.Elem()))

@@ -16,6 +16,7 @@ import (
 	"github.com/slipway/slipway/internal/cloud/awsapi"
 	"github.com/slipway/slipway/internal/ecsdoc"
 	"github.com/slipway/slipway/internal/panics"
+	"github.com/slipway/slipway/internal/stamp"
 )
 
 // parallelReads is half the burst of the token bucket for definition reads.
@@ -73,7 +74,18 @@ func (s *Store) LookUp(ctx context.Context, r cloud.Reader, name string) (*taskd
 		Definition: definition,
 		ARN:        aws.ToString(stored.TaskDefinitionArn),
 		Active:     stored.Status == "" || stored.Status == types.TaskDefinitionStatusActive,
+		Origin:     originOf(stored, tags),
 	}, err
+}
+
+func originOf(stored *types.TaskDefinition, tags []types.Tag) taskdef.Origin {
+	origin := taskdef.Origin{By: aws.ToString(stored.RegisteredBy), At: aws.ToTime(stored.RegisteredAt)}
+	for _, tag := range tags {
+		if aws.ToString(tag.Key) == stamp.Message {
+			origin.Message = aws.ToString(tag.Value)
+		}
+	}
+	return origin
 }
 
 // Newest lists the ARNs of up to limit active revisions of a family, newest first. A role that may

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
@@ -37,6 +38,26 @@ type Revision struct {
 	*Definition
 	ARN    string
 	Active bool
+	// Origin is empty for a revision that this process has registered itself.
+	Origin Origin
+}
+
+// An Origin says who registered a revision, and why.
+type Origin struct {
+	// By is the ARN of the principal, and At is by ECS's clock.
+	By string
+	At time.Time
+	// Message is what was given with --message.
+	Message string
+}
+
+// Images returns the image of each container.
+func (d *Definition) Images() event.Images {
+	images := make(event.Images, len(d.Request.ContainerDefinitions))
+	for _, container := range d.Request.ContainerDefinitions {
+		images[aws.ToString(container.Name)] = aws.ToString(container.Image)
+	}
+	return images
 }
 
 // New returns the definition that request would register in an account.

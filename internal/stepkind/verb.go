@@ -1,0 +1,70 @@
+package stepkind
+
+import "github.com/slipway/slipway/engine/event"
+
+// A Verb is how runs of one verb go. Whether they write is event.Verb's own method.
+type Verb struct {
+	// Kinds are the kinds of step that it acts on. None means all.
+	Kinds []string
+	// NeedsNames means that "every step" would be too much to assume.
+	NeedsNames bool
+	// OnlyPlans means that the run is over once every step has been planned.
+	OnlyPlans bool
+	// Prints means that its product is a report, so that it has no console and no timeline.
+	Prints bool
+	Order  Order
+}
+
+// An Order is how a run's steps wait for each other.
+type Order int
+
+// The orders.
+const (
+	Unordered       Order = iota
+	NeedsFirst            // by the manifest's needs and waves
+	DependantsFirst       // against them
+)
+
+var (
+	services  = []string{"service"}
+	watchable = []string{"service", "nsg", "vnet", "subnet", "ip", "nic"}
+)
+
+var verbs = map[event.Verb]Verb{
+	event.VerbDeploy: {Order: NeedsFirst},
+
+	event.VerbPlan: {OnlyPlans: true, Prints: true},
+
+	event.VerbWatch: {Kinds: watchable},
+
+	event.VerbStatus: {Kinds: watchable, OnlyPlans: true, Prints: true},
+
+	event.VerbDeployments: {Kinds: services, NeedsNames: true, OnlyPlans: true, Prints: true},
+
+	event.VerbLogs: {Kinds: services, NeedsNames: true, Prints: true},
+
+	event.VerbRollback: {Kinds: []string{"service", "nsg"}, NeedsNames: true, Order: DependantsFirst},
+
+	event.VerbAbort: {Kinds: services, NeedsNames: true},
+
+	event.VerbRestart: {Kinds: services, NeedsNames: true, Order: NeedsFirst},
+
+	event.VerbScale: {Kinds: services, NeedsNames: true},
+
+	event.VerbEnv: {Kinds: services, NeedsNames: true, Order: NeedsFirst},
+
+	event.VerbRun: {Kinds: services, NeedsNames: true},
+
+	event.VerbLock: {Kinds: services},
+
+	event.VerbUnlock: {Kinds: services},
+}
+
+// OfVerb returns the zero value for a verb that the engine does not know.
+func OfVerb(verb event.Verb) Verb { return verbs[verb] }
+
+// IsVerb reports whether the engine knows a verb.
+func IsVerb(verb event.Verb) bool {
+	_, known := verbs[verb]
+	return known
+}
