@@ -29,12 +29,16 @@ type Options struct {
 	// Cluster overrides the top aws.cluster of Files. With no Files no manifest is read: the steps
 	// are Services and those that Images name or, if there are none, all services of the cluster.
 	Cluster string
-	// Services are names, or ids such as service/NAME. They count only when no manifest is read.
+	// Services are names, ids such as service/NAME, or globs. They count only when no manifest is read.
 	Services []string
 	// Region, Profile, Account and Subscription override the top of each manifest.
 	Region, Profile, Account, Subscription string
 	// NoProfile ignores the profile at the top of each manifest, which leaves signing in to the environment.
 	NoProfile bool
+	// Lenient is for a run that acts on what is deployed, and deploys nothing from the files. If what
+	// they deploy cannot be read, as for want of a variable, it is left out, and the steps keep their
+	// names, places and order. A deploy of such a step is refused.
+	Lenient bool
 	// LookupEnv reads ${env.NAME}. Nil means os.LookupEnv.
 	LookupEnv func(string) (string, bool)
 	// Open opens a file to read. Nil means os.Open. A caller that loads more than once can use it
@@ -53,7 +57,11 @@ func Load(ctx context.Context, opts Options) (Manifest, error) {
 	if opts.LookupEnv == nil {
 		opts.LookupEnv = os.LookupEnv
 	}
-	m, err := newLoader(opts).load(ctx)
+	load := loadStrictly
+	if opts.Lenient {
+		load = loadLeniently
+	}
+	m, err := load(ctx, opts)
 	return Manifest(spec.Seal(m)), err
 }
 

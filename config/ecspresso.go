@@ -44,7 +44,15 @@ func (l *loader) closeEcspresso() {
 // readProject makes a step of an ecspresso config that the command line names.
 func (l *loader) readProject(ctx context.Context, file, content string) {
 	p := l.ecspressoReader().Read(ctx, file, content, spec.AWS{}, l.flags.aws)
-	if p == nil || p.Service == "" && p.Definition.Get("family").Str() == "" {
+	if p == nil {
+		l.partial = true
+		return
+	}
+	// A project without a service has no name but its definition's family.
+	if l.unread[spec.KindService] == "" || p.Service == "" {
+		p.ReadDefinitions(ctx)
+	}
+	if p.Service == "" && p.Definition.Get("family").Str() == "" {
 		l.partial = true
 		return
 	}
@@ -53,7 +61,7 @@ func (l *loader) readProject(ctx context.Context, file, content string) {
 		family := p.Definition.Get("family").Text
 		d.Kind, d.Key, d.Name, d.Definition = spec.KindDefinition, family, family, &spec.Definition{}
 	} else {
-		d.Service = &spec.Service{}
+		d.Service, d.Unread = &spec.Service{}, l.unread[spec.KindService]
 	}
 	// Projects of one service in several places cannot choose their keys, as a manifest's steps do.
 	if first := l.byID[d.ID()]; first != nil && shortName(first.AWS.Cluster) != shortName(p.AWS.Cluster) {
@@ -86,6 +94,9 @@ func (l *loader) readProjectKey(ctx context.Context, d *draft, t top) {
 	p := l.ecspressoReader().Read(ctx, file, content, t.aws, l.flags.overlaid(d.node).aws)
 	if p == nil {
 		return
+	}
+	if d.Unread == "" {
+		p.ReadDefinitions(ctx)
 	}
 	if d.Kind == spec.KindService && d.node.Get("name") == nil {
 		if d.Name = p.Service; d.Name == "" {

@@ -47,6 +47,8 @@ func (l *loader) clusterSteps(m *spec.Manifest, images []imageFlag) {
 	}
 	for _, name := range names {
 		switch {
+		case spec.IsGlob(name):
+			m.Discover = new(l.flags.aws)
 		case !keys.ECSName.Matches(name):
 			l.faults.Add(spec.Position{}, "%s cannot name a service; use %s", tree.Quote(name), keys.ECSName.Want)
 			l.partial = true

@@ -22,6 +22,9 @@ type loader struct {
 	opts   Options
 	faults *fault.List
 	vars   *vars.Set
+	// unread holds the kinds of step of which a lenient load reads only the outline, each with the
+	// first fault that it met in reading more.
+	unread map[spec.Kind]string
 	// parsed holds each file that steps name, since many steps can share one.
 	parsed map[string]*tree.Node
 	// read is how much the steps have read of those files.
@@ -61,6 +64,12 @@ func newLoader(opts Options) *loader {
 	}
 }
 
+func loadStrictly(ctx context.Context, opts Options) (*spec.Manifest, error) {
+	return newLoader(opts).load(ctx)
+}
+
+func (l *loader) allSecrets() []string { return append(l.vars.Secrets(), l.secrets...) }
+
 func (l *loader) load(ctx context.Context) (*spec.Manifest, error) {
 	m := &spec.Manifest{}
 	l.readFlags()
@@ -84,16 +93,23 @@ func (l *loader) load(ctx context.Context) (*spec.Manifest, error) {
 		l.checkMarkers(d)
 		m.Steps = append(m.Steps, d.Step)
 	}
-	m.Secrets = append(l.vars.Secrets(), l.secrets...)
+	m.Secrets = l.allSecrets()
 	mask := text.NewMask(m.Secrets...)
 	if err := l.faults.Err(mask); err != nil {
 		return nil, err
 	}
+	l.warnOfUnusedVariables()
+	m.Warnings = l.faults.Warnings(mask)
+	return m, nil
+}
+
+func (l *loader) warnOfUnusedVariables() {
+	if len(l.unread) > 0 {
+		return // what was not read may use them
+	}
 	for _, name := range l.vars.Unused() {
 		l.faults.Warn(spec.Position{}, "--var %s has no effect: nothing uses ${%[1]s}, or each step that does has its own; check the name", name)
 	}
-	m.Warnings = l.faults.Warnings(mask)
-	return m, nil
 }
 
 // readVariables reports whether it went well: if not, every use of a variable would be a fault too.

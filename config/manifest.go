@@ -105,9 +105,9 @@ func (l *loader) readSection(ctx context.Context, section keys.Section, n *tree.
 
 func (l *loader) readStep(section keys.Section, p tree.Pair, t top) *draft {
 	before := l.faults.Count()
-	d := &draft{Step: &spec.Step{Kind: section.Kind, Key: p.Key, At: p.At}}
+	d := &draft{Step: &spec.Step{Kind: section.Kind, Key: p.Key, At: p.At, Unread: l.unread[section.Kind]}}
 	scope := t.scope.Step(p.Value.Get("vars"))
-	n := l.conform(scope.Substitute(p.Value.Without("vars")), section.Step, d.ID())
+	n := l.conform(scope.Substitute(d.keysToRead(p.Value)), section.Step, d.ID())
 	d.node = n
 	d.Name = cmp.Or(n.Get("name").Str(), p.Key)
 	if name := section.Step.Member("name").Shape; !keys.StepKey.Matches(p.Key) {
@@ -125,6 +125,7 @@ func (l *loader) readStep(section keys.Section, p tree.Pair, t top) *draft {
 	if where := t.overlaid(n); d.Kind.OnAWS() {
 		d.AWS = where.aws
 		l.readAWSStep(d, scope)
+		l.locateBySettings(d, p.Value.Get("service_definition"), scope)
 	} else {
 		d.Azure = where.azure
 		l.readAzureStep(d, scope)

@@ -29,6 +29,10 @@ func (l *loader) readTask(d *draft, scope *vars.Scope) {
 		}
 		return
 	}
+	if d.Unread != "" {
+		d.Task.Definition = &spec.Definition{}
+		return
+	}
 	if n.Get("task_definition") == nil {
 		if !d.hasFault {
 			l.faults.Add(d.At, "%s has nothing to run; add service, or task_definition and network", d.ID())

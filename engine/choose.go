@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/slipway/slipway/engine/event"
@@ -15,6 +14,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/worker"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/stepkind"
+	"github.com/slipway/slipway/internal/text"
 )
 
 // choose returns the run's steps, and resolves the other names in the request.
@@ -27,12 +27,18 @@ func (r *Run) choose(ctx context.Context) ([]*spec.Step, error) {
 	if len(steps) == 0 && r.manifest.Discover == nil {
 		return nil, fmt.Errorf("the manifest has no step that %s applies to", r.req.Verb)
 	}
+	if r.req.To != "" && len(steps) > 1 {
+		return nil, fmt.Errorf("--to names a revision of one service, and this is %s; name exactly one", someOf(selection.IDs(steps)))
+	}
 	if r.req.To != "" && !stepkind.Of(steps[0].ID()).Revisions {
 		return nil, fmt.Errorf("--to names a revision, and %s has none", steps[0].ID())
 	}
 	needed := steps
 	if r.job.Verb == event.VerbDeploy && r.req.Needs != SkipNeeds {
 		needed = index.WithNeeds(steps)
+	}
+	if i := slices.IndexFunc(needed, func(s *spec.Step) bool { return s.Unread != "" }); i >= 0 && r.job.Verb == event.VerbDeploy {
+		return nil, fmt.Errorf("%s cannot be deployed, because the files were not read in full: %s", needed[i].ID(), needed[i].Unread)
 	}
 	if err := r.clouds.prepare(ctx, needed); err != nil {
 		return nil, err
@@ -54,19 +60,20 @@ func (r *Run) resolveNames(index *selection.Index) error {
 	}
 	var faults []error
 	for name, count := range q.Counts {
-		s, err := index.Find(name, q.Verb)
-		if err != nil {
-			continue // Pick reports it.
+		found, _ := index.Find(name, q.Verb) // Pick reports any error.
+		for _, s := range found {
+			if _, twice := r.job.Counts[s.ID()]; twice || count < 0 {
+				faults = append(faults, fmt.Errorf("%s needs one count, of 0 or more", s.ID()))
+			}
+			r.job.Counts[s.ID()] = count
 		}
-		if _, twice := r.job.Counts[s.ID()]; twice || count < 0 {
-			faults = append(faults, fmt.Errorf("%s needs one count, of 0 or more", s.ID()))
-		}
-		r.job.Counts[s.ID()] = count
 	}
 	for _, name := range q.Approve {
-		if s, err := index.Find(name, q.Verb); err != nil {
+		found, err := index.Find(name, q.Verb)
+		if err != nil {
 			faults = append(faults, fmt.Errorf("--approve: %w", err))
-		} else {
+		}
+		for _, s := range found {
 			r.approved[s.ID()] = true
 		}
 	}
@@ -129,11 +136,4 @@ func (r *Run) gated(s *slot) bool {
 	return r.job.Verb == event.VerbDeploy && s.spec.Approve && !r.approved[s.id]
 }
 
-// someOf lists the first few ids and counts the rest.
-func someOf(ids []string) string {
-	const listed = 5
-	if len(ids) <= listed {
-		return strings.Join(ids, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(ids[:listed], ", "), len(ids)-listed)
-}
+func someOf(ids []string) string { return text.Some(ids, text.FewNames) }

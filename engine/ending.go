@@ -61,7 +61,7 @@ func (r *Run) detach(abortFirst bool) {
 	switch {
 	case r.stage == stageDetaching:
 		r.stopWorkers()
-	case r.stage != stageRunning && r.req.Verb.Writes() && !r.req.Yes:
+	case r.stage != stageRunning && r.req.writes() && !r.req.Yes:
 		r.decline(event.Aborted, "the operator left before accepting the plan")
 	case r.stage != stageRunning:
 		r.ending.cutShort = true
@@ -70,7 +70,7 @@ func (r *Run) detach(abortFirst bool) {
 		r.stage = stageDetaching
 		r.ending.cutShort = !r.schedule.Settled()
 		r.apply(r.schedule.Detach("slipway detached before it started"))
-		if !abortFirst || r.req.ReadOnly || !r.req.Verb.Writes() {
+		if !abortFirst || r.req.ReadOnly || !r.req.writes() {
 			r.stopWorkers()
 			return
 		}
@@ -175,7 +175,7 @@ func (r *Run) kept() []string {
 func (r *Run) resumeCommand() string {
 	resumed := r.req.Resume != ""
 	hasJournal := r.ending.confirmed || resumed
-	if r.store == nil || !r.req.Verb.Writes() || !hasJournal {
+	if r.store == nil || !r.req.writes() || !hasJournal {
 		return ""
 	}
 	unknown := slices.ContainsFunc(r.slots, func(s *slot) bool { return s.verdict != nil && s.verdict.Verdict == event.Unknown })

@@ -11,12 +11,13 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 
+	"github.com/slipway/slipway/engine/internal/selection"
 	"github.com/slipway/slipway/engine/internal/stream"
 	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/journal"
 	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/stepkind"
 )
 
 // Options say how an Engine reaches the world. The zero value signs in through each cloud's
@@ -98,11 +99,11 @@ func (r *Run) reopen() (*journal.Run, error) {
 	if r.store == nil {
 		return nil, errors.New("a run cannot be resumed without a state folder")
 	}
-	past, writer, err := r.store.Reopen(r.req.Resume)
+	past, err := r.openJournal()
 	if err != nil {
 		return nil, err
 	}
-	r.id, r.journal.writer = past.Run, writer
+	r.id = past.Run
 	if !past.Interrupted() {
 		return nil, fmt.Errorf("run %s has nothing left to resume; `slipway history %[1]s` shows how it ended", past.Run)
 	}
@@ -110,13 +111,22 @@ func (r *Run) reopen() (*journal.Run, error) {
 	return past, nil
 }
 
-// discover fills in the steps of a manifest that stands for a whole cluster.
+// openJournal reads the journal of the run to resume. A dry run adds nothing to it.
+func (r *Run) openJournal() (past *journal.Run, err error) {
+	if r.req.DryRun {
+		return r.store.Open(r.req.Resume)
+	}
+	past, r.journal.writer, err = r.store.Reopen(r.req.Resume)
+	return past, err
+}
+
+// discover adds a cluster's services to a manifest that does not name them all.
 func (r *Run) discover(ctx context.Context) error {
 	cluster := r.manifest.Discover
 	if cluster == nil {
 		return nil
 	}
-	if stepkind.OfVerb(r.req.Verb).NeedsNames || r.req.Verb.Writes() {
+	if r.req.Verb.Writes() && len(r.req.Steps) == 0 {
 		return fmt.Errorf("%s needs the names of the services in cluster %s to act on", r.req.Verb, cluster.Cluster)
 	}
 	if err := r.clouds.prepare(ctx, []*spec.Step{serviceStep(*cluster, "")}); err != nil {
@@ -129,6 +139,7 @@ func (r *Run) discover(ctx context.Context) error {
 	if len(found) == 0 && !r.watchesOn() {
 		return fmt.Errorf("cluster %s has no services", cluster.Cluster)
 	}
-	r.manifest = withSteps(r.manifest, found)
+	index := selection.NewIndex(r.manifest)
+	r.manifest = withSteps(r.manifest, slices.DeleteFunc(found, func(s *spec.Step) bool { return index.ByID(s.ID()) != nil }))
 	return nil
 }

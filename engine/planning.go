@@ -115,7 +115,7 @@ func (r *Run) allPlanned() {
 		r.endEarly(event.ExitRefused, problems)
 	case r.req.Verb == event.VerbPlan && r.req.Check && pending:
 		r.endEarly(event.ExitPending, nil)
-	case stepkind.OfVerb(r.req.Verb).OnlyPlans:
+	case stepkind.OfVerb(r.req.Verb).OnlyPlans || r.req.DryRun:
 		r.endEarly(event.ExitOK, nil)
 	case r.req.Verb.Writes() && pending && !r.req.Yes:
 		r.stage = stageConfirming

@@ -76,7 +76,7 @@ func (r *Run) startJournal() (err error) {
 		return nil
 	}
 	header := r.req.header(r.id, selection.IDs(r.specs()))
-	if !r.req.Verb.Writes() {
+	if !r.req.writes() {
 		r.journal.create = func() (*journal.Writer, error) { return r.store.Create(header) }
 		return nil
 	}

@@ -22,13 +22,15 @@ type Request struct {
 	Load func(context.Context) (config.Manifest, error)
 	// Verb is event.VerbDeploy by default.
 	Verb event.Verb
-	// Steps are ids or bare keys. None means all that the verb applies to.
+	// Steps are ids, bare keys or globs such as "worker-*". None means all that the verb applies to.
 	Steps []string
 	// Needs says what to do when a named step needs one that is not named.
 	Needs Needs
 
 	// Yes skips the confirmation of the plan. Without it the run sends event.ConfirmationNeeded.
 	Yes bool
+	// DryRun ends a run that would write once it has announced its plans.
+	DryRun bool
 	// Interactive says that an operator is at hand: gates and pause hooks wait for them, and the
 	// run stays open for retries until event.Detach.
 	Interactive bool
@@ -117,7 +119,7 @@ func (q *Request) complete() error {
 		return fmt.Errorf("%q is not a treatment of needs", q.Needs)
 	case q.Parallel < 0 || q.Timeout < 0 || q.Since < 0:
 		return errors.New("a number of steps or a duration cannot be negative")
-	case q.ReadOnly && q.Verb.Writes():
+	case q.ReadOnly && q.writes():
 		return fmt.Errorf("%s writes, so it cannot be read-only", q.Verb)
 	case stepkind.OfVerb(q.Verb).NeedsNames && len(q.Steps) == 0:
 		return fmt.Errorf("%s needs the name of a step", q.Verb)
@@ -125,6 +127,14 @@ func (q *Request) complete() error {
 		return errors.New("--to names a revision of one service, so roll back exactly one")
 	}
 	return nil
+}
+
+// writes reports whether the run may change a cloud without being asked a second time.
+func (q *Request) writes() bool { return q.Verb.Writes() && !q.DryRun }
+
+// covers reports whether the request's names stand for a step.
+func (q *Request) covers(s *spec.Step) bool {
+	return len(q.Steps) == 0 || slices.ContainsFunc(q.Steps, s.Matches)
 }
 
 func (q *Request) load(ctx context.Context) (*spec.Manifest, error) {

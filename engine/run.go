@@ -82,7 +82,7 @@ func (r *Run) Events() <-chan event.Event { return r.stream.Events() }
 func (r *Run) loop(caller context.Context) {
 	r.stream.Hide(r.manifest.Secrets)
 	r.stream.Open(r.id, &event.RunStarted{
-		Steps: selection.IDs(r.specs()), Verb: r.req.Verb, Name: r.manifest.Name, ReadOnly: r.req.ReadOnly,
+		Steps: selection.IDs(r.specs()), Verb: r.req.Verb, Name: r.manifest.Name, ReadOnly: r.req.ReadOnly, DryRun: r.req.DryRun,
 	})
 	for _, warning := range r.manifest.Warnings {
 		r.note(warning)

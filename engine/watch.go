@@ -55,7 +55,7 @@ func (r *Run) watchForServices(cluster spec.AWS) {
 			continue // The steps report the same fault, as staleness.
 		}
 		r.post(func() {
-			found = slices.DeleteFunc(found, func(s *spec.Step) bool { return r.byID[s.ID()] != nil })
+			found = slices.DeleteFunc(found, func(s *spec.Step) bool { return r.byID[s.ID()] != nil || !r.req.covers(s) })
 			if r.stage != stageRunning || len(found) == 0 {
 				return
 			}

@@ -41,7 +41,7 @@ func (s *session) show(ctx context.Context) error {
 	if !ok {
 		return nil
 	}
-	if started, ok := first.(*event.RunStarted); ok && board.Live(started.Verb) && s.opts.Format == Console && s.opts.Out != nil {
+	if started, ok := first.(*event.RunStarted); ok && board.Live(board.ShownAs(started)) && s.opts.Format == Console && s.opts.Out != nil {
 		return s.console(ctx, first)
 	}
 	s.print(ctx, first)

@@ -41,6 +41,8 @@ type RunStarted struct {
 	Name string `json:"name,omitempty"`
 	// ReadOnly means that the run refuses every command that could write to a cloud.
 	ReadOnly bool `json:"read_only,omitempty"`
+	// DryRun means that the run ends once its steps are planned, as a plan does.
+	DryRun bool `json:"dry_run,omitempty"`
 }
 
 // StepAdded announces a step that RunStarted did not list: a service created during a watch.

@@ -45,6 +45,7 @@ func (s *session) addWriting(cmd *cobra.Command) {
 	s.addDrawnTo(cmd)
 	s.addReveal(cmd)
 	cmd.Flags().BoolVarP(&s.req.Yes, "yes", "y", false, "skip the plan's confirmation; needed without a terminal")
+	cmd.Flags().BoolVar(&s.req.DryRun, "dry-run", false, "print the plan, and write nothing")
 	cmd.Flags().StringArrayVar(&s.req.Approve, "approve", nil, "open the gate and the pause hooks of `STEP` in advance; repeatable")
 	_ = cmd.RegisterFlagCompletionFunc("approve", s.completeSteps)
 	s.addTimeout(cmd)
@@ -75,6 +76,7 @@ func (a *app) run(ctx context.Context, s *session) error {
 }
 
 func (s *session) run(ctx context.Context, reach access.Options, stateDir string) (int, error) {
+	s.drawable = s.drawable && !s.req.DryRun
 	if err := s.open(); err != nil {
 		return 0, err
 	}
@@ -93,8 +95,9 @@ func (s *session) run(ctx context.Context, reach access.Options, stateDir string
 }
 
 func (s *session) start(ctx context.Context, reach access.Options, stateDir string) (*engine.Run, error) {
-	if s.req.Verb.Writes() && !s.req.Yes && s.format != ui.Console && !canPrompt() {
-		return nil, errors.New("there is no terminal on which to confirm the plan; read it with `slipway plan`, then add --yes")
+	mustAsk := s.req.Verb.Writes() && !s.req.Yes && !s.req.DryRun
+	if mustAsk && s.format != ui.Console && !canPrompt() {
+		return nil, errors.New("there is no terminal on which to confirm the plan; read it with --dry-run, then add --yes")
 	}
 	if s.replacements != nil {
 		if err := s.replaceFiles(*s.replacements); err != nil {
@@ -106,6 +109,7 @@ func (s *session) start(ctx context.Context, reach access.Options, stateDir stri
 		return nil, err
 	}
 	opts.Open = new(pipeCache).open
+	opts.Lenient = s.req.Verb != event.VerbDeploy && s.req.Verb != event.VerbPlan
 	opts.Ecspresso.Lookup = lookup.New(reach)
 	s.req.Load = func(ctx context.Context) (config.Manifest, error) { return config.Load(ctx, opts) }
 	s.req.Interactive = s.format == ui.Console

@@ -104,7 +104,7 @@ func choose(all []*spec.Step, names []string) ([]*spec.Step, error) {
 	for _, name := range names {
 		found := false
 		for _, step := range all {
-			if step.ID() != name && step.Key != name {
+			if !step.Matches(name) {
 				continue
 			}
 			found, chosen[step.ID()] = true, true

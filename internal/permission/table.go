@@ -66,7 +66,7 @@ var (
 		Reads: []string{"ecs:ListTagsForResource"}, Writes: []string{"ecs:TagResource", "ecs:UntagResource"},
 	}
 	Listing = &Feature{
-		Name: "listing services", Purpose: "`init`, and `--cluster` with no service named", Level: Command, sid: "ListServices",
+		Name: "listing services", Purpose: "`init`; `--cluster` with a glob, or with no service named", Level: Command, sid: "ListServices",
 		Reads: []string{"ecs:ListServices"},
 	}
 	Creating = &Feature{
@@ -127,6 +127,7 @@ var Table = []*Feature{
 		Name: "logs command", Purpose: "`slipway logs`", Level: Command, steps: services, sid: optionalSid,
 		Reads: []string{"ecs:ListTasks", "ecs:DescribeTasks", "logs:GetLogEvents"},
 	},
+	optional("listing clusters", startTasks, "Naming the clusters that exist, when one is not found", "ecs:ListClusters"),
 	optional("why tasks stop", startTasks, "Causes; `--fail-fast`; bakes; the Tasks pane", "ecs:ListTasks", "ecs:DescribeTasks"),
 	optional("log lines", startTasks, "Log lines in causes, panes and one-off tasks", "logs:GetLogEvents"),
 	optional("target health", services, "Why a load balancer finds a target unhealthy", "elasticloadbalancing:DescribeTargetHealth"),

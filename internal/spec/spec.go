@@ -22,7 +22,8 @@ type Manifest struct {
 	Name string
 	// Steps are in file order.
 	Steps []*Step
-	// Discover is set when the steps are all the services of a cluster, which the engine lists.
+	// Discover is set when the steps include services of a cluster that no name gives: all of them, or
+	// those that a glob matches. The engine lists them.
 	Discover *AWS
 	// Secrets are values that no output may hold, such as those read from SSM.
 	Secrets []string
@@ -63,6 +64,9 @@ type Step struct {
 	Approve bool
 	// Timeout is 0 where the run's own applies.
 	Timeout time.Duration
+	// Unread is set if what the step deploys was left out, and is the fault for which it was. The step
+	// then has only its name, its place and its order.
+	Unread string `digest:"-"`
 
 	AWS        AWS
 	Service    *Service

@@ -49,6 +49,9 @@ type Project struct {
 	DesiredCount         *int32
 	// Incomplete is set after a fault, and offline if a look-up went unanswered.
 	Incomplete bool
+
+	scope  *scope
+	config *tree.Node
 }
 
 // A Reader reads the projects of one load. It must be closed.
@@ -84,7 +87,7 @@ func NewReader(opts Options, faults *fault.List) *Reader {
 // Close ends the process that evaluates templates and Jsonnet.
 func (r *Reader) Close() { r.worker.Close() }
 
-// Read reads the project whose config is file, with that text. Where it acts is over, else what the
+// Read reads the config that is file, with that text. Where its project acts is over, else what the
 // config says, else under. Read returns nil if a fault leaves even the project's name unknown.
 func (r *Reader) Read(ctx context.Context, file, text string, under, over spec.AWS) *Project {
 	if r.halted {
@@ -96,10 +99,17 @@ func (r *Reader) Read(ctx context.Context, file, text string, under, over spec.A
 	if config == nil {
 		return nil
 	}
-	p := &Project{Service: config.Get("service").Str(), AWS: s.where, Timeout: s.timeout(config.Get("timeout"))}
+	p := &Project{Service: config.Get("service").Str(), AWS: s.where, Timeout: s.timeout(config.Get("timeout")), scope: s, config: config}
 	if config.Get("service").Is(tree.Invalid) {
 		p.Service = "unknown-" + r.placeholder()
 	}
+	p.Incomplete = s.incompleteSince(before)
+	return p
+}
+
+// ReadDefinitions reads the files that the project's config names.
+func (p *Project) ReadDefinitions(ctx context.Context) {
+	s, config, before := p.scope, p.config, p.scope.faults.Count()
 	ignored := config.Get("ignore", "tags").Strings()
 	if path := config.Get("task_definition"); path.IsScalar() {
 		p.Definition = s.readTask(ctx, path, ignored)
@@ -108,8 +118,12 @@ func (r *Reader) Read(ctx context.Context, file, text string, under, over spec.A
 		s.readService(ctx, path, ignored, p)
 	}
 	s.warnOfPlaceholders()
-	p.Incomplete = r.faults.Count() > before || len(s.unanswered) > 0 || r.halted
-	return p
+	p.Incomplete = p.Incomplete || s.incompleteSince(before)
+}
+
+// incompleteSince takes an earlier count of the faults.
+func (s *scope) incompleteSince(before int) bool {
+	return s.faults.Count() > before || len(s.unanswered) > 0 || s.halted
 }
 
 // A scope is the state of reading one project.

@@ -45,6 +45,8 @@ func (r *resource) describe(live armapi.Doc) string {
 		fact = merge.Count(merge.RuleCount(live), "rule") + ", "
 	}
 	switch merged, err := r.manifestGoal(live)(live); {
+	case r.spec.Unread != "":
+		return fact + "not compared with the manifest: " + r.spec.Unread
 	case err != nil:
 		return fact + "at odds with the manifest"
 	case len(merged.Changes) > 0:

@@ -12,6 +12,7 @@ import (
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/stepkind"
+	"github.com/slipway/slipway/internal/text"
 )
 
 // An Index finds the steps of a manifest by id or by key.
@@ -34,26 +35,30 @@ func NewIndex(m *spec.Manifest) *Index {
 // ByID returns nil if there is no such step.
 func (x *Index) ByID(id string) *spec.Step { return x.byID[id] }
 
-// Find returns the step that an id or a bare key means, among those that the verb applies to.
-func (x *Index) Find(name string, verb event.Verb) (*spec.Step, error) {
-	named := x.byKey[name]
+// Find returns the step that an id or a bare key means, or the steps that a glob matches, among those
+// that the verb applies to.
+func (x *Index) Find(name string, verb event.Verb) ([]*spec.Step, error) {
+	named, glob := x.byKey[name], spec.IsGlob(name)
 	if s := x.byID[name]; s != nil {
 		named = []*spec.Step{s}
+	} else if glob {
+		named = x.filter(func(s *spec.Step) bool { return s.Matches(name) })
 	}
 	fitting := slices.DeleteFunc(slices.Clone(named), func(s *spec.Step) bool { return !stepkind.Accepts(s.ID(), verb) })
 	switch {
+	case len(named) == 0 && glob:
+		return nil, fmt.Errorf("no step matches %q%s", name, x.list())
 	case len(named) == 0:
 		return nil, fmt.Errorf("there is no step %q%s", name, x.suggest(name))
 	case len(fitting) == 0:
 		return nil, fmt.Errorf("%s does not apply to %s", verb, named[0].ID())
-	case len(fitting) > 1:
+	case len(fitting) > 1 && !glob:
 		return nil, fmt.Errorf("%q could be %s; give the whole id", name, strings.Join(IDs(fitting), " or "))
 	}
-	return fitting[0], nil
+	return fitting, nil
 }
 
 func (x *Index) suggest(name string) string {
-	const listed = 8
 	var nearest *spec.Step
 	distance := len(name)/3 + 2
 	for _, s := range x.steps {
@@ -61,13 +66,18 @@ func (x *Index) suggest(name string) string {
 			nearest, distance = s, d
 		}
 	}
-	switch {
-	case nearest != nil:
+	if nearest != nil {
 		return "; did you mean " + nearest.ID() + "?"
-	case len(x.steps) > 0 && len(x.steps) <= listed:
-		return "; the steps are " + strings.Join(IDs(x.steps), ", ")
 	}
-	return "; `slipway validate` lists the steps"
+	return x.list()
+}
+
+// list ends a refusal with the steps that there are.
+func (x *Index) list() string {
+	if len(x.steps) == 0 {
+		return "; there are no steps"
+	}
+	return "; the steps are " + text.Some(IDs(x.steps), text.ManyNames)
 }
 
 // Pick returns the named steps, or with no names all that the verb applies to, in manifest order.
@@ -75,8 +85,10 @@ func (x *Index) Pick(names []string, verb event.Verb) ([]*spec.Step, error) {
 	picked := map[*spec.Step]bool{}
 	var faults []error
 	for _, name := range names {
-		s, err := x.Find(name, verb)
-		picked[s] = true
+		found, err := x.Find(name, verb)
+		for _, s := range found {
+			picked[s] = true
+		}
 		faults = append(faults, err)
 	}
 	return x.filter(func(s *spec.Step) bool {

@@ -61,6 +61,8 @@ func (s *Session) probe(ctx context.Context, r cloud.Reader, action string, on S
 		return "arn:" + on.Partition + ":ecs:" + s.Region + ":" + s.Account + ":" + path.Join(kind, path.Base(cluster), path.Join(rest...))
 	}
 	switch action {
+	case "ecs:ListClusters":
+		_, err = s.listClusters.Read(ctx, r, &ecs.ListClustersInput{MaxResults: one})
 	case "ecs:ListServices":
 		_, err = s.listServices.Read(ctx, r, &ecs.ListServicesInput{Cluster: &cluster, MaxResults: one})
 	case "ecs:DescribeServices":

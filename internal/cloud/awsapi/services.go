@@ -3,7 +3,6 @@ package awsapi
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -38,7 +37,7 @@ func (s *Session) Service(ctx context.Context, r cloud.Reader, cluster, name str
 		service, err = s.reads.describe(ctx, cluster, name)
 		return err
 	})
-	return service, s.nameCluster(err, cluster)
+	return service, s.suggestClusters(ctx, r, s.nameCluster(err, cluster))
 }
 
 // PollService is one attempt at Service. All polls together use at most half of the bucket, so in
@@ -50,12 +49,21 @@ func (s *Session) PollService(ctx context.Context, cluster, name string) (*types
 
 // ServiceNames lists a cluster's services, sorted.
 func (s *Session) ServiceNames(ctx context.Context, r cloud.Reader, cluster string) ([]string, error) {
+	return s.serviceNames(ctx, r, Required, cluster)
+}
+
+// SuggestServices ends a refusal with the services that a cluster has, if they can be listed.
+func (s *Session) SuggestServices(ctx context.Context, r cloud.Reader, cluster string) string {
+	return s.suggest(ctx, "its services", cluster, func() ([]string, error) { return s.serviceNames(ctx, r, Check, cluster) })
+}
+
+func (s *Session) serviceNames(ctx context.Context, r cloud.Reader, e Effort, cluster string) ([]string, error) {
 	var names []string
 	in := &ecs.ListServicesInput{Cluster: &cluster, MaxResults: aws.Int32(pageSize)}
 	for {
-		page, err := s.listServices.Read(ctx, r, in)
+		page, err := s.listServices.try(ctx, r, e, in)
 		if err != nil {
-			return nil, s.nameCluster(err, cluster)
+			return nil, s.suggestClusters(ctx, r, s.nameCluster(err, cluster))
 		}
 		for _, arn := range page.ServiceArns {
 			names = append(names, path.Base(arn))
@@ -74,16 +82,6 @@ func (s *Session) Tags(ctx context.Context, r cloud.Reader, arn *string) ([]type
 		return nil, err
 	}
 	return out.Tags, nil
-}
-
-// ErrNoCluster matches the error for a cluster that does not exist.
-var ErrNoCluster = errors.New("no such cluster")
-
-func (s *Session) nameCluster(err error, cluster string) error {
-	if Code(err) == "ClusterNotFoundException" {
-		return &marked{fmt.Errorf("there is no %s: check the cluster's name, the region and the profile", s.Place(cluster)), ErrNoCluster}
-	}
-	return err
 }
 
 // A batcher merges the DescribeServices calls of steps that ask at about the same time.

@@ -36,6 +36,7 @@ type Session struct {
 	TagResource               Action[ecs.TagResourceInput, ecs.TagResourceOutput]
 	UntagResource             Action[ecs.UntagResourceInput, ecs.UntagResourceOutput]
 
+	listClusters               Action[ecs.ListClustersInput, ecs.ListClustersOutput]
 	listServices               Action[ecs.ListServicesInput, ecs.ListServicesOutput]
 	describeServices           Action[ecs.DescribeServicesInput, ecs.DescribeServicesOutput]
 	listTagsForResource        Action[ecs.ListTagsForResourceInput, ecs.ListTagsForResourceOutput]
@@ -64,6 +65,7 @@ type Session struct {
 	taskShare    *rate.Limiter
 	regions      cloud.Cache[string, *region]
 	images       cloud.Cache[string, string]
+	suggestions  cloud.Cache[string, []string]
 }
 
 // A bucket is a token bucket that AWS keeps for each account and region.
@@ -78,6 +80,7 @@ var (
 	definitionReads  = bucket{"task definition reads", 50, 20}
 	serviceWrites    = bucket{"service writes", 50, 5}
 	serviceReads     = bucket{"service reads", 100, 20}
+	clusterReads     = bucket{"cluster reads", 50, 20}
 	deploymentReads  = bucket{"service deployment reads", 50, 20}
 	revisionReads    = bucket{"service revision reads", 50, 20}
 	taskReads        = bucket{"task reads", 100, 20}
@@ -113,7 +116,8 @@ func (s *Session) connect(cfg aws.Config) {
 	s.StopTask = bind(s, "StopTask", taskWrites, nil, c.StopTask)
 	s.TagResource = bind(s, "TagResource", tagWrites, nil, c.TagResource)
 	s.UntagResource = bind(s, "UntagResource", tagWrites, nil, c.UntagResource)
-	s.listServices = bind(s, "ListServices", serviceReads, nil, c.ListServices)
+	s.listClusters = bind(s, "ListClusters", clusterReads, &feature{}, c.ListClusters)
+	s.listServices = bind(s, "ListServices", serviceReads, &feature{}, c.ListServices)
 	s.describeServices = bind(s, "DescribeServices", serviceReads, nil, c.DescribeServices)
 	s.listTagsForResource = bind(s, "ListTagsForResource", tagReads, nil, c.ListTagsForResource)
 	s.describeTaskDefinition = bind(s, "DescribeTaskDefinition", definitionReads, nil, c.DescribeTaskDefinition)

@@ -89,7 +89,7 @@ func (b *Board) Apply(e event.Event) (news bool) {
 	}
 	switch e := e.(type) {
 	case *event.RunStarted:
-		b.Run, b.Name, b.Verb, b.ReadOnly = e.Run, e.Name, e.Verb, e.ReadOnly
+		b.Run, b.Name, b.Verb, b.ReadOnly = e.Run, e.Name, ShownAs(e), e.ReadOnly
 		for _, id := range e.Steps {
 			b.ensure(id)
 		}
@@ -207,6 +207,14 @@ func (b *Board) Elapsed(now time.Time) time.Duration {
 		now = b.Settled.Time
 	}
 	return max(0, now.Sub(b.Started))
+}
+
+// ShownAs returns the verb by which a run is shown: a dry run is a plan.
+func ShownAs(started *event.RunStarted) event.Verb {
+	if started.DryRun {
+		return event.VerbPlan
+	}
+	return started.Verb
 }
 
 // Live reports whether a run of this verb is followed as it goes. The others only report something.

@@ -81,16 +81,18 @@ func (s *Scope) CreatesService(live *types.Service) bool {
 }
 
 // RequireService says what to do about a service that is not active.
-func (s *Scope) RequireService(live *types.Service) error {
+func (s *Scope) RequireService(ctx context.Context, r step.Reader, live *types.Service) error {
 	switch {
 	case rollout.Active(live):
 		return nil
 	case live != nil && aws.ToString(live.Status) == "DRAINING":
 		return fmt.Errorf("service %s in %s is being deleted: wait until it is gone", s.Spec.Name, s.Place())
-	case s.Job.Verb == event.VerbDeploy:
-		return fmt.Errorf("there is no service %s in %s: check the name and the cluster, or give a service_definition to create it", s.Spec.Name, s.Place())
 	}
-	return fmt.Errorf("there is no service %s in %s: check the name and the cluster", s.Spec.Name, s.Place())
+	advice := "check the name and the cluster"
+	if s.Job.Verb == event.VerbDeploy {
+		advice += ", or give a service_definition to create it"
+	}
+	return fmt.Errorf("there is no service %s in %s: %s%s", s.Spec.Name, s.Place(), advice, s.Session.SuggestServices(ctx, r, s.Cluster()))
 }
 
 // ServiceTasks returns the running and recently stopped tasks of the step's service, oldest first.

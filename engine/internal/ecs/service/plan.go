@@ -45,7 +45,7 @@ func (p *planner) plan(ctx context.Context) (step.Plan, error) {
 	if s.Job.Verb == event.VerbDeploy && s.CreatesService(c.planned) {
 		return p.planCreate(ctx)
 	}
-	if err := s.RequireService(c.planned); err != nil {
+	if err := s.RequireService(ctx, p.reader, c.planned); err != nil {
 		return step.Plan{}, err
 	}
 	if s.Job.Verb == event.VerbScale {
@@ -147,7 +147,7 @@ func (p *planner) planRollback(ctx context.Context, to string) (step.Plan, *task
 func planByHistory(ctx context.Context, r step.Reader, s *scope.Scope) (step.Plan, wayback.Record, error) {
 	live, err := s.ReadService(ctx, r)
 	if err == nil {
-		err = s.RequireService(live)
+		err = s.RequireService(ctx, r, live)
 	}
 	if err != nil {
 		return step.Plan{}, wayback.Record{}, err

@@ -44,13 +44,13 @@ func (st *Step) Plan(ctx context.Context, r step.Reader) (plan step.Plan, err er
 	case event.VerbStatus:
 		r.Emit(status(ctx, r, s, live))
 	case event.VerbWatch:
-		plan, err = st.planWatch(s, live)
+		plan, err = st.planWatch(ctx, r, s, live)
 		if rollout.Active(live) && !rollout.Settled(live) {
 			plan.Waits = deploymentWaits(live)
 		}
 	case event.VerbLogs:
 		plan.Apply = func(_ context.Context, env step.Env) (step.Result, error) { return logs.Print(env, s) }
-		err = s.RequireService(live)
+		err = s.RequireService(ctx, r, live)
 	default:
 		plan, err = st.planWrite(ctx, r, s, live)
 	}

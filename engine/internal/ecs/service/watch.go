@@ -21,10 +21,11 @@ import (
 // idlePeriod is how often a watch reads a service on which nothing is happening.
 const idlePeriod = 2 * scope.PollPeriod
 
-func (st *Step) planWatch(s *scope.Scope, live *types.Service) (step.Plan, error) {
-	mayAppear := s.Peers.Discovered() || s.Spec.Service.Settings != nil
-	if err := s.RequireService(live); err != nil && !mayAppear {
-		return step.Plan{}, err
+func (st *Step) planWatch(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) (step.Plan, error) {
+	if mayAppear := s.Peers.Discovered() || s.Spec.Service.Settings != nil; !mayAppear {
+		if err := s.RequireService(ctx, r, live); err != nil {
+			return step.Plan{}, err
+		}
 	}
 	return step.Plan{Summary: state(live), Apply: func(ctx context.Context, env step.Env) (step.Result, error) {
 		first := live

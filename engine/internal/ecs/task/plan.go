@@ -130,7 +130,7 @@ func planBorrowed(ctx context.Context, r step.Reader, s, lender *scope.Scope) (p
 	}
 	if lender.CreatesService(live) {
 		live = nil
-	} else if err := lender.RequireService(live); err != nil {
+	} else if err := lender.RequireService(ctx, r, live); err != nil {
 		return p, nil, err
 	} else if p.running, err = s.Revision(ctx, r, live.TaskDefinition); err != nil {
 		return p, nil, err

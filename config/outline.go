@@ -1,0 +1,79 @@
+package config
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/config/internal/ecsfile"
+	"github.com/slipway/slipway/config/internal/keys"
+	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/config/internal/vars"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// contentKeys say what a step of each kind deploys. The keys that are left say where the step is and
+// what it needs, and are its outline.
+var contentKeys = map[spec.Kind][]string{
+	spec.KindService: append(definitionKeys, "service_definition", "desired_count", "circuit_breaker",
+		"minimum_healthy_percent", "maximum_percent"),
+	spec.KindDefinition: definitionKeys,
+	spec.KindTask:       append(definitionKeys, "name", "network", "container", "command", "when"),
+	spec.KindNSG:        {"rules", "exclusive", "keep", "tags"},
+	spec.KindVNet:       {"address_space", "tags"},
+	spec.KindSubnet:     {"address_prefix"},
+	spec.KindIP:         {"sku", "allocation", "dns_label", "tags"},
+	spec.KindNIC:        {"tags"},
+}
+
+var definitionKeys = slices.Clip([]string{"task_definition", "family", "image", "environment"})
+
+// outlineOrder is the order in which kinds of step lose their content. Services come first, since
+// theirs most often depends on a release, and Azure last, since status compares with it.
+var outlineOrder = [][]spec.Kind{
+	{spec.KindService, spec.KindDefinition},
+	{spec.KindTask},
+	{spec.KindNSG, spec.KindVNet, spec.KindSubnet, spec.KindIP, spec.KindNIC},
+}
+
+// loadLeniently reads as much as can be read without a fault. Each attempt starts afresh, so that no
+// value that was at fault in one can be taken for a name in the next.
+func loadLeniently(ctx context.Context, opts Options) (*spec.Manifest, error) {
+	unread := map[spec.Kind]string{}
+	var secrets []string
+	for attempt := 0; ; attempt++ {
+		l := newLoader(opts)
+		l.unread, l.secrets = unread, secrets
+		m, err := l.load(ctx)
+		if err == nil || ctx.Err() != nil || attempt == len(outlineOrder) {
+			return m, err
+		}
+		for _, kind := range outlineOrder[attempt] {
+			unread[kind], _, _ = strings.Cut(err.Error(), "\n")
+		}
+		secrets = l.allSecrets()
+	}
+}
+
+// keysToRead returns those of a step's keys that this load reads.
+func (d *draft) keysToRead(n *tree.Node) *tree.Node {
+	if d.Unread == "" {
+		return n.Without("vars")
+	}
+	return n.Without(slices.Concat([]string{"vars"}, contentKeys[d.Kind])...)
+}
+
+// locateBySettings gives the outline of a service what its service definition says of its place: the
+// cluster, if the manifest names none, and that the service need not exist yet.
+func (l *loader) locateBySettings(d *draft, source *tree.Node, scope *vars.Scope) {
+	if d.Unread == "" || d.Service == nil || source == nil {
+		return
+	}
+	d.Service.Settings = spec.Document("{}")
+	if d.AWS.Cluster != "" {
+		return
+	}
+	if settings := (ecsfile.Reader{Faults: l.faults}).Service(l.document(scope.Substitute(source), scope)); settings.Is(tree.Map) {
+		d.AWS.Cluster = l.conform(settings.Get("cluster"), keys.Cluster, "cluster").Str()
+	}
+}
