@@ -12,7 +12,10 @@ import (
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/console"
+	"github.com/slipway/slipway/ui/internal/feed"
 	"github.com/slipway/slipway/ui/internal/printer"
+	"github.com/slipway/slipway/ui/internal/runview"
+	"github.com/slipway/slipway/ui/internal/screen"
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
@@ -49,36 +52,21 @@ func (s *session) show(ctx context.Context) error {
 }
 
 // console shows the run on the terminal, and leaves its summary in the scrollback.
-//
-// The events are folded here and not by the console, which is only told that the board has changed.
-// So a stalled terminal neither delays the run nor builds a queue, and no event is lost if it dies.
 func (s *session) console(ctx context.Context, first event.Event) error {
-	var lock sync.Mutex
-	changed, drained := make(chan struct{}, 1), make(chan struct{})
 	s.board.Apply(s.record(first))
-	go func() {
-		defer close(drained)
-		defer close(changed)
-		for e := range s.stream {
-			e = s.record(e)
-			lock.Lock()
-			s.board.Apply(e)
-			lock.Unlock()
-			select {
-			case changed <- struct{}{}:
-			default:
-			}
-		}
-	}()
+	feeds, readOnly := feed.NewSet(), s.board.ReadOnly
+	run := feeds.Follow(s.run, s.stream, s.board, s.record)
 	err := console.Show(ctx, console.Options{
-		Run: s.run, Board: s.board, Lock: &lock, Changed: changed,
-		In: s.opts.In, Out: s.opts.Out, Environ: s.opts.Environ, Reveal: s.opts.Reveal, Simulated: s.opts.Simulated,
+		Root: func(c screen.Console) screen.Root {
+			return runview.NewBoard(runview.Env{Console: c, Values: runview.NewValues(s.opts.Reveal), Simulated: s.opts.Simulated}, run)
+		},
+		Feeds: feeds, ReadOnly: readOnly, In: s.opts.In, Out: s.opts.Out, Environ: s.opts.Environ,
 	})
 	if err != nil {
 		err = fmt.Errorf("the console stopped, so slipway detached from the run: %w", err)
 		s.detach(ctx)
 	}
-	<-drained
+	<-run.Done()
 	s.plain(s.out, s.opts.Out).Summary()
 	return err
 }

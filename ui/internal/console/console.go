@@ -1,8 +1,8 @@
-// Package console is the live, full-screen view of a run.
+// Package console puts a stack of screens on a terminal.
 //
-// It draws a board that somebody else keeps up to date. Update only routes; whatever may block, which
-// is every command and query, runs in a tea.Cmd; and one table of keys drives the handling, the
-// footer and the help.
+// It draws boards that a feed keeps up to date. Update only routes; whatever may block, which is
+// every command and query, runs in a tea.Cmd; and the top screen's bindings drive the handling of
+// keys, the footer and the help.
 package console
 
 import (
@@ -13,34 +13,25 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
-	"sync"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/term"
 
-	"github.com/slipway/slipway/engine/event"
-	"github.com/slipway/slipway/ui/internal/board"
+	"github.com/slipway/slipway/ui/internal/feed"
+	"github.com/slipway/slipway/ui/internal/screen"
 )
-
-// A Run takes the operator's commands and queries.
-type Run interface {
-	Do(context.Context, event.Command) error
-	Ask(context.Context, event.Query) (event.Answer, error)
-}
 
 // Options say what to show, and where.
 type Options struct {
-	Run Run
-	// Board is read only under Lock, which is never held during I/O. Changed receives after the board
-	// has changed, and is closed when the run has ended.
-	Board   *board.Board
-	Lock    sync.Locker
-	Changed <-chan struct{}
+	// Root makes the first screen, and Feeds hold the boards that the screens draw.
+	Root  func(screen.Console) screen.Root
+	Feeds *feed.Set
+	// ReadOnly withdraws every key that writes.
+	ReadOnly bool
 
-	In                io.Reader
-	Out               io.Writer
-	Environ           []string
-	Reveal, Simulated bool
+	In      io.Reader
+	Out     io.Writer
+	Environ []string
 }
 
 func (o *Options) getenv(name string) (value string) {
@@ -52,11 +43,11 @@ func (o *Options) getenv(name string) (value string) {
 	return value
 }
 
-// Show runs the console until Changed is closed. It returns sooner if the operator insists on
-// leaving, or with an error if the terminal fails or the console panics. The terminal is restored
+// Show runs the console until its root screen ends it. It returns sooner, with an error,
+// if the terminal fails or the console panics. The terminal is restored
 // in every case.
 func Show(ctx context.Context, opts Options) error {
-	// The console outlives its caller's context: it is the run's end that ends it.
+	// The console outlives its caller's context: it is its runs' end that ends it.
 	alive, die := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer die(nil)
 

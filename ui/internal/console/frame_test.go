@@ -3,8 +3,8 @@ package console
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -14,10 +14,27 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/ui/internal/board"
+	"github.com/slipway/slipway/ui/internal/feed"
+	"github.com/slipway/slipway/ui/internal/runview"
+	"github.com/slipway/slipway/ui/internal/screen"
 )
 
-// busy returns a console on a run whose steps are in every sort of state.
-func busy(steps int, name string) *model {
+// A busyConsole shows a run whose steps are in every sort of state.
+type busyConsole struct {
+	*model
+	board *board.Board
+}
+
+// wordy is a run that answers every query at length.
+type wordy struct{}
+
+func (wordy) Do(context.Context, event.Command) error { return nil }
+
+func (wordy) Ask(context.Context, event.Query) (event.Answer, error) {
+	return event.Answer{Consequence: strings.Repeat("It rolls back. ", 200)}, nil
+}
+
+func busy(steps int, name string) busyConsole {
 	b, now := &board.Board{}, time.Now()
 	b.Apply(&event.RunStarted{Header: event.Header{Time: now}, Verb: event.VerbDeploy, Name: name})
 	for i := range steps {
@@ -35,35 +52,55 @@ func busy(steps int, name string) *model {
 			b.Apply(&event.StepFinished{Header: h, Verdict: event.Succeeded, Serving: name + ":2"})
 		}
 	}
-	m := newModel(context.Background(), Options{Board: b, Lock: &sync.Mutex{}, Environ: []string{"LANG=C.UTF-8"}})
+	m := newModel(context.Background(), Options{Feeds: feed.NewSet(), Environ: []string{"LANG=C.UTF-8"}, Root: func(c screen.Console) screen.Root {
+		return runview.NewBoard(runview.Env{Console: c, Values: runview.NewValues(false)}, &feed.Feed{Run: wordy{}, Board: b})
+	}})
 	m.Update(tea.ColorProfileMsg{Profile: colorprofile.TrueColor})
 	m.Update(tea.BackgroundColorMsg{Color: ansi.Black})
 	m.Update(tea.WindowSizeMsg{Width: 120, Height: 40})
-	return m
+	return busyConsole{m, b}
 }
 
-func press(m *model, key rune) { m.Update(tea.KeyPressMsg{Code: key, Text: string(key)}) }
+func (m busyConsole) press(keys ...rune) {
+	for _, key := range keys {
+		press := tea.KeyPressMsg{Code: key, Text: string(key)}
+		if key == tea.KeyEnter {
+			press.Text = ""
+		}
+		m.Update(press)
+	}
+}
+
+// everyScreen holds the way to each.
+var everyScreen = map[string]func(busyConsole){
+	"board":   func(busyConsole) {},
+	"details": func(m busyConsole) { m.press(tea.KeyEnter) },
+	"diff":    func(m busyConsole) { m.press('h') },
+	"chart":   func(m busyConsole) { m.press('t') },
+	"help":    func(m busyConsole) { m.press('?') },
+	"filter": func(m busyConsole) {
+		m.press('/')
+		m.Update(tea.PasteMsg{Content: strings.Repeat("配", 50)})
+	},
+	"plan": func(m busyConsole) {
+		m.board.Apply(&event.ConfirmationNeeded{})
+		m.Update(changedMsg{})
+	},
+	"dialog": func(m busyConsole) {
+		m.press('a')
+		dialog := m.top()
+		dialog.Refresh(false)
+		m.Update(dialog.Refresh(true)())
+		m.Refuse(strings.Repeat("no ", 500))
+	},
+}
 
 func TestEveryScreenFitsEverySize(t *testing.T) {
 	sizes := [][2]int{{250, 70}, {0, 0}, {1, 1}, {39, 9}, {40, 10}, {60, 15}, {61, 23}, {79, 24}, {80, 24}, {120, 40}}
-	screens := map[string]func(*model){
-		"board":   func(*model) {},
-		"details": func(m *model) { m.view = onDetails },
-		"diff":    func(m *model) { press(m, 'h') },
-		"chart":   func(m *model) { press(m, 't') },
-		"help":    func(m *model) { press(m, '?') },
-		"filter":  func(m *model) { press(m, '/'); m.typeFilter(strings.Repeat("配", 50)) },
-		"plan":    func(m *model) { m.Board.Apply(&event.ConfirmationNeeded{}) },
-		"dialog": func(m *model) {
-			press(m, 'a')
-			m.dialog.consequence.answer = &event.Answer{Consequence: strings.Repeat("It rolls back. ", 200)}
-			m.refuse(strings.Repeat("no ", 500))
-		},
-	}
 	for _, name := range []string{"web", strings.Repeat("配置🚀é-", 60)} {
-		for screen, enter := range screens {
+		for screen, enter := range everyScreen {
 			m := busy(30, name)
-			m.Board.Apply(&event.Note{Text: name})
+			m.board.Apply(&event.Note{Text: name})
 			enter(m)
 			for _, size := range sizes {
 				width, height := size[0], size[1]
@@ -87,7 +124,7 @@ func TestEveryScreenFitsEverySize(t *testing.T) {
 
 func TestCursorStaysInViewAcrossResizes(t *testing.T) {
 	m := busy(500, "web")
-	m.move(321)
+	m.press(slices.Repeat([]rune{'j'}, 321)...)
 	for _, height := range []int{70, 15, 10, 40} {
 		m.Update(tea.WindowSizeMsg{Width: 100, Height: height})
 		if frame := ansi.Strip(m.View().Content); !strings.Contains(frame, "▸◔ service/web321 ") {
@@ -101,12 +138,12 @@ func TestNothingTicksWhenNothingMoves(t *testing.T) {
 	if m.frame.movesEvery == 0 {
 		t.Error("a run under way does not tick")
 	}
-	for _, row := range m.Board.Rows {
-		m.Board.Apply(&event.StepFinished{Header: event.Header{Step: row.ID}, Verdict: event.Failed})
+	for _, row := range m.board.Rows {
+		m.board.Apply(&event.StepFinished{Header: event.Header{Step: row.ID}, Verdict: event.Failed})
 	}
-	m.Board.Apply(&event.RunSettled{})
+	m.board.Apply(&event.RunSettled{})
 	for _, key := range "jt?" {
-		if press(m, key); m.frame.movesEvery != 0 {
+		if m.press(key); m.frame.movesEvery != 0 {
 			t.Errorf("after %c a settled run ticks every %v", key, m.frame.movesEvery)
 		}
 	}
@@ -114,24 +151,31 @@ func TestNothingTicksWhenNothingMoves(t *testing.T) {
 
 func TestPlanThatWasNeverDrawnCannotBeAccepted(t *testing.T) {
 	m := busy(3, "web")
-	m.Board.Apply(&event.ConfirmationNeeded{})
-	if press(m, 'y'); m.screen() != onPlan {
+	m.board.Apply(&event.ConfirmationNeeded{})
+	if m.press('y'); len(m.stack) == 1 {
 		t.Fatal("a y that came before the plan's first frame accepted it")
 	}
-	if press(m, 'y'); m.screen() == onPlan {
+	m.Update(tea.WindowSizeMsg{Width: 20, Height: 5})
+	if m.press('y'); len(m.stack) == 1 {
+		t.Fatal("a y on a terminal that is too small for the plan accepted it")
+	}
+	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	if m.press('y'); len(m.stack) > 1 {
 		t.Error("a y after that frame did not")
 	}
 }
 
 func TestNoKeyMeansTwoThingsOnOneScreen(t *testing.T) {
-	taken := map[string]screen{}
-	for _, section := range keyTable() {
-		for _, a := range section.actions {
-			for _, key := range a.keys.Keys() {
-				if taken[key]&a.on != 0 {
-					t.Errorf("%q is bound twice", key)
+	for name, enter := range everyScreen {
+		m := busy(3, "web")
+		enter(m)
+		taken := map[string]bool{}
+		for _, binding := range m.bindingsOf(m.top()) {
+			for _, press := range binding.Presses {
+				if taken[press] {
+					t.Errorf("%q is bound twice on the %s", press, name)
 				}
-				taken[key] |= a.on
+				taken[press] = true
 			}
 		}
 	}

@@ -208,3 +208,12 @@ func Exit(code int, simulated bool) string {
 	}
 	return fmt.Sprintf("Exit code %d%s.", code, meaning)
 }
+
+// Notes returns a run's notes, each with its step.
+func Notes(b *board.Board) []string {
+	var lines []string
+	for _, note := range b.Notes {
+		lines = append(lines, theme.Join(": ", note.Step, note.Text))
+	}
+	return lines
+}

@@ -42,7 +42,7 @@ func Markdown(w *Writer, b *board.Board, simulated bool) {
 		doc.causes(b)
 		doc.list("Warnings", warnings(b))
 	}
-	doc.list("Notes", notes(b))
+	doc.list("Notes", phrase.Notes(b))
 	if b.Finished == nil {
 		doc.paragraph(cutShort)
 		return

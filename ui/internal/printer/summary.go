@@ -63,7 +63,7 @@ func (p *Plain) verdicts() {
 		}
 	}
 	section(th.Paint(theme.Warn, "Warnings:"), warnings(b))
-	section(th.Paint(theme.Strong, "Notes:"), notes(b))
+	section(th.Paint(theme.Strong, "Notes:"), phrase.Notes(b))
 	if b.Finished != nil {
 		section(th.Paint(theme.Warn, keptHeading+":"), b.Finished.Kept)
 	}
@@ -175,14 +175,6 @@ func warnings(b *board.Board) []string {
 				lines = append(lines, row.ID+": "+warning)
 			}
 		}
-	}
-	return lines
-}
-
-func notes(b *board.Board) []string {
-	var lines []string
-	for _, note := range b.Notes {
-		lines = append(lines, theme.Join(": ", note.Step, note.Text))
 	}
 	return lines
 }

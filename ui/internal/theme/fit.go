@@ -165,3 +165,21 @@ func (t *Theme) Table(rows [][]string, width int) []string {
 	lines[0] = t.Paint(Muted, lines[0])
 	return lines
 }
+
+// When returns s if the condition holds, and else nothing.
+func When(condition bool, s string) string {
+	if condition {
+		return s
+	}
+	return ""
+}
+
+// FirstFit returns the first form that fits, or else the last.
+func FirstFit(width int, forms ...string) string {
+	for _, form := range forms {
+		if Width(form) <= width {
+			return form
+		}
+	}
+	return forms[len(forms)-1]
+}

@@ -1,4 +1,4 @@
-package console
+package runview
 
 import (
 	"cmp"
@@ -12,42 +12,42 @@ import (
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
-// rowDetail says the most useful thing about a step that fits.
-func (m *model) rowDetail(row *board.Row, width int) string {
-	th := &m.theme
+// Detail says the most useful thing about a step that fits.
+func (p Painter) Detail(row *board.Row, width int) string {
+	th := p.Canvas.Theme
 	if row.Stale != nil {
-		m.frame.moves(time.Second)
-		return th.Paint(theme.Warn, phrase.Facts("stale for "+phrase.Duration(m.now.Sub(row.Stale.Time)), row.Stale.Detail))
+		p.Canvas.Moves(time.Second)
+		return th.Paint(theme.Warn, phrase.Facts("stale for "+phrase.Duration(p.Now.Sub(row.Stale.Time)), row.Stale.Detail))
 	}
 	if row.Result != nil {
-		return phrase.ShortIDs(m.resultDetail(row))
+		return phrase.ShortIDs(p.resultDetail(row))
 	}
-	if backoff, left := row.Backoff(m.now); backoff != nil {
+	if backoff, left := row.Backoff(p.Now); backoff != nil {
 		if left < 11*time.Second {
-			m.frame.moves(100 * time.Millisecond)
+			p.Canvas.Moves(100 * time.Millisecond)
 		}
 		reason, next := cmp.Or(backoff.Detail, phrase.Reason(backoff)), th.Paint(theme.Warn, phrase.NextAttempt(backoff, left))
-		return firstFit(width, phrase.Facts(phrase.Reason(backoff), next), phrase.Facts(reason, next),
+		return theme.FirstFit(width, phrase.Facts(phrase.Reason(backoff), next), phrase.Facts(reason, next),
 			phrase.Facts(th.Paint(theme.Warn, phrase.Delay(left)), reason))
 	}
-	if row.Phase.Until.After(m.now) {
-		m.frame.moves(time.Second)
+	if row.Phase.Until.After(p.Now) {
+		p.Canvas.Moves(time.Second)
 	}
-	phase := phrase.ShortIDs(phrase.Phase(&row.Phase, m.now))
+	phase := phrase.ShortIDs(phrase.Phase(&row.Phase, p.Now))
 	switch class := row.Class(); {
 	case row.Confirming():
 		return "waits for y or n"
 	case class == board.Held:
 		if r := row.Rollout; r != nil && r.Stage != "" {
-			phase = phrase.Facts(phrase.Traffic(r), phrase.Left(row.Phase.Until, m.now))
+			phase = phrase.Facts(phrase.Traffic(r), phrase.Left(row.Phase.Until, p.Now))
 		}
-		return phrase.Facts(th.Paint(theme.Accent, when(!m.Board.ReadOnly, "c continues")), phase)
+		return phrase.Facts(th.Paint(theme.Accent, theme.When(!p.Board.ReadOnly, "c continues")), phase)
 	case class == board.Waiting && phase == "" && row.Plan != nil:
 		return th.Paint(theme.Muted, phrase.Intent(row.Plan))
 	case class == board.Waiting:
 		return th.Paint(theme.Muted, phase)
 	case row.Rollout != nil:
-		return m.rolloutDetail(row, width)
+		return p.rolloutDetail(row, width)
 	case len(row.States) > 0 && row.Phase.Phase == event.PhaseProvisioning:
 		return row.Resource + ": " + strings.Join(row.States, " → ")
 	case len(row.Logs) > 0:
@@ -56,11 +56,11 @@ func (m *model) rowDetail(row *board.Row, width int) string {
 	return phase
 }
 
-func (m *model) resultDetail(row *board.Row) string {
-	th, result := &m.theme, row.Result
-	warnings := th.Paint(theme.Warn, when(len(result.Warnings) > 0, phrase.Count(len(result.Warnings), "warning")))
+func (p Painter) resultDetail(row *board.Row) string {
+	th, result := p.Canvas.Theme, row.Result
+	warnings := th.Paint(theme.Warn, theme.When(len(result.Warnings) > 0, phrase.Count(len(result.Warnings), "warning")))
 	// A watch can run for days, so its rows say when a deployment ended.
-	ended := th.Paint(theme.Muted, when(row.Watched && !row.Found(), result.Time.Local().Format("Mon 15:04")))
+	ended := th.Paint(theme.Muted, theme.When(row.Watched && !row.Found(), result.Time.Local().Format("Mon 15:04")))
 	switch result.Verdict {
 	case event.Succeeded:
 		var revisions string
@@ -76,9 +76,9 @@ func (m *model) resultDetail(row *board.Row) string {
 }
 
 // rolloutDetail drops the gauges and then the revisions, as needed to fit the counts.
-func (m *model) rolloutDetail(row *board.Row, width int) string {
+func (p Painter) rolloutDetail(row *board.Row, width int) string {
 	const gaugeWidth, mostPips = 8, 10
-	th, r := &m.theme, row.Rollout
+	th, r := p.Canvas.Theme, row.Rollout
 	revisions, tone := phrase.Move(row.From, row.To), theme.Busy
 	if row.Rollback != nil {
 		revisions, tone = phrase.Move(row.To, row.Rollback.To), theme.Warn
@@ -92,9 +92,9 @@ func (m *model) rolloutDetail(row *board.Row, width int) string {
 		lit := theme.Share(r.Failed, r.Threshold, pips)
 		breaker = "breaker " + th.Paint(theme.Bad, strings.Repeat("■", lit)) + th.Paint(theme.Rule, strings.Repeat("□", pips-lit)) + " " + failures
 	}
-	left := phrase.Left(row.Phase.Until, m.now)
+	left := phrase.Left(row.Phase.Until, p.Now)
 	counts := func(parts ...string) string { return theme.Join("  ", append(parts, left, phrase.Traffic(r))...) }
-	line := firstFit(width, counts(revisions, gauge, breaker), counts(revisions, gauge, failures), counts(revisions, tasks+" up", failures),
+	line := theme.FirstFit(width, counts(revisions, gauge, breaker), counts(revisions, gauge, failures), counts(revisions, tasks+" up", failures),
 		counts(tasks+" up", failures))
 
 	aside := phrase.Some(r.Pending, "pending")

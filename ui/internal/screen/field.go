@@ -1,0 +1,48 @@
+package screen
+
+import (
+	"charm.land/bubbles/v2/textinput"
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/slipway/slipway/internal/text"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
+// A Field is one line of text that the operator types.
+type Field struct{ input textinput.Model }
+
+// NewField returns a field that holds a text, and takes up to limit characters.
+func NewField(value string, limit int) *Field {
+	input := textinput.New()
+	input.CharLimit = limit
+	input.KeyMap.Paste.SetEnabled(false) // it would run a program; the terminal's own paste works
+	input.SetVirtualCursor(false)
+	input.Focus()
+	input.SetValue(value)
+	return &Field{input}
+}
+
+// Value returns what has been typed.
+func (f *Field) Value() string { return f.input.Value() }
+
+// SetValue replaces that.
+func (f *Field) SetValue(value string) {
+	f.input.SetValue(value)
+	f.input.CursorEnd()
+}
+
+// Input takes a key or pasted text, and reports whether the value has changed.
+func (f *Field) Input(msg tea.Msg) bool {
+	before := f.Value()
+	f.input, _ = f.input.Update(msg)
+	return f.Value() != before
+}
+
+// Draw returns the text with its cursor, in at most width cells.
+func (f *Field) Draw(width int) string {
+	runes := []rune(f.Value())
+	at := min(f.input.Position(), len(runes))
+	before, after := text.Clean(string(runes[:at])), text.Clean(string(runes[at:]))
+	before = theme.Squeeze(before, width-1-min(theme.Width(after), width/3))
+	return before + "█" + theme.Cut(after, width-1-theme.Width(before))
+}
