@@ -1,0 +1,153 @@
+package home
+
+// A Log is the runs that a home screen has started, and the watches that it holds open. It outlives
+// the console, so that every run is detached from and summed up however that ended.
+type Log struct {
+	// Summarize words a run that has ended. Its board is then let go.
+	Summarize func(*board.Board) string
+
+	feeds *feed.Set
+	// open are the feeds whose events have not been seen to end, and whether each has been asked to.
+	open      map[*feed.Feed]bool
+	runs      []*run
+	summaries []string
+	// omitted counts the summaries that were dropped to keep memory flat.
+	omitted  int
+	verdicts map[event.Verdict]bool
+}
+
+// A run is one that a key has started.
+type run struct {
+	*feed.Feed
+	place     host.Place
+	questions runview.Questions
+	bell      runview.Bell
+	// dismissed holds the steps whose bad ending need no longer be shown.
+	dismissed map[string]bool
+	// onConfirmed, if set, is called once its plan has been accepted.
+	onConfirmed func()
+}
+
+// shows reports whether the run speaks for a step: it has work to do there, or that ended badly.
+func (r *run) shows(row *board.Row) bool {
+	switch {
+	case !r.Board.Confirmed || r.Ended():
+		return false
+	case row.Result != nil:
+		return !row.Result.Verdict.OK() && !r.dismissed[row.ID]
+	}
+	return row.Plan == nil || row.Plan.Action != event.ActionNone
+}
+
+func (l *Log) keepOpen(f *feed.Feed) {
+	if l.open == nil {
+		l.open = map[*feed.Feed]bool{}
+	}
+	l.open[f] = false
+}
+
+func (l *Log) follow(started host.Run) *feed.Feed {
+	f := l.feeds.Follow(started, started.Events(), &board.Board{}, board.Clean[event.Event])
+	l.keepOpen(f)
+	return f
+}
+
+func (l *Log) add(started host.Run, place host.Place) *run {
+	r := &run{Feed: l.follow(started), place: place, questions: runview.Questions{Cancellable: true}, dismissed: map[string]bool{}}
+	l.runs = append(l.runs, r)
+	return r
+}
+
+// detach ends a run without changing any cloud. It does not wait.
+func (l *Log) detach(f *feed.Feed) {
+	if asked, isOpen := l.open[f]; isOpen && !asked {
+		l.open[f] = true
+		go func() { _ = f.Run.Do(context.Background(), event.Detach{}) }()
+	}
+}
+
+func (l *Log) detachAll() {
+	for f := range l.open {
+		l.detach(f)
+	}
+}
+
+func (l *Log) anyOpen() bool {
+	maps.DeleteFunc(l.open, func(f *feed.Feed, _ bool) bool { return f.Ended() })
+	return len(l.open) > 0
+}
+
+// refresh asks the runs' questions, and ends the runs that no row needs any more.
+func (l *Log) refresh(env runview.Env) tea.Cmd {
+	var bells []tea.Cmd
+	for _, r := range l.runs {
+		r.questions.Refresh(env, r.Feed)
+		if r.Board.Confirmed && r.onConfirmed != nil {
+			r.onConfirmed()
+			r.onConfirmed = nil
+		}
+		bells = append(bells, r.bell.Check(r.Feed))
+		if r.Board.Settled != nil && !slices.ContainsFunc(r.Board.Rows, r.shows) {
+			l.detach(r.Feed)
+		}
+	}
+	l.anyOpen()
+	l.sumUpEnded()
+	return tea.Batch(bells...)
+}
+
+func (l *Log) sumUpEnded() {
+	const mostSummaries = 200
+	l.runs = slices.DeleteFunc(l.runs, func(r *run) bool {
+		if r.Ended() && r.Board.Confirmed && r.Board.Plan.Steps() > r.Board.Plan.None {
+			l.summaries = append(l.summaries, l.Summarize(r.Board))
+			l.noteVerdicts(r.Board)
+		}
+		return r.Ended()
+	})
+	if extra := len(l.summaries) - mostSummaries; extra > 0 {
+		l.summaries, l.omitted = l.summaries[extra:], l.omitted+extra
+	}
+}
+
+func (l *Log) noteVerdicts(b *board.Board) {
+	if l.verdicts == nil {
+		l.verdicts = map[event.Verdict]bool{}
+	}
+	for _, row := range b.Rows {
+		l.verdicts[cmp.Or(row.Result, &event.StepFinished{Verdict: event.Unknown}).Verdict] = true
+	}
+}
+
+func (l *Log) runsAt(place host.Place) []*run {
+	return slices.DeleteFunc(slices.Clone(l.runs), func(r *run) bool { return r.place != place })
+}
+
+func (l *Log) underWay() int { return countUnderWay(l.runs) }
+
+func (l *Log) underWayElsewhere(place host.Place) int {
+	return l.underWay() - countUnderWay(l.runsAt(place))
+}
+
+func countUnderWay(runs []*run) (n int) {
+	for _, r := range runs {
+		if r.Board.Confirmed && r.Board.Open() > 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// Close is for when the console has ended. It detaches from what is still open, and returns the
+// summaries of the runs that wrote, oldest first, and the exit code of their verdicts together.
+func (l *Log) Close() (summaries []string, exitCode int) {
+	l.detachAll()
+	for f := range l.open {
+		<-f.Done()
+	}
+	l.sumUpEnded()
+	if l.omitted > 0 {
+		l.summaries = slices.Insert(l.summaries, 0, phrase.Count(l.omitted, "earlier run")+" not shown: `slipway history` lists them.\n")
+	}
+	return l.summaries, event.ExitCode(slices.Collect(maps.Keys(l.verdicts))...)
+}

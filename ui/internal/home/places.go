@@ -1,0 +1,80 @@
+package home
+
+func (h *Home) goToKey() keys.Binding {
+	return keys.Binding{
+		Key: keys.GoTo, Hint: "go to", Blocked: theme.When(h.host == nil, "This console shows one place only."),
+		Run: keys.Local(func() { h.env.Console.Open(h.newPlacePrompt()) }),
+	}
+}
+
+// A placePicker lists where the operator can go.
+type placePicker struct {
+	home  *Home
+	from  host.Place
+	offer screen.Offer
+	asked bool
+	// places are by the values of the choices.
+	places map[string]host.Place
+}
+
+func (h *Home) newPlacePrompt() *screen.Prompt {
+	p := &placePicker{home: h, from: h.visit.place, places: map[string]host.Place{}}
+	p.offer = screen.Offer{Note: "Looking…", Typed: screen.Last}
+	return screen.NewPrompt(h.env.Console, screen.Question{
+		Title: "Go to", Example: "a name, or cluster NAME, region NAME or profile NAME", Verb: "go", Offer: p.load, Submit: p.submit,
+	})
+}
+
+func (p *placePicker) load(inView bool, _ string) (screen.Offer, tea.Cmd) {
+	if p.asked || !inView {
+		return p.offer, nil
+	}
+	p.asked = true
+	ctx := p.home.env.Console.Context()
+	return p.offer, screen.Later(func() ([]host.Destination, error) { return p.home.host.Destinations(ctx, p.from) }, p.take)
+}
+
+func (p *placePicker) take(destinations []host.Destination, err error) tea.Cmd {
+	p.offer = screen.Offer{Version: 1, Typed: screen.Last}
+	if err != nil {
+		p.offer.Note = text.Clean(err.Error())
+	}
+	for _, d := range destinations {
+		choice := screen.Choice{Value: d.Kind + " " + d.Name, Badge: theme.When(d.Place == p.from, "here")}
+		choice.Detail = theme.When(d.Place != p.from && countUnderWay(p.home.log.runsAt(d.Place)) > 0, "a run is under way")
+		p.places[choice.Value], p.offer.Choices = d.Place, append(p.offer.Choices, choice)
+	}
+	return nil
+}
+
+func (p *placePicker) submit(prompt *screen.Prompt, value, _ string) (tea.Cmd, error) {
+	place, listed := p.places[value]
+	if !listed {
+		var err error
+		if place, err = typedPlace(p.from, value); err != nil {
+			return nil, err
+		}
+	}
+	p.home.env.Console.Close(prompt)
+	p.home.goTo(place)
+	return nil, nil
+}
+
+// typedPlace is for a place that could not be listed.
+func typedPlace(from host.Place, typed string) (host.Place, error) {
+	words := strings.Fields(typed)
+	if len(words) == 2 {
+		switch name := words[1]; strings.ToLower(words[0]) {
+		case "cluster":
+			from.Cluster, from.Environment = name, ""
+			return from, nil
+		case "region":
+			from.Region, from.Demo = name, false
+			return from, nil
+		case "profile":
+			from.Profile, from.Demo = name, false
+			return from, nil
+		}
+	}
+	return from, errors.New("no place is listed by that name; for one that is not, type cluster NAME, region NAME or profile NAME")
+}

@@ -1,0 +1,50 @@
+package home
+
+// Title implements screen.Titled. The place is the last thing to give way.
+func (h *Home) Title(c *screen.Canvas) string {
+	th, room := c.Theme, c.Width-2
+	places, modes := h.placeNames(th), h.env.Modes(th)
+	brand, where := th.Paint(theme.Accent, "slipway"), phrase.Facts(places...)
+	tallies := h.tallies(th)
+	for _, left := range []string{theme.Join("  ", brand, where), where} {
+		for _, tally := range tallies {
+			if right := theme.Join("  ", tally, modes); theme.Width(left+"  "+right) <= room {
+				return " " + theme.Between(left, right, room)
+			}
+		}
+	}
+	return " " + theme.Between(where, modes, room)
+}
+
+// placeNames are the most telling first.
+func (h *Home) placeNames(th *theme.Theme) []string {
+	place := h.visit.place
+	names := []string{place.Environment, place.Cluster, place.Region}
+	if watch := h.visit.watch; watch != nil && len(runview.Places(watch.Board)) > 0 {
+		known := &watch.Board.Places
+		names = []string{place.Environment, runview.Named(known.Clusters, "cluster"), runview.Named(known.Accounts, "account"),
+			runview.Named(known.Regions, "region"), runview.AzurePlace(known)}
+	}
+	names = slices.Compact(slices.DeleteFunc(append(names, phrase.Label("profile", place.Profile)), func(name string) bool { return name == "" }))
+	for i := range names {
+		if names[i] = text.Clean(names[i]); i == 0 {
+			names[i] = th.Paint(theme.Strong, names[i])
+		}
+	}
+	return names
+}
+
+// tallies returns the counts of the entries by condition, the worst first, and then ever fewer of them.
+func (h *Home) tallies(th *theme.Theme) []string {
+	var counts []string
+	for c, n := range h.rows.count() {
+		if n > 0 {
+			counts = append(counts, th.Paint(conditions[c].tone, phrase.Some(n, conditions[c].word)))
+		}
+	}
+	tallies := []string{phrase.Facts(counts...)}
+	for n := len(counts) - 1; n > 0; n-- {
+		tallies = append(tallies, phrase.Facts(counts[:n]...))
+	}
+	return tallies
+}
