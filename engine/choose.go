@@ -48,6 +48,7 @@ func (r *Run) resolveNames(index *selection.Index) error {
 	r.job = step.Job{
 		Verb: q.Verb, Force: q.Force, FailFast: q.FailFast, To: q.To,
 		Counts: map[string]int32{}, Follow: q.Follow, Since: q.Since,
+		Limit: q.Limit,
 	}
 	if q.Verb == event.VerbPlan {
 		r.job.Verb = event.VerbDeploy

@@ -115,6 +115,8 @@ func (r *Run) allPlanned() {
 		r.endEarly(event.ExitRefused, problems)
 	case r.req.Verb == event.VerbPlan && r.req.Check && pending:
 		r.endEarly(event.ExitPending, nil)
+	case r.req.Verb == event.VerbStatus && r.req.Check:
+		r.endEarly(event.HealthExitCode(r.healths()...), nil)
 	case stepkind.OfVerb(r.req.Verb).OnlyPlans:
 		r.endEarly(event.ExitOK, nil)
 	case r.req.Verb.Writes() && pending && !r.req.Yes:
@@ -123,6 +125,14 @@ func (r *Run) allPlanned() {
 	default:
 		r.begin()
 	}
+}
+
+func (r *Run) healths() []event.Health {
+	healths := make([]event.Health, len(r.slots))
+	for i, s := range r.slots {
+		healths[i] = s.plan.Health
+	}
+	return healths
 }
 
 // problems words the faults of the first plans. One that several steps share is said once.

@@ -48,8 +48,11 @@ type Request struct {
 	// Force rolls a service even if nothing changed.
 	Force bool
 
-	// Check makes a plan end with event.ExitPending if it holds any change.
+	// Check makes a plan end with event.ExitPending if it holds any change, and a status with
+	// event.HealthExitCode.
 	Check bool
+	// Limit is how many deployments of each service a deployments run lists: DefaultLimit by default.
+	Limit int
 	// To is the FAMILY:N that a rollback returns to, in place of the last good revision.
 	To string
 	// Counts are the desired counts of a scale, by step. They take the place of Steps.
@@ -64,6 +67,9 @@ type Request struct {
 	// Origin is kept in the journal, so that a command line can load the same files again.
 	Origin Origin
 }
+
+// DefaultLimit is how many deployments are listed unless a request says otherwise.
+const DefaultLimit = 20
 
 // An Origin says how a run's manifest was loaded. It must hold no secret.
 type Origin struct {
@@ -98,6 +104,7 @@ var policies = map[OnFailure]schedule.Policy{Continue: schedule.Continue, Stop: 
 func (q *Request) complete() error {
 	q.Verb = cmp.Or(q.Verb, event.VerbDeploy)
 	q.OnFailure = cmp.Or(q.OnFailure, Continue)
+	q.Limit = cmp.Or(q.Limit, DefaultLimit)
 	if q.Verb == event.VerbScale {
 		q.Steps = nil
 		for name := range q.Counts {
@@ -117,6 +124,8 @@ func (q *Request) complete() error {
 		return fmt.Errorf("%q is not a treatment of needs", q.Needs)
 	case q.Parallel < 0 || q.Timeout < 0 || q.Since < 0:
 		return errors.New("a number of steps or a duration cannot be negative")
+	case q.Limit < 0:
+		return errors.New("a limit cannot be negative")
 	case q.ReadOnly && q.Verb.Writes():
 		return fmt.Errorf("%s writes, so it cannot be read-only", q.Verb)
 	case stepkind.OfVerb(q.Verb).NeedsNames && len(q.Steps) == 0:

@@ -37,7 +37,8 @@ func hostileRun(verb event.Verb) []event.Event {
 		&event.RollbackStarted{Header: of(id), To: h},
 		&event.ServiceMessage{Header: of(id), Message: h},
 		&event.Staleness{Header: of(id), Stale: true, Detail: h},
-		&event.Status{Header: of(id), State: h, Detail: h, Last: h},
+		&event.Status{Header: of(id), State: h, Detail: h, Last: h, Health: h, Cause: h, Images: &event.Images{h: h}},
+		&event.Deployment{Header: of(id), Revision: h, Images: event.Images{h: h}, Outcome: h, RegisteredBy: h, Message: h, Changes: []event.Change{{Path: h, To: new(h)}}},
 		&event.Note{Text: h},
 		// Harmless apart, this id and this cause spell a command on one line of the closing table.
 		finished("::error", event.Failed, "", "title=a::b"),
@@ -53,7 +54,7 @@ var (
 )
 
 func TestHostileTextIsHarmlessInEveryPrinter(t *testing.T) {
-	for _, verb := range []event.Verb{event.VerbDeploy, event.VerbPlan, event.VerbStatus, event.VerbLogs, "refused"} {
+	for _, verb := range []event.Verb{event.VerbDeploy, event.VerbPlan, event.VerbStatus, event.VerbDeployments, event.VerbLogs, "refused"} {
 		for _, format := range []ui.Format{ui.Plain, ui.JSON} {
 			events := hostileRun(verb)
 			if verb == "refused" {

@@ -296,15 +296,20 @@ func TestRevealReachesOnlyOut(t *testing.T) {
 func TestStatusIsATable(t *testing.T) {
 	p := show(replay(started(event.VerbStatus, "service/web", "nsg/edge", "service/gone"),
 		&event.Status{Header: of("service/web"), State: "steady", Serving: "shop:41", Desired: 2, Running: 1, Pending: 1,
+			Health: event.HealthDegraded, Cause: "Only 1 of 2 tasks run.", Images: &event.Images{"app": "example/shop:v7"},
 			Last: event.RolledBack, LastAt: morning.Add(-90 * time.Minute), Detail: "shop:44 failed"},
-		&event.Status{Header: of("nsg/edge"), State: "Succeeded"},
+		&event.Status{Header: of("nsg/edge"), State: "Succeeded", Health: event.HealthHealthy},
 		&event.Note{Text: "history cannot be read"},
 		finished("service/gone", event.Failed, "", "access denied"),
 		&event.RunFinished{}), ui.Options{Format: ui.Console})
-	mustEqual(t, "Out", p.out.String(), `STEP          STATE      SERVING  TASKS           LAST DEPLOYMENT        DETAIL
-service/web   steady     shop:41  1/2, 1 pending  rolled back 1h30m ago  shop:44 failed
-nsg/edge      Succeeded
-service/gone  unknown                                                    access denied
+	mustEqual(t, "Out", p.out.String(), `STEP          HEALTH    STATE      TASKS           SERVING  IMAGE    LAST DEPLOYMENT
+service/web   degraded  steady     1/2, 1 pending  shop:41  shop:v7  rolled back 1h30m ago
+nsg/edge      healthy   Succeeded
+service/gone  unknown
+
+service/web: Only 1 of 2 tasks run.
+service/web: last deployment rolled back: shop:44 failed
+service/gone: access denied
 `)
 	mustEqual(t, "Err", p.errOut.String(), "slipway: history cannot be read\n")
 }

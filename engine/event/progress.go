@@ -145,8 +145,15 @@ type Log struct {
 type Status struct {
 	Header
 	// State is a word such as "steady", "rolling out", "missing" or an Azure provisioningState.
-	State   string `json:"state"`
+	State string `json:"state"`
+	// Serving stays the earlier revision until a new one has over half of the traffic, or of the
+	// healthy tasks.
 	Serving string `json:"serving,omitempty"`
+	// Images are those of Serving or, if no task runs, of the revision that the service is set to.
+	Images *Images `json:"images,omitempty"`
+	// Cause explains every Health but HealthHealthy.
+	Health  Health `json:"health"`
+	Cause   string `json:"cause,omitempty"`
 	Desired int    `json:"desired"`
 	Running int    `json:"running"`
 	Pending int    `json:"pending"`

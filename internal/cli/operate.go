@@ -33,13 +33,15 @@ func (a *app) status() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "status [STEP...]",
 		GroupID: groupOperate,
-		Short:   "Show what runs now, and how the last deployment ended",
+		Short:   "Show what runs now, how healthy it is, and how the last deployment ended",
 		Example: `  slipway status
+  slipway status --check 'worker-*'
   slipway status --cluster prod -o json`,
 	}
 	s := a.command(cmd, event.VerbStatus)
 	s.addPrintedTo(cmd)
 	s.addFiles(cmd)
+	cmd.Flags().BoolVar(&s.req.Check, "check", false, "exit 1 if any step is failing, down or degraded, else 4 if any is unknown")
 	return cmd
 }
 

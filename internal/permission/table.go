@@ -127,7 +127,11 @@ var Table = []*Feature{
 		Name: "logs command", Purpose: "`slipway logs`", Level: Command, steps: services, sid: optionalSid,
 		Reads: []string{"ecs:ListTasks", "ecs:DescribeTasks", "logs:GetLogEvents"},
 	},
-	optional("why tasks stop", startTasks, "Causes; `--fail-fast`; bakes; the Tasks pane", "ecs:ListTasks", "ecs:DescribeTasks"),
+	{
+		Name: "deployments command", Purpose: "`slipway deployments`", Level: Command, steps: services, sid: optionalSid,
+		Reads: []string{"ecs:ListServiceDeployments", "ecs:DescribeServiceRevisions"},
+	},
+	optional("why tasks stop", startTasks, "Causes; health; `--fail-fast`; bakes; the Tasks pane", "ecs:ListTasks", "ecs:DescribeTasks"),
 	optional("log lines", startTasks, "Log lines in causes, panes and one-off tasks", "logs:GetLogEvents"),
 	optional("target health", services, "Why a load balancer finds a target unhealthy", "elasticloadbalancing:DescribeTargetHealth"),
 	optional("reusing revisions", everyStep, "Reusing any recent identical revision, not just the newest", "ecs:ListTaskDefinitions"),

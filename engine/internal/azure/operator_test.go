@@ -146,6 +146,9 @@ func TestStatus(t *testing.T) {
 			status := enginetest.Last[*event.Status](out, step)
 			w.wantText(fmt.Sprintf("%s/%s/%s", status.State, status.Last, status.Detail), want)
 		}
+		for step, want := range map[string]int{"nsg/edge": event.ExitOK, "vnet/main": event.ExitOK, "nic/vm0": event.ExitFailed, "ip/gateway": event.ExitFailed} {
+			w.Run(engine.Request{Verb: event.VerbStatus, Check: true, Steps: []string{step}}).WantExit(want)
+		}
 		w.wantWrites("", 0)
 	})
 }

@@ -100,8 +100,9 @@ func (r *resource) Plan(ctx context.Context, reader step.Reader) (step.Plan, err
 	case r.verb == event.VerbRollback && r.spec.Kind == spec.KindNSG:
 		plan, err = r.planRollback(reader, live)
 	case r.verb == event.VerbStatus:
-		reader.Emit(r.status(live))
-		plan = step.Plan{Action: event.ActionNone, Summary: string(live.State())}
+		status := r.status(live)
+		plan = step.Plan{Action: event.ActionNone, Summary: status.State, Health: status.Health}
+		reader.Emit(status)
 	case r.verb == event.VerbWatch:
 		plan = step.Plan{Action: event.ActionNone, Summary: string(live.State()), Apply: r.watch}
 	default:

@@ -23,10 +23,15 @@ const idlePollInterval = 3 * time.Second
 func (r *resource) status(live armapi.Doc) *event.Status {
 	state := live.State()
 	status := &event.Status{State: string(state), Detail: r.describe(live)}
-	if state == armapi.Succeeded {
-		status.Last = event.Succeeded
-	} else if state.Broken() {
-		status.Last = event.Failed
+	switch cause := "Its provisioning state is " + string(state) + "."; {
+	case state == armapi.Succeeded:
+		status.Last, status.Health = event.Succeeded, event.HealthHealthy
+	case state.Broken():
+		status.Last, status.Health, status.Cause = event.Failed, event.HealthFailing, cause
+	case state.Busy():
+		status.Health, status.Cause = event.HealthRolling, cause
+	default:
+		status.Health, status.Cause = event.HealthDown, "It is not in resource group "+r.id.Group+"."
 	}
 	return status
 }

@@ -46,6 +46,8 @@ type Job struct {
 	To string
 	// Counts are the desired counts of a scale, by step id.
 	Counts map[string]int32
+	// Limit is how many deployments a deployments run lists.
+	Limit int
 	// WasPending holds, on a resume, the ids of the steps whose interrupted plan had work to do.
 	WasPending map[string]bool
 	// Follow and Since shape a logs run.
@@ -76,6 +78,8 @@ type Plan struct {
 	// Summary is the plan in a few words. For a rollback it is also what the operator confirms.
 	Summary string
 	Serving string
+	// Health is set under VerbStatus, as in the step's event.Status.
+	Health event.Health
 	// Waits are those that Apply is known to have. They extend the default timeout.
 	Waits Waits
 	// Apply runs at most once, when the step's turn comes. That may be long after planning, so

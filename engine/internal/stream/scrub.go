@@ -57,17 +57,24 @@ func (s *Stream) scrubEvent(e event.Event) {
 	case *event.Planned:
 		needs := e.Needs
 		defer func() { e.Needs = needs }()
-		var found []string
-		e.Changes, found = text.HideChanges(e.Changes, mask)
-		s.hideReplaced(found)
-		for i := range e.Changes {
-			if c := &e.Changes[i]; c.Masked {
-				c.From, c.To = hidden(c.From), hidden(c.To)
-			}
-		}
+		e.Changes = s.hideChanges(e.Changes, mask)
+	case *event.Deployment:
+		e.Changes = s.hideChanges(e.Changes, mask)
 	}
 	scrub(reflect.ValueOf(e).Elem(), mask)
 	scrubQuotations(e, replaced)
+}
+
+// hideChanges returns a copy without secrets or environment values.
+func (s *Stream) hideChanges(changes []event.Change, mask text.Mask) []event.Change {
+	changes, found := text.HideChanges(changes, mask)
+	s.hideReplaced(found)
+	for i := range changes {
+		if c := &changes[i]; c.Masked {
+			c.From, c.To = hidden(c.From), hidden(c.To)
+		}
+	}
+	return changes
 }
 
 // scrubQuotations hides replaced secrets in what e quotes from containers and clouds, and cuts its

@@ -33,6 +33,8 @@ var (
 	Patient = Effort{faults: 3, quiet: true}
 	// Check is for a call that holds up a plan or the operator.
 	Check = Effort{attempts: 4, faults: 1, quiet: true, timeout: 2 * time.Second}
+	// Report is for an answer that a report is poor without. It outlasts a passing fault.
+	Report = Effort{attempts: 6, faults: 3, quiet: true, timeout: 5 * time.Second}
 	// Insist is for an answer that decides what is written.
 	Insist = Effort{faults: 5}
 	// Required makes an optional call like any other.

@@ -16,7 +16,7 @@ import (
 // a listing gives. Such a record covers one attempt to deploy, its rollback included.
 func (s *Session) Records(ctx context.Context, r cloud.Reader, e Effort, cluster, service string, limit int32) ([]*types.ServiceDeployment, error) {
 	var briefs []types.ServiceDeploymentBrief
-	in := &ecs.ListServiceDeploymentsInput{Cluster: &cluster, Service: &service, MaxResults: &limit}
+	in := &ecs.ListServiceDeploymentsInput{Cluster: &cluster, Service: &service, MaxResults: aws.Int32(min(limit, pageSize))}
 	// A page can hold less than was asked for, and still not be the last.
 	for more := true; more; more = aws.ToString(in.NextToken) != "" && len(briefs) < int(limit) {
 		page, err := s.listServiceDeployments.try(ctx, r, e, in)
@@ -56,16 +56,29 @@ func (s *Session) Record(ctx context.Context, r cloud.Reader, e Effort, arn *str
 
 // DefinitionsOf maps the ARNs of one service's service revisions to those of their task definitions.
 func (s *Session) DefinitionsOf(ctx context.Context, r cloud.Reader, e Effort, arns []string) (map[string]string, error) {
+	revisions, err := s.ServiceRevisions(ctx, r, e, arns)
+	if err != nil {
+		return nil, err
+	}
+	definitions := make(map[string]string, len(revisions))
+	for arn, revision := range revisions {
+		definitions[arn] = aws.ToString(revision.TaskDefinition)
+	}
+	return definitions, nil
+}
+
+// ServiceRevisions reads service revisions of one service, by ARN. It leaves out those that are gone.
+func (s *Session) ServiceRevisions(ctx context.Context, r cloud.Reader, e Effort, arns []string) (map[string]*types.ServiceRevision, error) {
 	const perCall = 20
-	definitions := map[string]string{}
+	revisions := map[string]*types.ServiceRevision{}
 	for chunk := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(arns))), perCall) {
 		out, err := s.describeServiceRevisions.try(ctx, r, e, &ecs.DescribeServiceRevisionsInput{ServiceRevisionArns: chunk})
 		if err != nil {
 			return nil, err
 		}
 		for _, revision := range out.ServiceRevisions {
-			definitions[aws.ToString(revision.ServiceRevisionArn)] = aws.ToString(revision.TaskDefinition)
+			revisions[aws.ToString(revision.ServiceRevisionArn)] = &revision
 		}
 	}
-	return definitions, nil
+	return revisions, nil
 }

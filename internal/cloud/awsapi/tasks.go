@@ -3,6 +3,7 @@ package awsapi
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -27,18 +28,25 @@ func (s *Session) AwaitTaskShare(ctx context.Context, hurry <-chan struct{}) {
 
 // TaskARNs follows every page of a ListTasks request.
 func (s *Session) TaskARNs(ctx context.Context, r cloud.Reader, e Effort, in ecs.ListTasksInput) ([]string, error) {
-	var arns []string
-	for {
+	arns, _, err := s.SomeTaskARNs(ctx, r, e, in, math.MaxInt)
+	return arns, err
+}
+
+// SomeTaskARNs is TaskARNs for at most so many pages. whole is false if there are more.
+func (s *Session) SomeTaskARNs(ctx context.Context, r cloud.Reader, e Effort, in ecs.ListTasksInput, pages int) (arns []string, whole bool, err error) {
+	for range pages {
 		page, err := s.listTasks.try(ctx, r, e, &in)
 		if err != nil {
-			return nil, s.nameCluster(err, aws.ToString(in.Cluster))
+			return nil, false, s.nameCluster(err, aws.ToString(in.Cluster))
 		}
 		arns = append(arns, page.TaskArns...)
 		if in.NextToken = page.NextToken; aws.ToString(in.NextToken) == "" {
-			slices.Sort(arns)
-			return slices.Compact(arns), nil
+			whole = true
+			break
 		}
 	}
+	slices.Sort(arns)
+	return slices.Compact(arns), whole, nil
 }
 
 // Tasks describes tasks, oldest first. It leaves out those that ECS does not know.

@@ -27,6 +27,8 @@ type Row struct {
 	// Plan is the latest plan, which may be that of an earlier try.
 	Plan   *event.Planned
 	Status *event.Status
+	// Deployments are those that a deployments run has listed, newest first.
+	Deployments []*event.Deployment
 	// Serving is the revision last known to run.
 	Serving string
 
@@ -187,6 +189,8 @@ func (r *Row) observe(e event.Event) (news bool) {
 		return news
 	case *event.Status:
 		r.Status, r.Serving = e, e.Serving
+	case *event.Deployment:
+		r.Deployments = append(r.Deployments, e)
 	case *event.StepFinished:
 		r.Result, r.Serving = e, e.Serving
 		r.backoff, r.Stale, r.confirming = nil, nil, false

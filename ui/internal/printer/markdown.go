@@ -29,7 +29,9 @@ func Markdown(w *Writer, b *board.Board, simulated bool) {
 		doc.places(b)
 		doc.code("diff", phrase.Plan(bare, b, b.Rows, nil, 0))
 	case b.Verb == event.VerbStatus:
-		doc.table(statusTable(bare, b))
+		doc.status(b)
+	case b.Verb == event.VerbDeployments:
+		doc.deployments(b)
 	case b.Verb == event.VerbLogs:
 		doc.verdict(exit)
 	case neverBegan(b):

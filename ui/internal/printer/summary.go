@@ -26,7 +26,9 @@ func (p *Plain) Summary() {
 	case b.Verb == event.VerbPlan:
 		p.Plan()
 	case b.Verb == event.VerbStatus:
-		p.Out.Lines(p.Theme.Table(statusTable(&p.Theme, b), p.room())...)
+		p.status()
+	case b.Verb == event.VerbDeployments:
+		p.deployments()
 	case neverBegan(b):
 		p.paragraph("", nothingWritten+" "+phrase.Exit(b.ExitCode(), p.Simulated))
 		p.next()
@@ -121,29 +123,6 @@ func verdictTable(th *theme.Theme, b *board.Board, rows []*board.Row) [][]string
 			detail, _ = phrase.ShortOutcome(row)
 		}
 		table = append(table, []string{row.ID, phrase.Where(b, row), th.Paint(tone, verdict), serving, phrase.Elapsed(row, b.Now), detail})
-	}
-	return table
-}
-
-func statusTable(th *theme.Theme, b *board.Board) [][]string {
-	table := [][]string{{"STEP", "WHERE", "STATE", "SERVING", "TASKS", "LAST DEPLOYMENT", "DETAIL"}}
-	for _, row := range b.Rows {
-		s := row.Status
-		if s == nil {
-			s = &event.Status{State: string(event.Unknown)}
-			if row.Result != nil {
-				s.Detail = phrase.Outcome(row.Result)
-			}
-		}
-		var tasks string
-		if s.Serving != "" || s.Desired+s.Running+s.Pending > 0 {
-			tasks = theme.Join(", ", fmt.Sprintf("%d/%d", s.Running, s.Desired), phrase.Some(s.Pending, "pending"))
-		}
-		last := th.Paint(phrase.VerdictTone(s.Last), phrase.Words(s.Last))
-		if !s.LastAt.IsZero() {
-			last = theme.Join(" ", last, phrase.Duration(s.Time.Sub(s.LastAt)), "ago")
-		}
-		table = append(table, []string{row.ID, phrase.Where(b, row), s.State, s.Serving, tasks, last, s.Detail})
 	}
 	return table
 }

@@ -20,6 +20,8 @@ type Peers struct {
 	secrets  func() text.Mask
 	byID     func() map[string]*spec.Step
 	families func() familyMembers
+	// servicesIn counts the run's services by their cluster.
+	servicesIn func() map[spec.AWS]int
 }
 
 // familyMembers says which steps the files put in which family.
@@ -55,6 +57,15 @@ func NewPeers(m *spec.Manifest, run []*spec.Step) *Peers {
 			return byID
 		}),
 		families: sync.OnceValue(func() familyMembers { return groupByFamily(run) }),
+		servicesIn: sync.OnceValue(func() map[spec.AWS]int {
+			counts := map[spec.AWS]int{}
+			for _, s := range run {
+				if s.Kind == spec.KindService {
+					counts[s.AWS]++
+				}
+			}
+			return counts
+		}),
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
+	"github.com/slipway/slipway/engine/internal/ecs/stopped"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud"
@@ -96,6 +98,12 @@ func (s *Scope) RequireService(live *types.Service) error {
 // ServiceTasks returns the running and recently stopped tasks of the step's service, oldest first.
 func (s *Scope) ServiceTasks(ctx context.Context, r step.Reader, effort awsapi.Effort) ([]types.Task, error) {
 	return s.Tasks(ctx, r, effort, ecs.ListTasksInput{ServiceName: &s.Spec.Name})
+}
+
+// RecentlyStopped returns the tasks of the step's service that began to stop within health.Window.
+// With an error they are those that are known.
+func (s *Scope) RecentlyStopped(ctx context.Context, r step.Reader) ([]*types.Task, error) {
+	return s.Stopped.Of(ctx, r, stopped.Service{Cluster: s.Cluster(), Name: path.Base(s.Spec.Name)}, s.Peers.servicesIn()[s.Spec.AWS])
 }
 
 // Tasks describes the cluster's tasks that a filter matches, whether they run or have stopped.

@@ -6,7 +6,9 @@ import (
 	"context"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/ecs/health"
 	"github.com/slipway/slipway/engine/internal/ecs/revision"
+	"github.com/slipway/slipway/engine/internal/ecs/stopped"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
@@ -17,8 +19,9 @@ import (
 type Shared struct {
 	Pool *awsapi.Pool
 	// Note tells the operator something about the whole run.
-	Note   func(text string)
-	stores cloud.Cache[*awsapi.Session, *revision.Store]
+	Note    func(text string)
+	stores  cloud.Cache[*awsapi.Session, *revision.Store]
+	stopped cloud.Cache[*awsapi.Session, *stopped.Store]
 }
 
 // A Source is a step that has not signed in.
@@ -50,8 +53,13 @@ func (s Source) Connect(ctx context.Context, r cloud.Reader) (*Scope, error) {
 	if err != nil {
 		return nil, err
 	}
+	recent, err := s.shared.stopped.Get(ctx, session, func() (*stopped.Store, error) { return stopped.NewStore(session, health.Window), nil })
+	if err != nil {
+		return nil, err
+	}
 	return &Scope{
 		Job: s.job, Spec: s.spec, Peers: s.peers, Secrets: s.secrets, Session: session, Revisions: store, Note: s.shared.Note,
+		Stopped: recent,
 	}, nil
 }
 
@@ -63,6 +71,7 @@ type Scope struct {
 	Secrets   *Secrets
 	Session   *awsapi.Session
 	Revisions *revision.Store
+	Stopped   *stopped.Store
 	Note      func(text string)
 }
 

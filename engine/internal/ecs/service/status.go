@@ -15,19 +15,29 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/ecs/verdict"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/panics"
 )
 
 func status(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) *event.Status {
 	status := &event.Status{State: state(live)}
 	if !rollout.Active(live) {
 		status.Detail = "not in " + s.Place()
+		status.Health, status.Cause = event.HealthDown, "It is not in "+s.Place()+"."
 		return status
 	}
-	status.Serving = serving(live)
 	status.Desired, status.Running, status.Pending = int(live.DesiredCount), int(live.RunningCount), int(live.PendingCount)
+	// Each reads from buckets of its own, and sets fields of its own.
+	var reads panics.Group
+	reads.Go(func() { addCondition(ctx, r, s, live, status) })
+	reads.Go(func() { addLastDeployment(ctx, r, s, live, status) })
+	reads.Wait()
+	return status
+}
+
+func addLastDeployment(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service, status *event.Status) {
 	if other := controller.Unsupported(live); other != "" {
 		status.Detail = "deployed by " + other
-		return status
+		return
 	}
 	deployment, record := latest(ctx, r, s, live)
 	now, tracker := time.Now(), rollout.Follow(deployment, "")
@@ -46,7 +56,6 @@ func status(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Serv
 		diffOf(ctx, r, s, deployment, live)
 		status.Detail = strings.TrimPrefix(name+": "+s.Secrets.Hide(tracker.Reason()), ": ")
 	}
-	return status
 }
 
 // state is a service's condition in a word or two.

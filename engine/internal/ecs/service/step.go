@@ -42,7 +42,12 @@ func (st *Step) Plan(ctx context.Context, r step.Reader) (plan step.Plan, err er
 	}
 	switch s.Job.Verb {
 	case event.VerbStatus:
-		r.Emit(status(ctx, r, s, live))
+		found := status(ctx, r, s, live)
+		plan = step.Plan{Target: s.Target(), Serving: found.Serving, Health: found.Health}
+		r.Emit(found)
+		return plan, nil
+	case event.VerbDeployments:
+		err = reportDeployments(ctx, r, s, live)
 	case event.VerbWatch:
 		plan, err = st.planWatch(s, live)
 		if rollout.Active(live) && !rollout.Settled(live) {

@@ -221,7 +221,12 @@ func (s Settings) Inverse(live Settings) Settings {
 // Changes lists what sending s changes in live.
 func (s Settings) Changes(live Settings) []event.Change {
 	before := live.where(func(member string) bool { return s[member] != nil })
-	changes := fields.Diff(fields.Flatten(ordered(before)), fields.Flatten(ordered(s.Over(live))))
+	return Diff(before, s.Over(live))
+}
+
+// Diff lists the fields in which two descriptions of a service differ.
+func Diff(from, to Settings) []event.Change {
+	changes := fields.Diff(fields.Flatten(ordered(from)), fields.Flatten(ordered(to)))
 	for i := range changes {
 		changes[i].Path = "service." + changes[i].Path
 	}

@@ -1,0 +1,73 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/slipway/slipway/engine/internal/ecs/diagnose"
+	"github.com/slipway/slipway/engine/internal/ecs/health"
+	"github.com/slipway/slipway/engine/internal/ecs/scope"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
+)
+
+// Shares reads, as far as it can, how a service's work is split. That costs no call unless several
+// revisions run.
+func Shares(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service, definitions Definitions) (shares health.Shares) {
+	if !health.Contested(live) || len(live.TaskSets) > 0 {
+		return shares
+	}
+	if health.ShiftsTraffic(live) {
+		if records, _ := s.Records(ctx, r, awsapi.Check, 1); len(records) > 0 {
+			shares.Record, _ = s.Session.Record(ctx, r, awsapi.Check, records[0].ServiceDeploymentArn)
+		}
+	}
+	arns, err := s.Session.TaskARNs(ctx, r, awsapi.Report, ecs.ListTasksInput{Cluster: aws.String(s.Cluster()), ServiceName: &s.Spec.Name})
+	if err != nil {
+		return shares
+	}
+	tasks, err := s.Session.Tasks(ctx, r, awsapi.Report, s.Cluster(), arns)
+	if err != nil {
+		return shares
+	}
+	places, balanced := healthyPlaces(ctx, r, s, live)
+	shares.Healthy = map[string]int{}
+	for _, task := range tasks {
+		revision := aws.ToString(task.TaskDefinitionArn)
+		reached := !balanced || slices.ContainsFunc(diagnose.PlacesOf(&task), func(place string) bool { return places[place] })
+		if reached && health.Passes(&task, definitions[revision]) {
+			shares.Healthy[revision]++
+		}
+	}
+	return shares
+}
+
+// healthyPlaces returns the places of a service's healthy targets. known is false if it has no target
+// group, or one cannot be read.
+func healthyPlaces(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) (places map[string]bool, known bool) {
+	var groups []*string
+	for _, balancer := range live.LoadBalancers {
+		groups = append(groups, balancer.TargetGroupArn)
+		if advanced := balancer.AdvancedConfiguration; advanced != nil {
+			groups = append(groups, advanced.AlternateTargetGroupArn)
+		}
+	}
+	groups, places = slices.DeleteFunc(groups, func(arn *string) bool { return arn == nil }), map[string]bool{}
+	for _, group := range groups {
+		targets, err := s.Session.TargetHealth(ctx, r, awsapi.Check, *group)
+		if err != nil {
+			return nil, false
+		}
+		for _, target := range targets {
+			if place, _, leaving := diagnose.Target(target); !leaving && target.TargetHealth.State == elbtypes.TargetHealthStateEnumHealthy {
+				places[place] = true
+			}
+		}
+	}
+	return places, len(groups) > 0
+}
