@@ -308,7 +308,7 @@ nsg/edge      healthy   Succeeded
 service/gone  unknown
 
 service/web: Only 1 of 2 tasks run.
-service/web: last deployment rolled back: shop:44 failed
+service/web: last deployment rolled back 1h30m ago: shop:44 failed
 service/gone: access denied
 `)
 	mustEqual(t, "Err", p.errOut.String(), "slipway: history cannot be read\n")

@@ -25,7 +25,7 @@ func TestReportsFitATerminalWithEveryWordWhole(t *testing.T) {
 					Header: head, State: "steady", Health: event.HealthFailing, Serving: name + ":41", Images: &images,
 					Desired: 4, Running: 4, Last: event.Succeeded, LastAt: at.Add(-90 * time.Minute),
 				},
-			}, []string{head.Step, "failing", "4/4", "succeeded 1h30m ago", "exited", "| FATAL: no redis"}},
+			}, []string{head.Step, "failing", "4/4", "1h30m ago", "exited", "| FATAL: no redis"}},
 			event.VerbDeployments: {[]event.Event{&event.Deployment{
 				Header: head, Revision: name + ":41", Images: images, Outcome: "rolled_back", Started: at, Finished: new(at.Add(95 * time.Second)),
 				RegisteredBy: "arn:aws:sts::123456789012:assumed-role/deploy/alice", Message: "fix the cart",

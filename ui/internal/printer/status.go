@@ -15,11 +15,7 @@ import (
 func (p *Plain) status() {
 	th, table := &p.Theme, statusTable(&p.Theme, p.Board)
 	if !fits(th, table, p.room()) {
-		// The health and the cause say most of what the state does.
-		at := slices.Index(table[0], "STATE")
-		for i, row := range table {
-			table[i] = slices.Delete(row, at, at+1)
-		}
+		narrow(th, p.Board, table)
 	}
 	p.Out.Lines(slices.Concat(rowLines(th, table, p.room())...)...)
 
@@ -64,14 +60,38 @@ func statusTable(th *theme.Theme, b *board.Board) [][]string {
 		if s.Images != nil {
 			image = briefImages(*s.Images, row.ID)
 		}
-		last := th.Paint(phrase.VerdictTone(s.Last), phrase.Words(s.Last))
-		if !s.LastAt.IsZero() {
-			last = theme.Join(" ", last, phrase.Duration(s.Time.Sub(s.LastAt)), "ago")
-		}
+		last := theme.Join(" ", lastOutcome(th, s), lastAge(s))
 		health := th.Paint(healthTone(s.Health), string(s.Health))
 		table = append(table, []string{row.ID, phrase.Where(b, row), health, s.State, tasks, s.Serving, image, last})
 	}
 	return table
+}
+
+// narrow takes from a status table what the health and the remarks mostly say too: the state, and all
+// of the last deployment but its age or, unless it succeeded, its outcome.
+func narrow(th *theme.Theme, b *board.Board, table [][]string) {
+	state, last := slices.Index(table[0], "STATE"), len(table[0])-1
+	table[0][last] = "DEPLOYED"
+	for i, row := range b.Rows {
+		s := statusOf(row)
+		if table[i+1][last] = lastOutcome(th, s); s.Last == event.Succeeded {
+			table[i+1][last] = lastAge(s)
+		}
+	}
+	for i, cells := range table {
+		table[i] = slices.Delete(cells, state, state+1)
+	}
+}
+
+func lastOutcome(th *theme.Theme, s *event.Status) string {
+	return th.Paint(phrase.VerdictTone(s.Last), phrase.Words(s.Last))
+}
+
+func lastAge(s *event.Status) string {
+	if s.LastAt.IsZero() {
+		return ""
+	}
+	return phrase.Duration(s.Time.Sub(s.LastAt)) + " ago"
 }
 
 // statusOf stands in for the status of a step that ended without one.
@@ -99,11 +119,14 @@ func remarksOn(row *board.Row) []remark {
 		cause = remark{row.Cause.Summary, row.Cause}
 	}
 	var detail string
+	missing := s.Health == event.HealthDown && s.Desired == 0
+	justARevision := s.Last == "" && !strings.Contains(s.Detail, " ")
 	switch {
-	case s.Health == event.HealthDown && s.Desired == 0: // it does not exist, as the cause says
-	case s.Last == "" && !strings.Contains(s.Detail, " "): // just the revision that rolls out
-	case s.Last != "" && s.Last != event.Succeeded && s.Detail != "":
-		detail = fmt.Sprintf("last deployment %s: %s", phrase.Words(s.Last), s.Detail)
+	case s.Detail == "", missing, justARevision && s.Health == event.HealthRolling: // the cause says it
+	case justARevision:
+		detail = s.State + " " + s.Detail
+	case s.Last != "" && s.Last != event.Succeeded:
+		detail = theme.Join(" ", "last deployment", phrase.Words(s.Last), lastAge(s)) + ": " + s.Detail
 	default:
 		detail = s.Detail
 	}
