@@ -57,17 +57,24 @@ func (s *Stream) scrubEvent(e event.Event) {
 	case *event.Planned:
 		needs := e.Needs
 		defer func() { e.Needs = needs }()
-		var found []string
-		e.Changes, found = text.HideChanges(e.Changes, mask)
-		s.hideReplaced(found)
-		for i := range e.Changes {
-			if c := &e.Changes[i]; c.Masked {
-				c.From, c.To = hidden(c.From), hidden(c.To)
-			}
-		}
+		e.Changes = s.hideChanges(e.Changes, mask)
+	case *event.Deployment:
+		e.Changes = s.hideChanges(e.Changes, mask)
 	}
 	scrub(reflect.ValueOf(e).Elem(), mask)
 	scrubQuotations(e, replaced)
+}
+
+// hideChanges returns a copy without secrets or environment values.
+func (s *Stream) hideChanges(changes []event.Change, mask text.Mask) []event.Change {
+	changes, found := text.HideChanges(changes, mask)
+	s.hideReplaced(found)
+	for i := range changes {
+		if c := &changes[i]; c.Masked {
+			c.From, c.To = hidden(c.From), hidden(c.To)
+		}
+	}
+	return changes
 }
 
 // scrubQuotations hides replaced secrets in what e quotes from containers and clouds, and cuts its
@@ -122,7 +129,7 @@ func scrub(v reflect.Value, mask text.Mask) {
 		}
 	case reflect.Pointer:
 		if !v.IsNil() {
-			v.Set(scrubbed(v.Elem(), mask).Addr())
+			v.Set(scrubbedCopy(v.Elem(), mask).Addr())
 		}
 	case reflect.Slice:
 		fresh := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
@@ -134,7 +141,7 @@ func scrub(v reflect.Value, mask text.Mask) {
 	case reflect.Map:
 		fresh := reflect.MakeMapWithSize(v.Type(), v.Len())
 		for key, value := range v.Seq2() {
-			fresh.SetMapIndex(scrubbed(key, mask), scrubbed(value, mask))
+			fresh.SetMapIndex(scrubbedCopy(key, mask), scrubbedCopy(value, mask))
 		}
 		v.Set(fresh)
 	case reflect.Struct:
@@ -149,8 +156,8 @@ func scrub(v reflect.Value, mask text.Mask) {
 	}
 }
 
-// scrubbed returns a scrubbed copy of v, which has an address.
-func scrubbed(v reflect.Value, mask text.Mask) reflect.Value {
+// scrubbedCopy returns a scrubbed copy of v, which has an address.
+func scrubbedCopy(v reflect.Value, mask text.Mask) reflect.Value {
 	fresh := reflect.New(v.Type()).Elem()
 	fresh.Set(v)
 	scrub(fresh, mask)
