@@ -126,9 +126,22 @@ func (l *loader) readService(d *draft, scope *vars.Scope) {
 		KeepOnFailure:         n.Get("keep_on_failure").True(),
 	}
 	d.Service.Definition.Environment = l.environment(d)
+	d.Service.Declared = declared(n, d.Service.Definition)
 	if source := n.Get("service_definition"); source != nil {
 		l.setSettings(d, ecsfile.Reader{Faults: l.faults}.Service(l.document(source, scope)))
 	}
+}
+
+// declared goes by the step's keys. Only a task_definition that has been read can turn out to be a
+// mere list of images.
+func declared(n *tree.Node, def spec.Definition) spec.Declared {
+	onlyImages := n.Get("image") == nil && len(def.Images) > 0
+	hasDefinition := n.Get("task_definition") != nil && !onlyImages
+	found := spec.Declared{All: hasDefinition || n.Get("ecspresso") != nil}
+	for _, p := range n.Get("environment").Entries() {
+		found.Names = append(found.Names, p.Key)
+	}
+	return found
 }
 
 // setSettings makes n, which ecsfile has read, the service definition of d.

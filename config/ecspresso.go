@@ -53,7 +53,7 @@ func (l *loader) readProject(ctx context.Context, file, content string) {
 		family := p.Definition.Get("family").Text
 		d.Kind, d.Key, d.Name, d.Definition = spec.KindDefinition, family, family, &spec.Definition{}
 	} else {
-		d.Service = &spec.Service{}
+		d.Service = &spec.Service{Declared: spec.Declared{All: true}}
 	}
 	// Projects of one service in several places cannot choose their keys, as a manifest's steps do.
 	if first := l.byID[d.ID()]; first != nil && shortName(first.AWS.Cluster) != shortName(p.AWS.Cluster) {

@@ -30,6 +30,9 @@ func (r *Run) choose(ctx context.Context) ([]*spec.Step, error) {
 	if r.req.To != "" && !stepkind.Of(steps[0].ID()).Revisions {
 		return nil, fmt.Errorf("--to names a revision, and %s has none", steps[0].ID())
 	}
+	if r.req.Verb == event.VerbRun && len(steps) > 1 {
+		return nil, fmt.Errorf("a command runs on one service, and that names %s: name one of them", someOf(selection.IDs(steps)))
+	}
 	needed := steps
 	if r.job.Verb == event.VerbDeploy && r.req.Needs != SkipNeeds {
 		needed = index.WithNeeds(steps)
@@ -49,6 +52,7 @@ func (r *Run) resolveNames(index *selection.Index) error {
 		Verb: q.Verb, Force: q.Force, FailFast: q.FailFast, To: q.To,
 		Counts: map[string]int32{}, Follow: q.Follow, Since: q.Since,
 	}
+	r.job.Container, r.job.Command, r.job.Edit, r.job.Withheld = q.Container, q.Command, q.Env.edit(), r.withheld
 	if q.Verb == event.VerbPlan {
 		r.job.Verb = event.VerbDeploy
 	}

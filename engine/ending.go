@@ -182,5 +182,5 @@ func (r *Run) resumeCommand() string {
 	if r.ending.confirmed && !r.ending.cutShort && !unknown && !r.schedule.Gated() {
 		return ""
 	}
-	return strings.Join(append([]string{"slipway", "resume", r.id}, r.req.Origin.Again...), " ")
+	return strings.Join(slices.Concat([]string{"slipway", "resume", r.id}, r.req.Origin.Again, r.inputAgain()), " ")
 }

@@ -6,6 +6,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +69,7 @@ func (r *Run) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.req.complete(); err != nil {
+	if err := cmp.Or(r.req.complete(), r.req.checkInput()); err != nil {
 		return err
 	}
 	if r.manifest, err = r.req.load(ctx); err != nil {
@@ -107,7 +108,7 @@ func (r *Run) reopen() (*journal.Run, error) {
 		return nil, fmt.Errorf("run %s has nothing left to resume; `slipway history %[1]s` shows how it ended", past.Run)
 	}
 	r.req.adopt(past.Header)
-	return past, nil
+	return past, r.adoptInput(past.Header)
 }
 
 // discover fills in the steps of a manifest that stands for a whole cluster.

@@ -99,6 +99,10 @@ func (r *Run) announce(s *slot) {
 		return
 	}
 	p := s.plan
+	if p.Variables != nil {
+		r.emit(s, p.Variables)
+		return
+	}
 	if s.pending() {
 		p = r.explainTimeout(s.spec, p)
 	}

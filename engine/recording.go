@@ -76,6 +76,7 @@ func (r *Run) startJournal() (err error) {
 		return nil
 	}
 	header := r.req.header(r.id, selection.IDs(r.specs()))
+	header.Input = r.journaledInput()
 	if !r.req.Verb.Writes() {
 		r.journal.create = func() (*journal.Writer, error) { return r.store.Create(header) }
 		return nil

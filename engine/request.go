@@ -54,6 +54,13 @@ type Request struct {
 	To string
 	// Counts are the desired counts of a scale, by step. They take the place of Steps.
 	Counts map[string]int32
+	// Container is the one that a run or an env is for. By default it is the only one, the one named
+	// like the service, or the only essential one.
+	Container string
+	// Command is what a run runs, and Env what an env changes. A journal holds neither a command with
+	// a secret in it nor the values of Env.Set, so a resume takes those again.
+	Command []string
+	Env     EnvChange
 	// Follow and Since shape a logs run.
 	Follow bool
 	Since  time.Duration

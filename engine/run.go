@@ -23,6 +23,7 @@ type Run struct {
 	id       string
 	req      Request
 	job      step.Job
+	withheld *step.Withheld
 	approved map[string]bool
 	store    *journal.Store
 	journal  recorder

@@ -133,7 +133,9 @@ func (r *Run) idle(s *slot) context.Context {
 }
 
 func (r *Run) sendFromStep(e event.Event) {
-	if r.req.Verb == event.VerbLogs {
+	_, isLog := e.(*event.Log)
+	isOutput := isLog && r.req.Verb == event.VerbRun
+	if isOutput || r.req.Verb == event.VerbLogs {
 		r.stream.AwaitRoom(r.ctx)
 	}
 	r.stream.Send(e)

@@ -176,6 +176,9 @@ func (r *Run) undoTarget(id string) (*slot, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.req.Verb == event.VerbRun {
+		return nil, errors.New("a command cannot be rolled back")
+	}
 	if target == schedule.All || !stepkind.Of(id).Revisions {
 		return nil, errors.New("only a service can be rolled back here; `slipway rollback` also undoes a security group")
 	}

@@ -42,6 +42,7 @@ func (r *Run) worked(s *slot, result step.Result, err error) {
 		Verdict: result.Verdict, Serving: result.Serving, Cause: result.Cause,
 		Warnings: result.Warnings, Detail: result.Detail,
 	}
+	verdict.ContainerExitCode = result.ContainerExitCode
 	if err != nil {
 		verdict.Verdict, verdict.Cause = verdictOf(err), joinCauses(explain(err), result.Cause)
 	}

@@ -3,6 +3,7 @@ package ui
 import (
 	"bufio"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,7 +82,7 @@ func (h *headless) onEvent(ctx context.Context, e event.Event) {
 	e = h.record(e)
 	news := h.board.Apply(e)
 	h.clock.Read(h.board, time.Now())
-	e = h.reveal(ctx, e)
+	e = h.revealVariables(ctx, h.reveal(ctx, e))
 	switch {
 	case h.json:
 		h.out.JSON(e)
@@ -119,6 +120,25 @@ func (h *headless) reveal(ctx context.Context, e event.Event) event.Event {
 	shown := *plan
 	shown.Changes = board.Clean(answer.Changes)
 	h.revealed[plan] = shown.Changes
+	return &shown
+}
+
+// revealVariables is reveal for a listing of variables.
+func (h *headless) revealVariables(ctx context.Context, e event.Event) event.Event {
+	listing, ok := e.(*event.Variables)
+	if !ok || !h.opts.Reveal {
+		return e
+	}
+	answer, err := h.run.Ask(ctx, event.ValuesQuery{Step: listing.Step})
+	if err != nil || len(answer.Changes) != len(listing.Variables) {
+		h.err.Lines("slipway: the values of " + listing.Step + " stay hidden: they could not be read")
+		return e
+	}
+	shown := *listing
+	shown.Variables = slices.Clone(listing.Variables)
+	for i, change := range board.Clean(answer.Changes) {
+		shown.Variables[i].Value = change.To
+	}
 	return &shown
 }
 

@@ -48,7 +48,8 @@ func (s *session) show(ctx context.Context) error {
 	return nil
 }
 
-// console shows the run on the terminal, and leaves its summary in the scrollback.
+// console shows the run on the terminal, and leaves its summary in the scrollback, after the whole
+// output of a one-off command.
 //
 // The events are folded here and not by the console, which is only told that the board has changed.
 // So a stalled terminal neither delays the run nor builds a queue, and no event is lost if it dies.
@@ -56,11 +57,17 @@ func (s *session) console(ctx context.Context, first event.Event) error {
 	var lock sync.Mutex
 	changed, drained := make(chan struct{}, 1), make(chan struct{})
 	s.board.Apply(s.record(first))
+	// The board keeps only the latest lines of a command's output.
+	var output []string
+	keepsOutput := s.board.Verb == event.VerbRun
 	go func() {
 		defer close(drained)
 		defer close(changed)
 		for e := range s.stream {
 			e = s.record(e)
+			if line, ok := e.(*event.Log); ok && keepsOutput {
+				output = append(output, line.Text)
+			}
 			lock.Lock()
 			s.board.Apply(e)
 			lock.Unlock()
@@ -79,6 +86,9 @@ func (s *session) console(ctx context.Context, first event.Event) error {
 		s.detach(ctx)
 	}
 	<-drained
+	for _, line := range output {
+		s.out.Verbatim(line)
+	}
 	s.plain(s.out, s.opts.Out).Summary()
 	return err
 }

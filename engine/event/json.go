@@ -26,6 +26,7 @@ var types = map[string]reflect.Type{
 	"service_message":     reflect.TypeFor[ServiceMessage](),
 	"log":                 reflect.TypeFor[Log](),
 	"status":              reflect.TypeFor[Status](),
+	"variables":           reflect.TypeFor[Variables](),
 	"note":                reflect.TypeFor[Note](),
 	"step_finished":       reflect.TypeFor[StepFinished](),
 	"run_settled":         reflect.TypeFor[RunSettled](),

@@ -20,6 +20,9 @@ const (
 	VerbRun         Verb = "run"
 	VerbLock        Verb = "lock"
 	VerbUnlock      Verb = "unlock"
+
+	// VerbVariables lists what VerbEnv changes. It is the env command with no change.
+	VerbVariables Verb = "variables"
 )
 
 // Writes reports whether a run of this verb changes a cloud without being asked a second time.

@@ -29,6 +29,8 @@ type StepFinished struct {
 	// Cause is set for every verdict that is not OK.
 	Cause    string   `json:"cause"`
 	Warnings []string `json:"warnings"`
+	// ContainerExitCode is that of a one-off task's container. It is nil if the container never ran.
+	ContainerExitCode *int `json:"container_exit_code,omitempty"`
 	// Detail is the outcome in a few words, such as "20 rules in 1 write".
 	Detail string `json:"detail,omitempty"`
 }

@@ -59,5 +59,5 @@ func planCommand(profile string) string {
 	if profile == "" {
 		return "slipway plan"
 	}
-	return "slipway plan --profile " + shellWord(text.Clean(profile))
+	return "slipway plan --profile " + text.ShellWord(text.Clean(profile))
 }

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/journal"
 )
 
@@ -14,18 +16,24 @@ func (a *app) resume() *cobra.Command {
 	s := &session{}
 	var given replacements
 	cmd := &cobra.Command{
-		Use:     "resume [RUN]",
+		Use:     "resume [RUN [NAME=VALUE... | -- COMMAND...]]",
 		GroupID: groupRelease,
 		Short:   "Continue an interrupted run",
 		Long: `Continue an interrupted run: the newest, unless one is named. It reads the run's files again, and
 refuses if they render differently, so give the same --var values, and any file that the run read
-from a pipe. Steps that had started are followed to how they really ended, and are not deployed again.`,
+from a pipe. Steps that had started are followed to how they really ended, and are not deployed again.
+
+A journal holds no value that env sets, and no command of run that has a secret in it. Give those
+again if the printed resume command asks for them.`,
 		Example: `  slipway resume
   slipway resume 20261225-093140 --var tag=v42 --yes
   slipway resume --var-file <(terraform output -json)`,
-		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			args, err := s.takeInput(cmd, args)
+			if err != nil {
+				return err
+			}
 			store, err := openStore()
 			if err != nil {
 				return err
@@ -49,6 +57,22 @@ from a pipe. Steps that had started are followed to how they really ended, and a
 	return cmd
 }
 
+// takeInput puts the values and the command that are given again in the request, and returns the
+// argument that names a run, if there is one.
+func (s *session) takeInput(cmd *cobra.Command, args []string) (named []string, err error) {
+	// In `resume -- RUN`, the dashes only end the flags.
+	if dash := cmd.ArgsLenAtDash(); dash > 0 {
+		args, s.req.Command = args[:dash], args[dash:]
+	}
+	if len(args) > 0 && !strings.Contains(args[0], "=") {
+		named, args = args[:1], args[1:]
+	}
+	if s.req.Env.Set, err = distinctPairs("variable", args); err != nil {
+		return nil, fmt.Errorf("%w; resume takes one run, and after it only the values that an env sets", err)
+	}
+	return named, nil
+}
+
 func openStore() (journal.Store, error) {
 	dir, err := stateDir()
 	return journal.Store{Dir: dir}, err
@@ -64,6 +88,9 @@ func runToResume(store journal.Store, args []string) (*journal.Run, error) {
 	for run, err := range store.All {
 		if err != nil {
 			return nil, err
+		}
+		if onlyRanTask := run.Verb == event.VerbRun && !run.Interrupted(); onlyRanTask {
+			continue
 		}
 		if !run.Interrupted() {
 			for _, id := range run.Steps {

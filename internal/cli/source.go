@@ -13,6 +13,7 @@ import (
 
 	"github.com/slipway/slipway/config"
 	"github.com/slipway/slipway/engine"
+	"github.com/slipway/slipway/internal/text"
 )
 
 // A source is the flags that say where the manifest comes from.
@@ -135,7 +136,7 @@ func (s *source) origin() engine.Origin {
 	again := func(flag string, items []string) {
 		for _, item := range items {
 			name, _, _ := strings.Cut(item, "=")
-			origin.Again = append(origin.Again, flag, shellWord(name+"=VALUE"))
+			origin.Again = append(origin.Again, flag, text.ShellWord(name+"=VALUE"))
 		}
 	}
 	again("--var", s.vars)
@@ -153,15 +154,6 @@ func (s *source) restore(dir string, args []string) error {
 		return fmt.Errorf("the run was started with flags that this slipway does not know: %w", err)
 	}
 	return nil
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // completeSteps reads the files offline, and never lets them run a program.

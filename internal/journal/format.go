@@ -33,6 +33,9 @@ type Header struct {
 	Dir  string   `json:"dir,omitempty"`
 	Args []string `json:"args,omitempty"`
 
+	// Input is that of the verbs run and env.
+	Input Input `json:"input,omitzero"`
+
 	Approve   []string `json:"approve,omitempty"`
 	Parallel  int      `json:"parallel,omitempty"`
 	OnFailure string   `json:"on_failure,omitempty"`
@@ -43,6 +46,19 @@ type Header struct {
 	TimeoutGiven bool             `json:"timeout_given,omitempty"`
 	To           string           `json:"to,omitempty"`
 	Counts       map[string]int32 `json:"counts,omitempty"`
+}
+
+// Input is as much of a command, or of a change of variables, as may be kept.
+type Input struct {
+	Container string `json:"container,omitempty"`
+	// Command is left out if it holds a secret.
+	Command []string `json:"command,omitempty"`
+	// Set and Unset are names. Secrets maps names to where the values are kept.
+	Set     []string          `json:"set,omitempty"`
+	Unset   []string          `json:"unset,omitempty"`
+	Secrets map[string]string `json:"secrets,omitempty"`
+	// Digest is a salted hash of the command and of the values of Set.
+	Digest string `json:"digest,omitempty"`
 }
 
 // Timeout returns the one that the run was given, or 0.

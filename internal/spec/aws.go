@@ -32,6 +32,18 @@ type Definition struct {
 	Images []Image
 	// Environment is merged into the container that Place chooses.
 	Environment map[string]string
+	// Edits are made last, in order.
+	Edits []ContainerEdit
+}
+
+// A ContainerEdit changes some of one container's variables and secrets, and keeps the rest. A name
+// is in only one of its three parts.
+type ContainerEdit struct {
+	Container string
+	// Set maps names to values, and Secrets to the ARNs or parameter names that hold the values.
+	Set, Secrets map[string]string
+	// Unset are variables or secrets to remove.
+	Unset []string
 }
 
 // An Image replaces a container's image. With an empty Container, Definition.Place chooses one.
@@ -57,8 +69,18 @@ type Service struct {
 	MaximumPercent        *int32
 	Bake                  time.Duration
 	KeepOnFailure         bool
+	// Declared is known even if Definition has not been loaded.
+	Declared Declared `digest:"-" json:"-"`
 	// Omitted are the members that ECS requires and Settings lacks. The live service must have them.
 	Omitted []Omission `digest:"-" json:"-"`
+}
+
+// Declared says which variables and secrets a deploy takes from a service's files.
+type Declared struct {
+	// All means that the files give whole containers.
+	All bool
+	// Names are the keys of the step's environment.
+	Names []string
 }
 
 // An Omission is a required member that a block of a service definition lacks.

@@ -12,7 +12,9 @@ type Verb struct {
 	OnlyPlans bool
 	// Prints means that its product is a report, so that it has no console and no timeline.
 	Prints bool
-	Order  Order
+	// Bakes means that a service's deployment is followed by the manifest's bake.
+	Bakes bool
+	Order Order
 }
 
 // An Order is how a run's steps wait for each other.
@@ -31,7 +33,7 @@ var (
 )
 
 var verbs = map[event.Verb]Verb{
-	event.VerbDeploy: {Order: NeedsFirst},
+	event.VerbDeploy: {Bakes: true, Order: NeedsFirst},
 
 	event.VerbPlan: {OnlyPlans: true, Prints: true},
 
@@ -47,11 +49,13 @@ var verbs = map[event.Verb]Verb{
 
 	event.VerbAbort: {Kinds: services, NeedsNames: true},
 
-	event.VerbRestart: {Kinds: services, NeedsNames: true, Order: NeedsFirst},
+	event.VerbRestart: {Kinds: services, NeedsNames: true, Bakes: true, Order: NeedsFirst},
 
 	event.VerbScale: {Kinds: services, NeedsNames: true},
 
-	event.VerbEnv: {Kinds: services, NeedsNames: true, Order: NeedsFirst},
+	event.VerbEnv: {Kinds: services, NeedsNames: true, Bakes: true, Order: NeedsFirst},
+
+	event.VerbVariables: {Kinds: services, NeedsNames: true, OnlyPlans: true, Prints: true},
 
 	event.VerbRun: {Kinds: services, NeedsNames: true},
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/definition"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/service"
@@ -46,12 +47,15 @@ func (c *Cloud) Steps(job step.Job, m *spec.Manifest, run []*spec.Step) []step.S
 	peers := scope.NewPeers(m, run)
 	steps := make([]step.Step, len(run))
 	for i, s := range run {
+		if job.Verb == event.VerbRun {
+			s = task.OfCommand(s, job)
+		}
 		source := scope.NewSource(c.shared, job, s, peers)
-		switch s.Kind {
-		case spec.KindService:
-			steps[i] = service.New(source)
-		case spec.KindTask:
+		switch {
+		case s.Task != nil:
 			steps[i] = task.New(source, &c.due)
+		case s.Service != nil:
+			steps[i] = service.New(source)
 		default:
 			steps[i] = definition.New(source)
 		}

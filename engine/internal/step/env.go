@@ -14,7 +14,7 @@ type Reader interface {
 	// Read reports each wait as an event.
 	cloud.Reader
 	// Emit fills in the header, sanitizes every text and sends e, which the step must not touch
-	// again. It never blocks on a front end, except for the Log events of a logs run.
+	// again. It never blocks on a front end, except for the Log events of VerbLogs and VerbRun.
 	Emit(e event.Event)
 	// Backoff reports a wait and sits it out, for a step that runs its own loop. The attempt that
 	// failed counts from 1.

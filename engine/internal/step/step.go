@@ -46,6 +46,13 @@ type Job struct {
 	To string
 	// Counts are the desired counts of a scale, by step id.
 	Counts map[string]int32
+	// Container is the one that the operator named, if any.
+	Container string
+	// Command is that of a run, and Edit the change of an env, for whichever container is chosen.
+	Command []string
+	Edit    spec.ContainerEdit
+	// Withheld is set on a resume that lacks the Command, or the values of Edit.Set.
+	Withheld *Withheld
 	// WasPending holds, on a resume, the ids of the steps whose interrupted plan had work to do.
 	WasPending map[string]bool
 	// Follow and Since shape a logs run.
@@ -76,6 +83,8 @@ type Plan struct {
 	// Summary is the plan in a few words. For a rollback it is also what the operator confirms.
 	Summary string
 	Serving string
+	// Variables is sent in place of the plan under VerbVariables. Changes then hold their values.
+	Variables *event.Variables
 	// Waits are those that Apply is known to have. They extend the default timeout.
 	Waits Waits
 	// Apply runs at most once, when the step's turn comes. That may be long after planning, so
@@ -98,6 +107,8 @@ type Result struct {
 	Cause    string
 	Detail   string
 	Warnings []string
+	// ContainerExitCode is as in event.StepFinished.
+	ContainerExitCode *int
 	// Lasting says what the step has changed that cannot be put back, such as "the task ran".
 	Lasting string
 	// Next is set under VerbWatch. It blocks until there is something new to follow, and the

@@ -152,6 +152,14 @@ var releases = []release{
 		services: webAndAPI, steps: []step{webStep("")},
 	},
 	{
+		name: "run", request: engine.Request{Verb: event.VerbRun, Steps: []string{"web"}, Command: []string{"bin/report"}},
+		services: webAndAPI, steps: []step{webStep("")},
+	},
+	{
+		name: "env", request: engine.Request{Verb: event.VerbEnv, Steps: []string{"web"}, Env: engine.EnvChange{Set: map[string]string{"MODE": "live"}}},
+		services: webAndAPI, bakes: true, steps: []step{webStep("bake: 10s")},
+	},
+	{
 		name: "rollback", request: engine.Request{Verb: event.VerbRollback, Steps: []string{"web"}},
 		services: []awssim.Service{{Name: "web", Earlier: []string{"example/web:old", "example/web:v0"}}}, steps: []step{webStep("")},
 	},

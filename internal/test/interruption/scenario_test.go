@@ -109,12 +109,12 @@ func play(t *testing.T, r release, s scenario) (got result) {
 				got = result{outcomeOf(rig, p.Session), log.writesSinceSignal(), log.String()}
 				return
 			}
-			request = engine.Request{Resume: p.ID()}
+			request = engine.Request{Resume: p.ID(), Env: engine.EnvChange{Set: r.request.Env.Set}}
 			if stoppedAtGate := s.gate != "" && !p.Signalled(); stoppedAtGate {
 				request.Approve = []string{s.gate}
 			}
 			if s.late {
-				time.Sleep(pauseAfter(rig, p))
+				time.Sleep(pauseAfter(rig, r, p))
 			}
 		}
 		t.Fatalf("the run is unfinished after %d processes:\n%s", mostProcesses, log)
@@ -148,10 +148,11 @@ func nextStop(stops []stop, writes *atomic.Int64) enginetest.Stop {
 	return armed
 }
 
-func pauseAfter(rig *enginetest.Rig, p *enginetest.Process) time.Duration {
+func pauseAfter(rig *enginetest.Rig, r release, p *enginetest.Process) time.Duration {
 	verdict := p.Verdicts()["task/migrate"]
 	judged := verdict == event.Succeeded || verdict == event.Failed
-	if len(rig.AWS.OneOffs()) > 0 && !judged {
+	mayHaveTask := len(rig.AWS.OneOffs()) > 0 || r.request.Verb == event.VerbRun
+	if mayHaveTask && !judged {
 		return pauseWithTask
 	}
 	return longPause

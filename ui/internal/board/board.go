@@ -145,7 +145,7 @@ func (b *Board) ensure(id string) *Row {
 	if b.byID == nil {
 		b.byID, b.verdicts = map[string]*Row{}, map[event.Verdict]int{}
 	}
-	row := &Row{ID: id, Index: len(b.Rows), Watched: b.Verb == event.VerbWatch}
+	row := &Row{ID: id, Index: len(b.Rows), Watched: b.Verb == event.VerbWatch, Command: b.Verb == event.VerbRun}
 	b.byID[id], b.Rows = row, append(b.Rows, row)
 	b.count(row, +1)
 	return row

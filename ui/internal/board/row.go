@@ -22,6 +22,8 @@ type Row struct {
 	Try   int
 	// Watched marks a step whose deployments are other people's.
 	Watched bool
+	// Command marks a step that runs the operator's own command, whose output is what they wait for.
+	Command bool
 	// Version counts the step's events, for whoever keeps a drawing of them.
 	Version int
 	// Plan is the latest plan, which may be that of an earlier try.

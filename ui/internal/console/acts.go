@@ -104,6 +104,9 @@ func (m *model) proposeAbortAll() tea.Cmd {
 }
 
 func cannotRollBack(row *board.Row) string {
+	if row.Command {
+		return "A command cannot be rolled back."
+	}
 	return when(row.Result == nil, row.ID+" has not ended. Abort it to roll back a rollout under way.")
 }
 

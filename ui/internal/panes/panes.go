@@ -43,6 +43,8 @@ func Best(row *board.Row) Pane {
 	switch class := row.Class(); {
 	case class == board.Held && row.Phase.Phase == event.PhaseGate:
 		return Diff
+	case row.Command && class != board.Bad:
+		return Logs
 	case class == board.Bad || row.NeedsAttention() && class != board.Held:
 		return Cause
 	}

@@ -32,6 +32,8 @@ func Markdown(w *Writer, b *board.Board, simulated bool) {
 		doc.table(statusTable(bare, b))
 	case b.Verb == event.VerbLogs:
 		doc.verdict(exit)
+	case b.Verb == event.VerbVariables:
+		doc.verdict(exit)
 	case neverBegan(b):
 		doc.verdict(nothingWritten + " " + exit)
 	default:

@@ -29,6 +29,8 @@ type Plain struct {
 	stepWidth int
 	// told holds what has been written of each step's cause.
 	told map[string]event.Cause
+	// listed holds each step's variables until all can be written, in order.
+	listed map[string]*event.Variables
 }
 
 // Event writes the line for an event that the board has found to be news.
@@ -45,8 +47,16 @@ func (p *Plain) Event(e event.Event) {
 		if e.Phase != event.PhaseChecking { // a read changes nothing
 			p.line(e, phrase.Event(e))
 		}
+	case *event.Log:
+		if p.Board.Verb == event.VerbRun {
+			p.Out.Verbatim(e.Text)
+		} else {
+			p.line(e, phrase.Event(e))
+		}
 	case *event.Cause:
-		p.cause(e)
+		if p.Board.Verb != event.VerbRun { // whose lines have just been written, and whose verdict comes next
+			p.cause(e)
+		}
 	case *event.StepFinished:
 		// The steps of a run that was refused or declined need no line each.
 		if p.Board.Confirmed || !p.Board.Verb.Writes() {
@@ -107,6 +117,8 @@ func (p *Plain) report(e event.Event) {
 	switch e := e.(type) {
 	case *event.Log:
 		p.log(e)
+	case *event.Variables:
+		p.keepVariables(e)
 	case *event.Note, *event.Backoff, *event.Staleness:
 		aside(phrase.Event(e).Text)
 	case *event.StepFinished:

@@ -23,6 +23,8 @@ func (p *Plain) Summary() {
 	b := p.Board
 	switch {
 	case b.Refused() || b.Verb == event.VerbLogs:
+	case b.Verb == event.VerbVariables:
+		p.variables()
 	case b.Verb == event.VerbPlan:
 		p.Plan()
 	case b.Verb == event.VerbStatus:

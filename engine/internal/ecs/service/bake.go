@@ -20,6 +20,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/stepkind"
 )
 
 // A bake watches the tasks of a deployment that ECS has called complete. It passes only on evidence
@@ -35,9 +36,8 @@ type bake struct {
 
 // bake returns the ending of a change that has completed, after its bake if it needs one.
 func (t *try) bake(change outcome) ending {
-	verb := t.scope.Job.Verb
 	b := &bake{try: t, monitor: change.monitor, length: t.scope.Spec.Service.Bake}
-	bakes := verb == event.VerbDeploy || verb == event.VerbRestart
+	bakes := stepkind.OfVerb(t.scope.Job.Verb).Bakes
 	if !bakes || b.length <= 0 || t.env.Earlier()[memoBaking] == baked {
 		return ending{change: change}
 	}

@@ -23,6 +23,8 @@ type change struct {
 	want    *taskdef.Definition
 	// revision is the ARN of want. It is empty if one must be found or registered.
 	revision string
+	// edited is the ARN of the revision that want was made from, if a rollout decided which that is.
+	edited string
 	// settings are the members to send, and withDeployment those that go along with any deployment.
 	settings, withDeployment settings.Settings
 	// tags are the values to set.

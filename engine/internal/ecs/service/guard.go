@@ -38,6 +38,8 @@ type guard struct {
 	// is the ARN of that revision, once they have.
 	acceptable *taskdef.Definition
 	adopted    string
+	// edited is as in change. If it is set, it must still be the revision to edit.
+	edited string
 
 	// live is the latest read that passed.
 	live   *types.Service
@@ -114,6 +116,8 @@ func (g *guard) admit(ctx context.Context, live *types.Service) error {
 		return deleted(live)
 	case g.tracker != nil && g.tracker.Position() == rollout.Replaced:
 		return g.adopt(ctx, live)
+	case g.edited != "" && g.adopted == "":
+		return checkEdited(g.edited, live)
 	}
 	return nil
 }

@@ -55,6 +55,8 @@ func (p *planner) plan(ctx context.Context) (step.Plan, error) {
 		return step.Plan{}, err
 	}
 	switch s.Job.Verb {
+	case event.VerbEnv:
+		return p.planEnv(ctx)
 	case event.VerbRestart:
 		c.force = "restart"
 		return p.finish(ctx)

@@ -60,7 +60,7 @@ func outcomeOf(err error, live *types.Service) outcome {
 }
 
 func (t *try) guardFor(c change) *guard {
-	g := &guard{scope: t.scope, reader: t.env, creating: c.creates()}
+	g := &guard{scope: t.scope, reader: t.env, creating: c.creates(), edited: c.edited}
 	if c.want != nil && !c.creates() && rollout.Primary(c.planned) != nil {
 		g.tracker = trackCurrent(c.planned)
 		if !c.settings.Rolls() {

@@ -43,6 +43,8 @@ func (st *Step) Plan(ctx context.Context, r step.Reader) (plan step.Plan, err er
 	switch s.Job.Verb {
 	case event.VerbStatus:
 		r.Emit(status(ctx, r, s, live))
+	case event.VerbVariables:
+		plan, err = listVariables(ctx, r, s, live)
 	case event.VerbWatch:
 		plan, err = st.planWatch(s, live)
 		if rollout.Active(live) && !rollout.Settled(live) {

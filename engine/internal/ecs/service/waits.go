@@ -3,10 +3,10 @@ package service
 import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/stepkind"
 )
 
 // deploymentWaits are those of a deployment of a service as it was read.
@@ -17,7 +17,7 @@ func deploymentWaits(live *types.Service) step.Waits {
 
 // bakeWaits holds the manifest's bake, under the verbs that have one.
 func bakeWaits(s *scope.Scope) step.Waits {
-	bakes := s.Job.Verb == event.VerbDeploy || s.Job.Verb == event.VerbRestart
+	bakes := stepkind.OfVerb(s.Job.Verb).Bakes
 	if !bakes || s.Spec.Service.Bake <= 0 {
 		return nil
 	}

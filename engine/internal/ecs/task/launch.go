@@ -31,6 +31,7 @@ const (
 	memoTask    = "task"     // the ARN of the task that is followed
 	memoAdopted = "adopted"  // set if another run started that
 	memoStopped = "stopped"  // set once StopTask may have been sent
+	memoRunsOn  = "runs_on"  // the ARN of the revision that the token was sent with
 )
 
 // A launched task is the one that a step follows.
@@ -66,6 +67,9 @@ func launch(ctx context.Context, env step.Env, s *scope.Scope, p plan) (launched
 		l.revision = registration.ARN
 	}
 	env.Emit(&event.Phase{Phase: event.PhaseDeploying, Detail: "starting a task of " + taskdef.Name(l.revision)})
+	if p.adHoc {
+		return l.runCommand(ctx)
+	}
 	if token := earlier[memoToken]; token != "" {
 		// A journal that does not say when leaves the zero time, and so the task counts as this run's.
 		sentAt, _ := time.Parse(time.RFC3339Nano, earlier[memoTokenAt])
@@ -150,6 +154,8 @@ func (l *launcher) identity(definition string) string {
 // An attempt is RunTask with one client token.
 type attempt struct {
 	token string
+	// startedBy, if set, replaces the one that derives from what is run.
+	startedBy string
 	// sentAt is by ECS's clock.
 	sentAt time.Time
 	// repeated says that the token may have reached ECS from this run before.
@@ -216,7 +222,7 @@ func (e noTaskError) Error() string { return "ECS started no task: " + e.reasons
 
 func (l *launcher) runTask(ctx context.Context, a attempt) (reply, error) {
 	in := *l.plan.request
-	in.TaskDefinition, in.StartedBy, in.ClientToken = &l.revision, aws.String(l.startedBy(l.revision)), &a.token
+	in.TaskDefinition, in.StartedBy, in.ClientToken = &l.revision, aws.String(cmp.Or(a.startedBy, l.startedBy(l.revision))), &a.token
 	action := &l.scope.Session.RunTask
 	var out *ecs.RunTaskOutput
 	send := func(ctx context.Context) (err error) {
@@ -226,7 +232,7 @@ func (l *launcher) runTask(ctx context.Context, a attempt) (reply, error) {
 	}
 	err := l.env.Write(ctx, step.Write{
 		Op: action.Op(), Send: send,
-		Prepare: step.Intent(step.Memo{memoToken: a.token, memoTokenAt: a.sentAt.UTC().Format(time.RFC3339Nano)}),
+		Prepare: step.Intent(step.Memo{memoToken: a.token, memoTokenAt: a.sentAt.UTC().Format(time.RFC3339Nano), memoRunsOn: l.revision}),
 		// After an abort nothing would be sent again, and a task that did start would run unseen.
 		// Repeating the token is the surest way to find it, and what that starts is stopped at once.
 		Landed: func(ctx context.Context) (bool, error) {

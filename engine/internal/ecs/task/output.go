@@ -8,11 +8,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/ecs/fields"
 	"github.com/slipway/slipway/engine/internal/ecs/logs"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
 	"github.com/slipway/slipway/internal/cloud/pace"
+	"github.com/slipway/slipway/internal/text"
 )
 
 // An output passes on what a one-off task's container writes.
@@ -26,9 +28,15 @@ type output struct {
 	elsewhere string
 	// last are the latest lines, for the cause.
 	last []string
+	// cutShort says that drain gave up before the end of the stream.
+	cutShort bool
 }
 
 func (o *output) open(task *types.Task) bool {
+	// A resumed run may know its command only from here.
+	for _, override := range cmp.Or(task.Overrides, &types.TaskOverride{}).ContainerOverrides {
+		o.scope.Secrets.Add(text.Embedded(fields.JSON(override.Command))...)
+	}
 	o.stream, o.elsewhere = logs.StreamOf(task, o.plan.want.Container(o.plan.container))
 	return o.stream != nil
 }
@@ -57,7 +65,7 @@ func (o *output) read(ctx context.Context) (count int, err error) {
 }
 
 // drain reads the lines that arrive after the task has stopped. It waits longer for those of a
-// task that failed, since they say why.
+// task that failed, since they say why, and reads all of the operator's own command's, however many.
 func (o *output) drain(ctx context.Context, task *types.Task) {
 	if neverRan := containerOf(task, o.plan.container).ExitCode == nil; neverRan {
 		return
@@ -65,18 +73,32 @@ func (o *output) drain(ctx context.Context, task *types.Task) {
 	if o.stream == nil && !o.open(task) {
 		return
 	}
-	quiet := 4 * scope.PollPeriod
-	if exitedCleanly(task, o.plan.container) {
-		quiet = scope.PollPeriod
+	const patience = 10
+	quiet, mostFaults := 4*scope.PollPeriod, patience
+	if !o.plan.adHoc {
+		mostFaults = 1
+		if exitedCleanly(task, o.plan.container) {
+			quiet = scope.PollPeriod
+		}
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, patience*scope.PollPeriod)
+		defer cancel()
 	}
-	ctx, cancel := context.WithTimeout(ctx, 10*scope.PollPeriod)
-	defer cancel()
 	now := o.scope.Session.Now
-	for stopped := cmp.Or(aws.ToTime(task.StoppedAt), now()); ; {
+	stopped := cmp.Or(aws.ToTime(task.StoppedAt), now())
+	for faults := 0; faults < mostFaults; {
 		count, err := o.read(ctx)
-		caughtUp := count == 0 && now().Sub(stopped) >= quiet
-		if err != nil || caughtUp || pace.Sleep(ctx, scope.PollPeriod) != nil {
+		switch {
+		case err != nil:
+			faults++
+		case count > 0:
+			faults = 0
+		case now().Sub(stopped) >= quiet:
 			return
 		}
+		if faults < mostFaults && pace.Sleep(ctx, scope.PollPeriod) != nil {
+			break
+		}
 	}
+	o.cutShort = true
 }

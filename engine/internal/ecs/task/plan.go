@@ -53,6 +53,9 @@ type plan struct {
 	deployed  bool
 	container string
 	request   *ecs.RunTaskInput
+	// adHoc marks the operator's own command. No other task stands in for it, and its output is
+	// what they asked for.
+	adHoc bool
 }
 
 // Plan implements step.Step.
@@ -60,6 +63,9 @@ func (t *Step) Plan(ctx context.Context, r step.Reader) (step.Plan, error) {
 	s, err := t.source.Connect(ctx, r)
 	if err != nil {
 		return step.Plan{}, err
+	}
+	if s.Job.Verb == event.VerbRun {
+		return t.planCommand(ctx, r, s)
 	}
 	var p plan
 	var lent settings.Settings
@@ -96,13 +102,18 @@ func (t *Step) Plan(ctx context.Context, r step.Reader) (step.Plan, error) {
 		}
 		return shown, nil
 	}
+	return t.pending(shown, s, p), nil
+}
+
+// pending completes what is shown of a task that is to run.
+func (t *Step) pending(shown step.Plan, s *scope.Scope, p plan) step.Plan {
 	if !taskdef.Essential(p.want.Container(p.container)) {
 		shown.Warnings = append(shown.Warnings, fmt.Sprintf("container %s is not essential, so the task, and this step, go on until one that is has exited", p.container))
 	}
 	shown.Action, shown.Changes = event.ActionCreate, changes(s.Spec.Task)
 	shown.Summary = fmt.Sprintf("run container %s once, on %s", p.container, cmp.Or(taskdef.Name(p.revision), "the new revision of "+p.want.Family()))
 	shown.Apply = func(ctx context.Context, env step.Env) (step.Result, error) { return t.apply(ctx, env, s, p) }
-	return shown, nil
+	return shown
 }
 
 func planStandalone(ctx context.Context, r step.Reader, s *scope.Scope) (plan, error) {

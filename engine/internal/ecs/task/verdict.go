@@ -27,7 +27,10 @@ type outcome struct {
 func (o outcome) result(r step.Reader, out *output) step.Result {
 	id, revision := diagnose.TaskID(o.task), taskdef.Name(aws.ToString(o.task.TaskDefinitionArn))
 	var result step.Result
-	if containerOf(o.task, o.plan.container).ExitCode != nil || o.task.StartedAt != nil {
+	if code := containerOf(o.task, o.plan.container).ExitCode; code != nil {
+		result.ContainerExitCode = new(int(*code))
+	}
+	if result.ContainerExitCode != nil || o.task.StartedAt != nil {
 		result.Lasting = "the task ran"
 	}
 	switch {
@@ -43,6 +46,9 @@ func (o outcome) result(r step.Reader, out *output) step.Result {
 		cause := o.cause(out)
 		result.Verdict, result.Cause = event.Failed, cause.Summary
 		r.Emit(cause)
+	}
+	if o.plan.adHoc && out.cutShort {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("the output could not be read to its end: it is in the stream %s of log group %s", out.stream.Name, out.stream.Group))
 	}
 	return result
 }

@@ -37,6 +37,11 @@ func Build(want spec.Definition, base *Definition, stepName, account string) (*D
 	if err != nil {
 		return nil, err
 	}
+	for _, e := range want.Edits {
+		if err := edit(request, e); err != nil {
+			return nil, err
+		}
+	}
 	built, err := New(request, account)
 	if err == nil {
 		built.imageWarnings = warnings
@@ -135,6 +140,19 @@ func defaultContainer(containers []types.ContainerDefinition, stepName string) *
 		return &containers[0]
 	}
 	return containerNamed(containers, stepName)
+}
+
+// ChosenContainer is MainContainer for a command on a service, where a flag names the container.
+func (d *Definition) ChosenContainer(named, service string) (string, error) {
+	container, err := d.MainContainer(named, service)
+	switch names := d.ContainerNames(); {
+	case err == nil:
+		return container, nil
+	case named != "":
+		return "", fmt.Errorf("%w: give one of those to --container", err)
+	default:
+		return "", fmt.Errorf("family %s has the containers %s: name one with --container", d.Family(), strings.Join(names, ", "))
+	}
 }
 
 // MainContainer returns the container that a one-off task runs its command in: the one named, else
