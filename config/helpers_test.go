@@ -98,7 +98,7 @@ func wantSame(t reporter, got, want any) {
 		}
 		return v
 	})
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreTypes(spec.Position{}), documents); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreTypes(spec.Position{}, spec.Declared{}), documents); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }
