@@ -125,7 +125,7 @@ func (l *loader) readStep(section keys.Section, p tree.Pair, t top) *draft {
 	if where := t.overlaid(n); d.Kind.OnAWS() {
 		d.AWS = where.aws
 		l.readAWSStep(d, scope)
-		l.locateBySettings(d, p.Value.Get("service_definition"), scope)
+		l.outlineService(d, p.Value, scope)
 	} else {
 		d.Azure = where.azure
 		l.readAzureStep(d, scope)

@@ -27,6 +27,7 @@ var types = map[string]reflect.Type{
 	"log":                 reflect.TypeFor[Log](),
 	"status":              reflect.TypeFor[Status](),
 	"deployment":          reflect.TypeFor[Deployment](),
+	"variables":           reflect.TypeFor[Variables](),
 	"note":                reflect.TypeFor[Note](),
 	"step_finished":       reflect.TypeFor[StepFinished](),
 	"run_settled":         reflect.TypeFor[RunSettled](),

@@ -48,6 +48,13 @@ type Job struct {
 	Counts map[string]int32
 	// Limit is how many deployments a deployments run lists.
 	Limit int
+	// Container is the one that the operator named, if any.
+	Container string
+	// Command is that of a run, and Edit the change of an env, for whichever container is chosen.
+	Command []string
+	Edit    spec.ContainerEdit
+	// Withheld is set on a resume that lacks the Command, or the values of Edit.Set.
+	Withheld *Withheld
 	// WasPending holds, on a resume, the ids of the steps whose interrupted plan had work to do.
 	WasPending map[string]bool
 	// Follow and Since shape a logs run.
@@ -80,6 +87,8 @@ type Plan struct {
 	Serving string
 	// Health is set under VerbStatus, as in the step's event.Status.
 	Health event.Health
+	// Variables is sent in place of the plan under VerbVariables. Changes then hold their values.
+	Variables *event.Variables
 	// Waits are those that Apply is known to have. They extend the default timeout.
 	Waits Waits
 	// Apply runs at most once, when the step's turn comes. That may be long after planning, so
@@ -102,6 +111,8 @@ type Result struct {
 	Cause    string
 	Detail   string
 	Warnings []string
+	// ContainerExitCode is as in event.StepFinished.
+	ContainerExitCode *int
 	// Lasting says what the step has changed that cannot be put back, such as "the task ran".
 	Lasting string
 	// Next is set under VerbWatch. It blocks until there is something new to follow, and the

@@ -34,6 +34,8 @@ func Markdown(w *Writer, b *board.Board, simulated bool) {
 		doc.deployments(b)
 	case b.Verb == event.VerbLogs:
 		doc.verdict(exit)
+	case b.Verb == event.VerbVariables:
+		doc.verdict(exit)
 	case neverBegan(b):
 		doc.verdict(nothingWritten + " " + exit)
 	default:

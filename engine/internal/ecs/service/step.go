@@ -48,6 +48,8 @@ func (st *Step) Plan(ctx context.Context, r step.Reader) (plan step.Plan, err er
 		return plan, nil
 	case event.VerbDeployments:
 		err = reportDeployments(ctx, r, s, live)
+	case event.VerbVariables:
+		plan, err = listVariables(ctx, r, s, live)
 	case event.VerbWatch:
 		plan, err = st.planWatch(ctx, r, s, live)
 		if rollout.Active(live) && !rollout.Settled(live) {
