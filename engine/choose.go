@@ -20,7 +20,7 @@ import (
 // choose returns the run's steps, and resolves the other names in the request.
 func (r *Run) choose(ctx context.Context) ([]*spec.Step, error) {
 	index := selection.NewIndex(r.manifest)
-	steps, err := index.Pick(r.req.Steps, r.req.Verb)
+	steps, err := r.pick(index)
 	if err = errors.Join(err, r.resolveNames(index)); err != nil {
 		return nil, err
 	}
@@ -43,12 +43,20 @@ func (r *Run) choose(ctx context.Context) ([]*spec.Step, error) {
 	return steps, r.checkNeeds(ctx, steps, needed)
 }
 
+func (r *Run) pick(index *selection.Index) ([]*spec.Step, error) {
+	if r.undone != nil {
+		return r.pickUndone(index)
+	}
+	return index.Pick(r.req.Steps, r.req.Verb)
+}
+
 func (r *Run) resolveNames(index *selection.Index) error {
 	q := r.req
 	r.job = step.Job{
 		Verb: q.Verb, Force: q.Force, FailFast: q.FailFast, To: q.To,
 		Counts: map[string]int32{}, Follow: q.Follow, Since: q.Since,
 	}
+	r.job.Min, r.job.Max = q.Min, q.Max
 	if q.Verb == event.VerbPlan {
 		r.job.Verb = event.VerbDeploy
 	}

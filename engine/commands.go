@@ -99,7 +99,7 @@ func (r *Run) abort(id string) error {
 
 // abortable returns the steps that an abort would reach.
 func (r *Run) abortable(target int) ([]int, error) {
-	if target != schedule.All && r.slots[target].undo != nil && r.schedule.State(target) == schedule.Running {
+	if target != schedule.All && r.slots[target].goesBack() && r.schedule.State(target) == schedule.Running {
 		return nil, fmt.Errorf("%s is being rolled back already", r.slots[target].id)
 	}
 	return r.schedule.Abortable(target)

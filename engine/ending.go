@@ -124,6 +124,7 @@ func (r *Run) finish() {
 	r.cancel(errOver)
 	r.clouds.close()
 	last := &event.RunFinished{ExitCode: r.exitCode(), Problems: r.ending.problems, Kept: r.kept(), Resume: r.resumeCommand()}
+	last.Undo = r.undoCommand()
 	r.stream.Close(last, func() {
 		if !r.ending.confirmed && r.req.Resume == "" {
 			r.journal.discard()
@@ -153,6 +154,9 @@ func (r *Run) exitCode() int {
 
 // kept lists what a rollback of the run left in place.
 func (r *Run) kept() []string {
+	if r.undone != nil {
+		return r.keptByUndo()
+	}
 	if r.schedule == nil || !r.schedule.RolledBack() {
 		return nil
 	}

@@ -71,6 +71,9 @@ func (r *Run) prepare(ctx context.Context) error {
 	if err := r.req.complete(); err != nil {
 		return err
 	}
+	if err := r.openUndone(); err != nil {
+		return err
+	}
 	if r.manifest, err = r.req.load(ctx); err != nil {
 		return err
 	}

@@ -49,6 +49,8 @@ func (r *Run) planSlot(s *slot, then func()) {
 	made, planning := s.step, planner(s.step.Plan)
 	if s.undo != nil {
 		planning = s.restorePlanner(s.undo.verdict)
+	} else if r.undone != nil {
+		planning = r.undoPlanner(s)
 	}
 	r.planInBackground(s, planning, s.worker, func(plan step.Plan) {
 		if s.planErr == nil {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -52,8 +54,14 @@ type Request struct {
 	Check bool
 	// To is the FAMILY:N that a rollback returns to, in place of the last good revision.
 	To string
-	// Counts are the desired counts of a scale, by step. They take the place of Steps.
+	// Undo is the id of a run, or a unique prefix of it, whose changes a rollback restores from its
+	// journal. Steps then narrow that run's.
+	Undo string
+	// Counts are the desired counts of a scale, by step. They take the place of Steps, or add to them
+	// if there are bounds.
 	Counts map[string]int32
+	// Min and Max are the autoscaling bounds that a scale gives each of its steps. nil is one that stays.
+	Min, Max *int32
 	// Follow and Since shape a logs run.
 	Follow bool
 	Since  time.Duration
@@ -99,7 +107,9 @@ func (q *Request) complete() error {
 	q.Verb = cmp.Or(q.Verb, event.VerbDeploy)
 	q.OnFailure = cmp.Or(q.OnFailure, Continue)
 	if q.Verb == event.VerbScale {
-		q.Steps = nil
+		if q.Steps = slices.Clip(q.Steps); q.Min == nil && q.Max == nil {
+			q.Steps = nil
+		}
 		for name := range q.Counts {
 			q.Steps = append(q.Steps, name)
 		}
@@ -119,10 +129,47 @@ func (q *Request) complete() error {
 		return errors.New("a number of steps or a duration cannot be negative")
 	case q.ReadOnly && q.Verb.Writes():
 		return fmt.Errorf("%s writes, so it cannot be read-only", q.Verb)
-	case stepkind.OfVerb(q.Verb).NeedsNames && len(q.Steps) == 0:
+	case stepkind.OfVerb(q.Verb).NeedsNames && len(q.Steps) == 0 && q.Undo == "":
 		return fmt.Errorf("%s needs the name of a step", q.Verb)
+	case q.Undo != "":
+		return q.checkUndo()
 	case q.To != "" && !rollsBackOne:
 		return errors.New("--to names a revision of one service, so roll back exactly one")
+	}
+	return q.checkBounds()
+}
+
+func (q *Request) checkUndo() error {
+	switch {
+	case q.Verb != event.VerbRollback:
+		return fmt.Errorf("only a rollback undoes a run, and not %s", q.Verb)
+	case q.To != "":
+		return errors.New("--run goes back to what that run found, so leave out --to")
+	case q.OnFailure == Rollback:
+		return errors.New("the undoing of a run is not itself rolled back: with --run, --on-failure is continue or stop")
+	}
+	return q.checkBounds()
+}
+
+func (q *Request) checkBounds() error {
+	if q.Min == nil && q.Max == nil {
+		return nil
+	}
+	lowest, highest := *cmp.Or(q.Min, new(int32(0))), *cmp.Or(q.Max, new(int32(math.MaxInt32)))
+	switch {
+	case q.Verb != event.VerbScale:
+		return fmt.Errorf("only a scale takes bounds, and not %s", q.Verb)
+	case lowest < 0 || highest < 0:
+		return errors.New("--min and --max are counts, of 0 or more")
+	case lowest > highest:
+		return fmt.Errorf("--min %d lies above --max %d; give a minimum that is at most the maximum", lowest, highest)
+	}
+	for _, name := range slices.Sorted(maps.Keys(q.Counts)) {
+		if count := q.Counts[name]; count < lowest {
+			return fmt.Errorf("%s=%d lies below --min %d; raise the count, or give --min %[2]d", name, count, lowest)
+		} else if count > highest {
+			return fmt.Errorf("%s=%d lies above --max %d; lower the count, or give --max %[2]d", name, count, highest)
+		}
 	}
 	return nil
 }
@@ -144,6 +191,7 @@ func (q *Request) header(run string, steps []string) journal.Header {
 		Run: run, Verb: q.Verb, Steps: steps, Dir: q.Origin.Dir, Args: q.Origin.Args,
 		Approve: q.Approve, Parallel: q.Parallel, OnFailure: string(q.OnFailure), FailFast: q.FailFast,
 		Force: q.Force, TimeoutMS: q.Timeout.Milliseconds(), TimeoutGiven: q.Timeout > 0, To: q.To, Counts: q.Counts,
+		Undoes: q.Undo, Min: q.Min, Max: q.Max,
 	}
 }
 
@@ -155,4 +203,5 @@ func (q *Request) adopt(h journal.Header) {
 	q.Timeout = cmp.Or(q.Timeout, h.Timeout())
 	q.Parallel, q.OnFailure, q.FailFast, q.Force = h.Parallel, OnFailure(h.OnFailure), h.FailFast, h.Force
 	q.To, q.Counts = h.To, h.Counts
+	q.Undo, q.Min, q.Max = h.Undoes, h.Min, h.Max
 }

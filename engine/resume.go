@@ -21,7 +21,8 @@ func (r *Run) inherit(past *journal.Run) error {
 		if p == nil {
 			p = &journal.Progress{}
 		}
-		if p.Digest != "" && p.Digest != s.spec.Digest(r.id) {
+		// An undo goes by the journal, and takes only the place from the files.
+		if !s.undoesRun && p.Digest != "" && p.Digest != s.spec.Digest(r.id) {
 			differing = append(differing, s.id)
 		}
 		s.past, s.try = p, p.Try
@@ -79,7 +80,7 @@ func (r *Run) replayPlan(s *slot, then func()) {
 	if s.past.Planned != nil {
 		s.plan.Target = s.past.Planned.Target
 	}
-	if _, restorer := s.step.(step.Restorer); ended.Verdict == event.Succeeded && !restorer {
+	if _, restorer := s.step.(step.Restorer); ended.Verdict == event.Succeeded && !restorer && !s.undoesRun {
 		s.lasting = cmp.Or(s.lasting, "it was done before the interruption")
 	}
 	if r.req.OnFailure != Rollback || !s.undoable() {

@@ -31,6 +31,8 @@ type Run struct {
 	budgets  pace.Budgets
 	notes    sync.Map
 	stream   *stream.Stream
+	// undone is the run whose changes this one restores, or nil.
+	undone *journal.Run
 	// ctx is the parent of all work. It ends on detach.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -87,6 +89,7 @@ func (r *Run) loop(caller context.Context) {
 	for _, warning := range r.manifest.Warnings {
 		r.note(warning)
 	}
+	r.noteUndone()
 	r.planAll()
 	for cancelled := caller.Done(); r.stage != stageOver; {
 		select {

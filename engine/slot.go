@@ -46,6 +46,9 @@ type slot struct {
 	accepted   *step.Plan
 	confirming bool
 
+	// undoesRun says that the step's work is to take back what an earlier run did.
+	undoesRun bool
+
 	verdict *event.StepFinished
 	// next is Result.Next of a watched step.
 	next func(context.Context, step.Reader) error
@@ -56,7 +59,7 @@ type slot struct {
 }
 
 func (r *Run) addSlot(s *spec.Step) *slot {
-	added := &slot{id: s.ID(), index: len(r.slots), spec: s, stopIdling: func() {}}
+	added := &slot{id: s.ID(), index: len(r.slots), spec: s, undoesRun: r.undone != nil, stopIdling: func() {}}
 	r.slots = append(r.slots, added)
 	r.byID[added.id] = added
 	return added
@@ -141,9 +144,11 @@ func (r *Run) sendFromStep(e event.Event) {
 
 func (s *slot) pending() bool { return s.plan.Action != event.ActionNone }
 
+func (s *slot) goesBack() bool { return s.undo != nil || s.undoesRun }
+
 // abort leaves a rollback alone: aborting that would bring the unwanted revision back.
 func (s *slot) abort() {
-	if s.undo == nil {
+	if !s.goesBack() {
 		s.worker.Abort()
 	}
 }

@@ -7,22 +7,27 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/journal"
+	"github.com/slipway/slipway/internal/spec"
 )
 
 // checkTarget refuses to resume a step under credentials that lead somewhere else.
+func (s *slot) checkTarget(plan step.Plan) error { return checkSameTarget(s.past, s.spec, plan.Target) }
+
+// checkSameTarget fails if a step now leads elsewhere than it did in a journal.
 //
 // Where the target comes from a secret, the journal has only its mask. The check then goes by the
 // step's files, which have been found to render as before, and else by the ARNs and resource ids
 // that the step wrote to.
-func (s *slot) checkTarget(plan step.Plan) error {
-	if s.past == nil || s.past.Planned == nil {
+func checkSameTarget(past *journal.Progress, source *spec.Step, now event.Target) error {
+	if past == nil || past.Planned == nil {
 		return nil
 	}
-	was, now, aws := s.past.Planned.Target, plan.Target, s.spec.AWS
+	was, aws := past.Planned.Target, source.AWS
 	for _, part := range []struct{ name, was, now, declared string }{
 		{"account", was.Account, now.Account, cmp.Or(aws.Account, accountOf(aws.RoleARN))},
 		{"region", was.Region, now.Region, aws.Region},
-		{"subscription", was.Subscription, now.Subscription, s.spec.Azure.Subscription},
+		{"subscription", was.Subscription, now.Subscription, source.Azure.Subscription},
 	} {
 		var same bool
 		switch {
@@ -30,7 +35,7 @@ func (s *slot) checkTarget(plan step.Plan) error {
 			same = part.was == part.now
 		case part.declared != "":
 			same = strings.EqualFold(part.declared, part.now)
-		case s.wroteTo(part.now):
+		case wroteTo(past, part.now):
 			same = true
 		default:
 			return fmt.Errorf("the run's %s is a secret, and nothing shows that your credentials still lead there; "+
@@ -45,11 +50,11 @@ func (s *slot) checkTarget(plan step.Plan) error {
 
 // wroteTo reports whether an ARN or a resource id in the step's memo has this account, region or
 // subscription.
-func (s *slot) wroteTo(place string) bool {
-	if s.past.Memo == nil {
+func wroteTo(past *journal.Progress, place string) bool {
+	if past.Memo == nil {
 		return false
 	}
-	for _, value := range s.past.Memo.Values {
+	for _, value := range past.Memo.Values {
 		if strings.Contains(value, ":"+place+":") || strings.Contains(value, "/subscriptions/"+place+"/") {
 			return true
 		}

@@ -75,6 +75,9 @@ func (r *Run) noteLasting(s *slot, lasting string) {
 }
 
 func (s *slot) outcome(noAccess bool) schedule.Outcome {
+	if s.undoesRun && s.verdict.Verdict == event.Superseded {
+		return schedule.Outcome{Verdict: event.Unchanged} // leaving it alone holds no other step up
+	}
 	return schedule.Outcome{Verdict: s.verdict.Verdict, Undoable: s.undoable() && !noAccess, NoAccess: noAccess}
 }
 

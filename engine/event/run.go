@@ -83,4 +83,6 @@ type RunFinished struct {
 	Kept []string `json:"kept,omitempty"`
 	// Resume is the command that continues the run. It is empty when nothing is left to do.
 	Resume string `json:"resume,omitempty"`
+	// Undo is the command that restores what the run changed, if it ended badly with changes standing.
+	Undo string `json:"undo,omitempty"`
 }

@@ -1,10 +1,6 @@
 package cli
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/engine/event"
@@ -53,12 +49,14 @@ history tells. For a security group, undo slipway's last write to it, and leave 
 others alone.`,
 		Example: `  slipway rollback backend
   slipway rollback --cluster prod web --to web:41
+  slipway rollback --run 20261225-093140
   slipway rollback nsg/edge`,
 	}
 	s := a.command(cmd, event.VerbRollback)
 	s.addWriting(cmd)
 	s.addPolicies(cmd)
 	cmd.Flags().StringVar(&s.req.To, "to", "", "go back to the revision `FAMILY:N`")
+	s.addUndo(cmd)
 	return cmd
 }
 
@@ -73,32 +71,6 @@ func (a *app) restart() *cobra.Command {
 	s := a.command(cmd, event.VerbRestart)
 	s.addWriting(cmd)
 	s.addPolicies(cmd)
-	return cmd
-}
-
-func (a *app) scale() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "scale STEP=N...",
-		GroupID: groupOperate,
-		Short:   "Set a service's desired count, and wait for it",
-		Example: `  slipway scale backend=6 worker=0
-  slipway scale --cluster prod web=12 --yes`,
-	}
-	s := a.command(cmd, event.VerbScale)
-	s.addWriting(cmd)
-	s.addPolicies(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s.req.Counts = map[string]int32{}
-		for _, arg := range args {
-			name, number, _ := strings.Cut(arg, "=")
-			count, err := strconv.ParseUint(number, 10, 31)
-			if _, twice := s.req.Counts[name]; err != nil || twice {
-				return fmt.Errorf("%q: give each step once, as STEP=N with a count of 0 or more", arg)
-			}
-			s.req.Counts[name], s.req.Steps = int32(count), append(s.req.Steps, name)
-		}
-		return a.run(cmd.Context(), s)
-	}
 	return cmd
 }
 

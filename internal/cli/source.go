@@ -67,7 +67,9 @@ func (s *source) addValues(flags *pflag.FlagSet) {
 // options returns what to load. With no manifest, services are the steps.
 func (s *source) options(services []string) (config.Options, error) {
 	opts := s.opts
-	opts.Services = services
+	if opts.Services == nil {
+		opts.Services = services
+	}
 	var varsErr, strErr, codeErr error
 	opts.Vars, varsErr = pairs("--var", s.vars)
 	opts.Ecspresso.ExtStr, strErr = pairs("--ext-str", splitPairs(s.extStr))
@@ -102,7 +104,9 @@ func splitPairs(items []string) []string {
 // origin returns the flags from which restore rebuilds the source, and those to be given again.
 func (s *source) origin() engine.Origin {
 	var origin engine.Origin
-	origin.Dir, _ = os.Getwd()
+	if origin.Dir = s.opts.Dir; origin.Dir == "" {
+		origin.Dir, _ = os.Getwd()
+	}
 	add := func(flag string, values ...string) {
 		for _, value := range values {
 			if value != "" {

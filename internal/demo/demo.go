@@ -83,7 +83,7 @@ func seedAWS(aws *awssim.Cloud) {
 
 	aws.AddService(awssim.Service{Name: "canary", Image: "example/api:v41", Desired: 1})
 	for _, region := range []*awssim.Region{aws.Region, aws.In("210987654321", "eu-west-1")} {
-		region.AddService(awssim.Service{Name: "api", Image: "example/api:v41", Desired: 6})
+		region.AddService(awssim.Service{Name: "api", Image: "example/api:v41", Desired: 6, Autoscaling: awssim.Capacity{Min: 4, Max: 20}})
 		region.AddService(awssim.Service{Name: "billing", Image: "example/billing:v41"})
 	}
 }

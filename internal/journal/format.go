@@ -43,6 +43,10 @@ type Header struct {
 	TimeoutGiven bool             `json:"timeout_given,omitempty"`
 	To           string           `json:"to,omitempty"`
 	Counts       map[string]int32 `json:"counts,omitempty"`
+	Min          *int32           `json:"min,omitempty"`
+	Max          *int32           `json:"max,omitempty"`
+	// Undoes is the id of the run whose changes this one restores.
+	Undoes string `json:"undoes,omitempty"`
 }
 
 // Timeout returns the one that the run was given, or 0.

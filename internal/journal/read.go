@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/slipway/slipway/engine/event"
 )
@@ -48,6 +49,21 @@ type Progress struct {
 func (r *Run) Interrupted() bool {
 	unfinished := r.Finished == nil || r.Finished.Resume != ""
 	return r.Verb.Writes() && unfinished
+}
+
+// MemosOf returns the last memo of each try of a step, newest first.
+func (r *Run) MemosOf(id string) (last []Memo) {
+	for _, memo := range slices.Backward(r.memos) {
+		if newTry := len(last) == 0 || last[len(last)-1].Try != memo.Try; memo.Step == id && newTry {
+			last = append(last, memo)
+		}
+	}
+	return last
+}
+
+// Noted reports whether any step has noted a value under a key.
+func (r *Run) Noted(key, value string) bool {
+	return slices.ContainsFunc(r.memos, func(memo Memo) bool { return memo.Values[key] == value })
 }
 
 // errEmpty is a journal whose process died before its first line was whole. It recorded no write.

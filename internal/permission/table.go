@@ -119,13 +119,17 @@ var Table = []*Feature{
 		Reads: []string{"ecs:DescribeTasks"}, Writes: []string{"ecs:RunTask", "ecs:StopTask"},
 	},
 	{
-		Name: "undoing definitions", Purpose: "A definition step under `--on-failure rollback`", steps: []spec.Kind{spec.KindDefinition},
+		Name: "undoing definitions", Purpose: "A definition step under `--on-failure rollback` or `rollback --run`", steps: []spec.Kind{spec.KindDefinition},
 		sid: "UndoDefinitions", Writes: []string{"ecs:DeregisterTaskDefinition"},
 	},
 	AssumingRoles, Parameters, Secrets, StackOutputs, StackExports, States,
 	{
 		Name: "logs command", Purpose: "`slipway logs`", Level: Command, steps: services, sid: optionalSid,
 		Reads: []string{"ecs:ListTasks", "ecs:DescribeTasks", "logs:GetLogEvents"},
+	},
+	{
+		Name: "autoscaling bounds", Purpose: "`slipway scale` with `--min` or `--max`, and undoing that", Level: Command, sid: "MoveAutoscalingBounds",
+		Reads: []string{"application-autoscaling:DescribeScalableTargets"}, Writes: []string{"application-autoscaling:RegisterScalableTarget"},
 	},
 	optional("why tasks stop", startTasks, "Causes; `--fail-fast`; bakes; the Tasks pane", "ecs:ListTasks", "ecs:DescribeTasks"),
 	optional("log lines", startTasks, "Log lines in causes, panes and one-off tasks", "logs:GetLogEvents"),

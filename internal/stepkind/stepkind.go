@@ -39,3 +39,8 @@ func kindOf(id string) string {
 	kind, _, _ := strings.Cut(id, "/")
 	return kind
 }
+
+// KeepsWayBack reports whether the journals of a verb's runs hold what it takes to undo them.
+func KeepsWayBack(verb event.Verb) bool {
+	return slices.Contains([]event.Verb{event.VerbDeploy, event.VerbRollback, event.VerbRestart, event.VerbScale, event.VerbEnv}, verb)
+}

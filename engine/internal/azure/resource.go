@@ -107,8 +107,12 @@ func (r *resource) Plan(ctx context.Context, reader step.Reader) (step.Plan, err
 	default:
 		err = fmt.Errorf("%s does not apply to a %s", r.verb, r.spec.Kind)
 	}
-	plan.Target = event.Target{Subscription: r.id.Subscription, ResourceGroup: r.id.Group, ResourceID: r.id.String()}
+	plan.Target = r.target()
 	return plan, err
+}
+
+func (r *resource) target() event.Target {
+	return event.Target{Subscription: r.id.Subscription, ResourceGroup: r.id.Group, ResourceID: r.id.String()}
 }
 
 // Ask implements step.Step.

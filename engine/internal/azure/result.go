@@ -69,7 +69,7 @@ func (c *reconciler) result(final *merge.Result) step.Result {
 	}
 	result.Verdict, result.Lasting = event.Succeeded, c.id.Label()+" was changed"
 	if !c.existed {
-		result.Lasting = c.id.Label() + " was created"
+		result.Lasting = c.created()
 	}
 	result.Detail = c.writeSummary + " in " + merge.Count(max(c.writes, 1), "write")
 	if c.writeSummary == "" {
@@ -82,3 +82,6 @@ func (c *reconciler) result(final *merge.Result) step.Result {
 	}
 	return result
 }
+
+// created is what lasts of a write that made the resource.
+func (r *resource) created() string { return r.id.Label() + " was created" }

@@ -46,6 +46,8 @@ type Job struct {
 	To string
 	// Counts are the desired counts of a scale, by step id.
 	Counts map[string]int32
+	// Min and Max are the autoscaling bounds of a scale. nil is one that stays.
+	Min, Max *int32
 	// WasPending holds, on a resume, the ids of the steps whose interrupted plan had work to do.
 	WasPending map[string]bool
 	// Follow and Since shape a logs run.

@@ -37,6 +37,8 @@ func classify(action string, err error, where spec.AWS) error {
 		return retry(event.ReasonThrottled, "throttled on %s", action)
 	case code == "ClientException" && Says(err, awsprose.FamilyBusy):
 		return retry(event.ReasonFamilyBusy, "somebody else is registering in the family")
+	case code == "ConcurrentUpdateException":
+		return retry(event.ReasonTransient, "another update of the autoscaling is under way")
 	case status >= http.StatusInternalServerError, strings.HasPrefix(code, "RequestTimeout"):
 		return retry(event.ReasonTransient, "HTTP %d from %s", status, action)
 	case code != "", status >= http.StatusMultipleChoices && !endedEarly(err):

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,7 +26,7 @@ func (s *Session) Autoscaling(ctx context.Context, r cloud.Reader, e Effort, clu
 	out, err := s.describeScalableTargets.try(ctx, r, e, &scaling.DescribeScalableTargetsInput{
 		ServiceNamespace:  scalingtypes.ServiceNamespaceEcs,
 		ScalableDimension: scalingtypes.ScalableDimensionECSServiceDesiredCount,
-		ResourceIds:       []string{"service/" + path.Base(cluster) + "/" + service},
+		ResourceIds:       []string{scalableID(cluster, service)},
 	})
 	if err != nil || len(out.ScalableTargets) == 0 {
 		return nil, err

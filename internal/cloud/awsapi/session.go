@@ -35,6 +35,7 @@ type Session struct {
 	StopTask                  Action[ecs.StopTaskInput, ecs.StopTaskOutput]
 	TagResource               Action[ecs.TagResourceInput, ecs.TagResourceOutput]
 	UntagResource             Action[ecs.UntagResourceInput, ecs.UntagResourceOutput]
+	RegisterScalableTarget    Action[scaling.RegisterScalableTargetInput, scaling.RegisterScalableTargetOutput]
 
 	listServices               Action[ecs.ListServicesInput, ecs.ListServicesOutput]
 	describeServices           Action[ecs.DescribeServicesInput, ecs.DescribeServicesOutput]
@@ -85,6 +86,7 @@ var (
 	tagWrites        = bucket{"tag writes", 20, 10}
 	tagReads         = bucket{"tag reads", 50, 20}
 	deploymentWrites = bucket{"service deployment writes", 50, 5} // undocumented: taken to be like service writes
+	scalingWrites    = bucket{"autoscaling writes", 10, 2}        // our own restraint
 	scalingReads     = bucket{"autoscaling reads", 50, 20}        // this and the next three are our own restraint
 	imageReads       = bucket{"image reads", 100, 40}
 	targetReads      = bucket{"target health reads", 20, 10}
@@ -130,8 +132,10 @@ func (s *Session) connect(cfg aws.Config) {
 	diagnosis := "slipway cannot say why tasks stop"
 	s.listTasks = bind(s, "ListTasks", taskReads, &feature{without: diagnosis}, c.ListTasks)
 	s.describeTasks = bind(s, "DescribeTasks", taskReads, &feature{without: diagnosis}, c.DescribeTasks)
+	scaler := scaling.NewFromConfig(cfg)
+	s.RegisterScalableTarget = bind(s, "RegisterScalableTarget", scalingWrites, nil, scaler.RegisterScalableTarget)
 	s.describeScalableTargets = bind(s, "DescribeScalableTargets", scalingReads,
-		&feature{without: "slipway cannot tell which services are autoscaled"}, scaling.NewFromConfig(cfg).DescribeScalableTargets)
+		&feature{without: "slipway cannot tell which services are autoscaled"}, scaler.DescribeScalableTargets)
 
 	s.describeTargetHealth = sync.OnceValue(s.bindTargetHealth)
 

@@ -139,7 +139,7 @@ func describeScalableTargets(r *request, in struct {
 	ScalableTargets list[scalableTarget]
 	NextToken       string `json:",omitempty"`
 }, err error) {
-	const dimension, most = "ecs:service:DesiredCount", 50
+	const dimension, most = scalableDimension, 50
 	if len(in.ResourceIDs) > most {
 		return out, refuse("ValidationException", "Value at 'resourceIds' failed to satisfy constraint: Member must have length less than or equal to %d", most)
 	}
@@ -158,8 +158,11 @@ func describeScalableTargets(r *request, in struct {
 	}
 	var targets []scalableTarget
 	for _, s := range services {
-		if s != nil && s.autoscaling != (Capacity{}) {
-			targets = append(targets, scalableTarget{"ecs", dimension, "service/" + s.path(), s.autoscaling.Min, s.autoscaling.Max, epochTime(s.created)})
+		if s == nil {
+			continue
+		}
+		if bounds, exists := s.autoscaling.at(r.asOf); exists {
+			targets = append(targets, scalableTarget{"ecs", dimension, "service/" + s.path(), bounds.Min, bounds.Max, epochTime(s.created)})
 		}
 	}
 	out.ScalableTargets, out.NextToken, err = page(r, in.paging, most, targets, func(t scalableTarget) string { return t.ResourceID })

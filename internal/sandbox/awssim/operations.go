@@ -75,6 +75,7 @@ var operations = map[string]operation{
 	"FilterLogEvents":            read("logs", "", filterLogEvents),
 	"DescribeImages":             read("ecr", "", describeImages),
 	"DescribeScalableTargets":    read("application-autoscaling", "", describeScalableTargets),
+	"RegisterScalableTarget":     write("", registerScalableTarget).of("application-autoscaling"),
 	"GetParameter":               read("ssm", "", getParameter),
 	"DescribeSecret":             read("secretsmanager", "", describeSecret),
 	"GetCallerIdentity":          {api: "sts", run: getCallerIdentity},

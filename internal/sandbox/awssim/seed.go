@@ -54,7 +54,7 @@ const (
 	BreakerOff
 )
 
-// Capacity is the range of an autoscaled service. Nothing scales it but Region.Scale.
+// Capacity is the range of an autoscaled service. Nothing scales it but Region.Scale, and new bounds.
 type Capacity struct{ Min, Max int }
 
 const (
@@ -89,7 +89,10 @@ func (r *Region) AddService(spec Service) string {
 
 	s.seeding, s.timing = nil, spec.Timing.withDefaults(r.cloud.options.Timing)
 	s.primary().timing = s.timing
-	s.autoscaling, s.rollbackAsNew, s.rollbackFails = spec.Autoscaling, spec.RollbackAsNew, spec.RollbackFails
+	s.rollbackAsNew, s.rollbackFails = spec.RollbackAsNew, spec.RollbackFails
+	if spec.Autoscaling != (Capacity{}) {
+		s.autoscaling = scalingHistory{{Capacity: spec.Autoscaling}}
+	}
 	for _, a := range s.attempts {
 		a.hidden = a.hidden || spec.NoHistory
 	}

@@ -28,7 +28,7 @@ type service struct {
 	settings               serviceSettings
 
 	timing                       Timing
-	autoscaling                  Capacity
+	autoscaling                  scalingHistory
 	rollbackAsNew, rollbackFails bool
 	// seeding is set while the service's history is generated, to the revision that it must end on.
 	// Deployments are then plain rolling ones, and that revision is good whatever its image.

@@ -81,3 +81,14 @@ func TestAVersion1WriteToAGroupRollsBack(t *testing.T) {
 		}
 	})
 }
+
+func TestAVersion1RunIsUndone(t *testing.T) {
+	afterTheKill(t, func(t *testing.T, rig *enginetest.Rig) {
+		out := rig.Run(engine.Request{Verb: event.VerbRollback, Undo: storedRun}).WantExit(event.ExitOK)
+		out.Want("service/api", event.Succeeded)
+		out.Want("nsg/edge", event.Succeeded)
+		if api, rules := rig.AWS.Service(awssim.DefaultCluster, "api"), rig.Azure.Rules(edge); api.Serving != "api:1" || len(rules) != 1 {
+			t.Errorf("%s serves, and the rules are %+v", api.Serving, rules)
+		}
+	})
+}

@@ -25,6 +25,7 @@ type service struct {
 	Config       enginetest.ServiceConfig
 	ServingImage string
 	Deployments  int
+	Bounds       awssim.Capacity
 }
 
 func outcomeOf(rig *enginetest.Rig, last *enginetest.Session) outcome {
@@ -38,6 +39,7 @@ func outcomeOf(rig *enginetest.Rig, last *enginetest.Session) outcome {
 	for _, name := range []string{"web", "api", "fresh"} {
 		state := rig.AWS.Service(awssim.DefaultCluster, name)
 		s := service{Config: rig.ServiceConfig(name), Deployments: len(state.Deployments)}
+		s.Bounds = rig.AWS.Autoscaling(awssim.DefaultCluster, name)
 		// Whether a revision whose tasks keep dying has one running depends on the moment.
 		if !tasksKeepDying(rig, state.Revision) {
 			s.ServingImage = rig.ServingImage(name)

@@ -21,6 +21,8 @@ type release struct {
 	exitCode int
 	// bakes adds a stop in the bake that follows each write, since a bake writes nothing itself.
 	bakes bool
+	// undoes, if set, is run to its end first, and the request then undoes that run.
+	undoes *engine.Request
 }
 
 // A step is an id, and its keys in YAML's flow style.

@@ -94,8 +94,13 @@ func play(t *testing.T, r release, s scenario) (got result) {
 	enginetest.Run(t, sandbox.Options{AWS: awssim.Options{Timing: timing}}, func(t *testing.T, rig *enginetest.Rig) {
 		seed(rig, r)
 		rig.Manifest(r.manifest(s.gate))
-		log := newTimeline(rig)
 		request, stops := r.request, s.stops
+		if r.undoes != nil {
+			earlier := *r.undoes
+			earlier.Approve = strings.Fields(s.gate)
+			request.Undo = rig.Run(earlier).WantExit(event.ExitOK).ID()
+		}
+		log := newTimeline(rig)
 		var writes atomic.Int64
 		for range mostProcesses {
 			p := rig.Spawn(request, nextStop(stops, &writes)).Wait()

@@ -51,6 +51,9 @@ func Markdown(w *Writer, b *board.Board, simulated bool) {
 	if b.Finished.Resume != "" {
 		doc.heading("To continue")
 		doc.code("sh", []string{b.Finished.Resume})
+	} else if b.Finished.Undo != "" {
+		doc.heading("To undo what it changed")
+		doc.code("sh", []string{b.Finished.Undo})
 	}
 }
 

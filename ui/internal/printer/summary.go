@@ -91,6 +91,8 @@ func (p *Plain) next() {
 		p.Out.Lines(cutShort)
 	} else if end.Resume != "" {
 		p.Out.Lines("To continue: " + p.Theme.Paint(theme.Strong, end.Resume))
+	} else if end.Undo != "" {
+		p.Out.Lines("To undo what it changed: " + p.Theme.Paint(theme.Strong, end.Undo))
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/step"
 )
 
-// A Step implements step.Step and step.Restorer.
+// A Step implements step.Step, step.Restorer and step.Undoer.
 type Step struct{ source scope.Source }
 
 // New does no I/O.

@@ -27,6 +27,8 @@ type change struct {
 	settings, withDeployment settings.Settings
 	// tags are the values to set.
 	tags wayback.Tags
+	// scaling is set under scale.
+	scaling scaling
 	// force says why a deployment must start even if nothing differs.
 	force string
 	// halfDone says that an interrupted try has written settings or tags, and not seen the result.
@@ -55,7 +57,7 @@ func (c change) deploys() bool { return c.differs() || c.force != "" || c.settin
 func (c change) joins() bool { return c.want != nil && !c.deploys() && !rollout.Settled(c.planned) }
 
 func (c change) idle() bool {
-	return !c.deploys() && !c.joins() && !c.halfDone && len(c.settings) == 0 && len(c.tags) == 0
+	return !c.deploys() && !c.joins() && !c.halfDone && len(c.settings) == 0 && len(c.tags) == 0 && !c.scaling.moves()
 }
 
 func (c change) action() event.Action {

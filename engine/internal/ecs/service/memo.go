@@ -14,6 +14,7 @@ const (
 	memoStopped  = "stopped"  // the verdict, once slipway has set out to put the change back
 	memoEnds     = "ends"     // the same, if the write is the one that does so
 	memoRestored = "restored" // set once the change has been put back
+	memoTheirs   = "theirs"   // what the undoing of a run leaves alone, in words
 	memoBaking   = "baking"   // when the bake began, or baked
 )
 

@@ -107,20 +107,6 @@ func (p *planner) planDeploy(ctx context.Context) (step.Plan, error) {
 	return plan, errors.Join(buildErr, settingsErr, err)
 }
 
-func (p *planner) planScale(ctx context.Context) (step.Plan, error) {
-	c := &p.change
-	if c.planned.SchedulingStrategy == types.SchedulingStrategyDaemon {
-		return step.Plan{}, errDaemonCount
-	}
-	if count := p.scope.Job.Counts[p.scope.Spec.ID()]; count != c.planned.DesiredCount {
-		c.settings = settings.Scaled(count)
-	}
-	if err := p.warnOfAutoscaling(ctx); err != nil {
-		return step.Plan{}, err
-	}
-	return p.finish(ctx)
-}
-
 // planRollback returns to the revision named, or to the last good one if to is empty.
 func (p *planner) planRollback(ctx context.Context, to string) (step.Plan, *taskdef.Revision, error) {
 	c := &p.change

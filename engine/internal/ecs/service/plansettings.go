@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"github.com/slipway/slipway/engine/internal/ecs/fields"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
@@ -51,8 +53,8 @@ func (p *planner) warnOfAutoscaling(ctx context.Context) error {
 		return err
 	}
 	if scaled != nil {
-		p.warnings = append(p.warnings, fmt.Sprintf("the count goes from %d to %v, but the service is autoscaled between %d and %d, which will move it again",
-			p.change.planned.DesiredCount, count, scaled.Min, scaled.Max))
+		to, _ := strconv.ParseInt(fields.Text(count), 10, 32) // the settings have been checked
+		p.warnings = append(p.warnings, autoscaledCount(p.change.planned.DesiredCount, int32(to), *scaled))
 	}
 	return nil
 }

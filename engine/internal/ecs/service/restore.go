@@ -32,6 +32,13 @@ type restorer struct {
 	tagger   tagger
 }
 
+// putBack is a try that only restores from a way back.
+func (st *Step) putBack(ctx context.Context, env step.Env, s *scope.Scope, back wayback.Record, as event.Verdict) (step.Result, error) {
+	env.Remember(back.Memo())
+	t := st.newTry(s, env, nil)
+	return t.conclude(ctx, t.restore(ctx, ending{restoring: as}))
+}
+
 func (t *try) restore(ctx context.Context, end ending) ending {
 	t.env.Remember(step.Memo{memoStopped: string(end.restoring)})
 	back := t.wayBack()
@@ -68,7 +75,7 @@ func (r *restorer) run(ctx context.Context, end ending) (outcome, error) {
 	if err := r.tagger.confirm(ctx); err != nil {
 		return outcome{}, err
 	}
-	return started.await(ctx, uninterrupted(ctx)), nil
+	return r.try.checkingBounds(started, r.back.Bounds).await(ctx, uninterrupted(ctx)), nil
 }
 
 // besideECS sends what ECS's own rollback leaves alone, and follows that rollback. over says that
@@ -127,6 +134,9 @@ func (r *restorer) start(ctx context.Context) (operation, error) {
 	}
 	t.env.Emit(&event.Phase{Phase: event.PhaseChecking, Detail: "reading the service again"})
 	if err := r.guard.check(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.restoreBounds(ctx); err != nil {
 		return nil, err
 	}
 	goal, err := r.goal(ctx)

@@ -20,7 +20,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/step"
 )
 
-// A starter makes the writes of a change: register, tag, update.
+// A starter makes the writes of a change: register, tag, move the bounds, update.
 type starter struct {
 	try    *try
 	change change
@@ -29,8 +29,9 @@ type starter struct {
 	goal controller.Goal
 	// unwritten is the way back that holds if the service is not updated after all.
 	unwritten wayback.Record
-	// registered and tagged say that it has made a revision, and may have set a tag.
-	registered, tagged bool
+	// registered says that it has made a revision, tagged that it may have set a tag, and bounded that it
+	// may have moved the bounds of autoscaling.
+	registered, tagged, bounded bool
 }
 
 // start returns what there is to wait for. An abort cuts its waits short, and never a call.
@@ -41,9 +42,12 @@ func (t *try) start(ctx context.Context, c change) operation {
 		try: t, change: c, guard: t.guardFor(c), unwritten: t.wayBack(),
 		goal: controller.Goal{Create: c.creates(), Revision: c.revision, Force: c.force != "", Settings: c.settings, WithDeployment: c.withDeployment},
 	}
+	if name := t.scope.Spec.Name; !t.scope.Peers.HoldsSecret(name) {
+		s.unwritten.Service = name
+	}
 	started, err := s.run(ctx, t.env.Abortable())
 	if err == nil {
-		return started
+		return t.checkingBounds(started, c.scaling.bounds)
 	}
 	if errors.Is(err, step.ErrAborted) && t.wayBack().CanRestore() {
 		return outcome{interrupt: event.Aborted, live: s.guard.live, cause: "it was aborted by the operator"}
@@ -91,8 +95,11 @@ func (s *starter) run(ctx, waits context.Context) (operation, error) {
 	if err := s.register(waits); err != nil {
 		return nil, err
 	}
+	err := s.moveBounds(waits)
 	u := &update{try: s.try, guard: s.guard, goal: s.goal, intent: s.intent}
-	err := s.setTags(waits, u)
+	if err == nil {
+		err = s.setTags(waits, u)
+	}
 	if err == nil {
 		err = u.send(ctx, waits)
 	}
@@ -143,7 +150,7 @@ func (s *starter) setTags(ctx context.Context, next *update) error {
 		if err != nil {
 			return nil, err
 		}
-		s.unwritten = s.unwritten.WithTags(earlier).WithLast(rollout.Current(s.guard.live))
+		s.unwritten = s.unwritten.WithTags(earlier).WithWrittenTags(c.tags).WithLast(rollout.Current(s.guard.live))
 		if t.scope.Peers.HoldsSecret(fields.JSON([]wayback.Tags{earlier, c.tags})) {
 			s.unwritten = s.unwritten.WithPrivateTags()
 		}
@@ -196,6 +203,8 @@ func (s *starter) forgetIntent() {
 		written = earlier
 	} else if s.tagged {
 		written = writeTags
+	} else if s.bounded {
+		written = writeSettings
 	}
 	s.try.env.Remember(withKeys(s.unwritten.Memo(), step.Memo{memoWrite: written}))
 }
@@ -211,21 +220,26 @@ func (s *starter) operationAfter(u *update) operation {
 		return s.join(live, live)
 	}
 	revision := cmp.Or(s.guard.adopted, s.goal.Revision)
+	changedInPlace := s.change.halfDone || s.bounded
 	switch earlier := t.wayBack().Settings; {
+	case u.applied && s.bounded: // the bounds may have moved the count before the update did
+		return t.awaitSettings(u.request.Changed, earlier, u.before, live, revision)
 	case u.applied:
 		return t.awaitSettings(u.request.Changed, u.request.Inverse, u.before, live, revision)
-	case s.change.halfDone && earlier[settings.Count] != nil:
+	case changedInPlace && earlier[settings.Count] != nil:
 		return t.awaitSettings(settings.Scaled(live.DesiredCount), earlier, live, live, revision)
 	}
 	done := t.asWanted(s.guard, revision)
 	done.warnings = shortfall(live)
-	if s.registered || s.tagged || s.change.halfDone {
+	if s.registered || s.tagged || changedInPlace {
 		done.kind, done.detail = verdict.Completed, "settings changed"
 	} else if back := t.wayBack(); back.CanRestore() || back.Created {
 		done.kind, done.detail = verdict.Completed, "as an earlier try left it"
 	}
 	if len(s.change.tags) > 0 {
 		done.detail = "tags changed"
+	} else if s.bounded {
+		done.detail = "" // the check of the bounds names them
 	}
 	return done
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
-// A Step implements step.Step and step.Restorer.
+// A Step implements step.Step, step.Restorer and step.Undoer.
 type Step struct {
 	source scope.Source
 	// activity is what the step is doing, for Ask.
@@ -107,9 +107,7 @@ func (st *Step) PlanRestore(ctx context.Context, r step.Reader, as event.Verdict
 	}
 	plan.Target, plan.Waits = s.Target(), nil // a restorer announces its own
 	plan.Apply = func(ctx context.Context, env step.Env) (step.Result, error) {
-		env.Remember(back.Memo())
-		t := st.newTry(s, env, nil)
-		return t.conclude(ctx, t.restore(ctx, ending{restoring: as}))
+		return st.putBack(ctx, env, s, back, as)
 	}
 	return plan, nil
 }

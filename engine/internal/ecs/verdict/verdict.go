@@ -43,7 +43,7 @@ func OfEnding(ending rollout.Ending) Outcome {
 type Ending struct {
 	Outcome Outcome
 	// Restoring is empty if that change was the step's own. Otherwise it put the step's own back, and
-	// this is the verdict for having done so: Aborted or RolledBack.
+	// this is the verdict for having done so: Aborted, RolledBack or, in the undoing of a run, Succeeded.
 	Restoring event.Verdict
 	// Revision is the ARN that the outcome leaves the service on. It is empty if the change was not
 	// about the revision, or if that is not known.
@@ -68,7 +68,7 @@ type Read struct {
 // what the read shows instead.
 func Of(e Ending, read Read) (v event.Verdict, objection string) {
 	v = byEnding(e)
-	putBack := e.Restoring == event.RolledBack
+	putBack := e.Restoring == event.RolledBack || e.Restoring == event.Succeeded
 	switch {
 	case !e.ClaimsState():
 		return v, ""

@@ -24,6 +24,11 @@ const (
 	keyCreated    = "created"
 	keySuperseded = "superseded"
 
+	keyService       = "back_service"
+	keyWrittenTags   = "back_tags_written"
+	keyBounds        = "back_bounds"
+	keyWrittenBounds = "back_bounds_written"
+
 	keyLastID       = "deployment"
 	keyLastRevision = "revision"
 	keyLastBegan    = "began"
@@ -40,12 +45,14 @@ func (r Record) Memo() step.Memo {
 		keyWritten: encode(r.Written.Without(r.Private...)),
 		keyTags:    encode(r.Tags), step.PrivatePrefix + keyTags: encode(r.Tags),
 		keyCreated: flag(r.Created), keySuperseded: flag(r.Superseded),
+		keyService: r.Service, keyWrittenTags: encode(r.WrittenTags),
+		keyBounds: r.Bounds.encode(), keyWrittenBounds: r.WrittenBounds.encode(),
 
 		keyLastID: r.Last.ID, keyLastRevision: r.Last.Revision, keyLastBegan: FormatTime(r.Last.Began),
 		keyLastIsTarget: flag(r.Last.RollbackTarget), keyBefore: r.Last.Before.Primary, keyBeforeAt: FormatTime(r.Last.Before.At),
 	}
 	if slices.Contains(r.Private, tagsMember) {
-		memo[keyTags] = ""
+		memo[keyTags], memo[keyWrittenTags] = "", ""
 	}
 	return memo
 }
@@ -54,7 +61,7 @@ func (r Record) Memo() step.Memo {
 func FromMemo(memo step.Memo) Record {
 	r := Record{
 		Revision: memo[keyRevision], Deployed: strings.Fields(memo[keyDeployed]), Private: strings.Fields(memo[keyPrivate]),
-		Created: memo[keyCreated] == "true", Superseded: memo[keySuperseded] == "true",
+		Service: memo[keyService], Created: memo[keyCreated] == "true", Superseded: memo[keySuperseded] == "true",
 		Last: rollout.Deployment{
 			ID: memo[keyLastID], Revision: memo[keyLastRevision], Began: ParseTime(memo[keyLastBegan]),
 			Before:         rollout.Mark{Primary: memo[keyBefore], At: ParseTime(memo[keyBeforeAt])},
@@ -69,6 +76,9 @@ func FromMemo(memo step.Memo) Record {
 		r.Written = members
 	}
 	_ = json.Unmarshal(whole(keyTags), &r.Tags)
+	_ = json.Unmarshal(whole(keyWrittenTags), &r.WrittenTags)
+	_ = json.Unmarshal(whole(keyBounds), &r.Bounds)
+	_ = json.Unmarshal(whole(keyWrittenBounds), &r.WrittenBounds)
 	return r
 }
 
@@ -77,6 +87,13 @@ func encode[M ~map[string]V, V any](values M) string {
 		return ""
 	}
 	return fields.JSON(values)
+}
+
+func (b Bounds) encode() string {
+	if b.Empty() {
+		return ""
+	}
+	return fields.JSON(b)
 }
 
 func flag(set bool) string {

@@ -27,15 +27,20 @@ const tagsMember = "tags"
 // A Record is the way back. Its methods return new ones and change none. The zero value has nothing
 // to put back.
 type Record struct {
+	// Service is the name of the service, unless that is a secret.
+	Service string
 	// Revision is the ARN of the last one that had deployed successfully, if a deployment was started
 	// or joined. Deployed are the other ARNs that the step has deployed since.
 	Revision string
 	Deployed []string
-	// Settings and Tags hold the earlier values of those that the step has changed.
+	// Settings, Tags and Bounds hold the earlier values of those that the step has changed.
 	Settings settings.Settings
 	Tags     Tags
-	// Written holds what it changed those settings to.
-	Written settings.Settings
+	Bounds   Bounds
+	// Written, WrittenTags and WrittenBounds hold what it changed them to.
+	Written       settings.Settings
+	WrittenTags   Tags
+	WrittenBounds Bounds
 	// Private names the members that might hold a secret. They are kept out of the journal, so after
 	// a resume their values are missing.
 	Private []string
@@ -74,6 +79,15 @@ func (r Record) WithTags(earlier Tags) Record {
 	merged := maps.Clone(earlier)
 	maps.Copy(merged, r.Tags)
 	r.Tags = merged
+	return r
+}
+
+// WithWrittenTags adds what the step has changed tags to.
+func (r Record) WithWrittenTags(written Tags) Record {
+	merged := Tags{}
+	maps.Copy(merged, r.WrittenTags)
+	maps.Copy(merged, written)
+	r.WrittenTags = merged
 	return r
 }
 
@@ -149,7 +163,7 @@ func (r Record) CanRestore() bool {
 	if onlyCreated || r.Superseded || r.lacksRevision() {
 		return false
 	}
-	return r.MovesRevision() || len(r.Settings) > 0 || len(r.Tags) > 0
+	return r.MovesRevision() || len(r.Settings) > 0 || len(r.Tags) > 0 || !r.Bounds.Empty()
 }
 
 // Lasting says what the step has changed that cannot be put back, if anything.
@@ -167,11 +181,14 @@ func (r Record) Lasting() string {
 	return ""
 }
 
-// Members names the settings that would be put back, and the tags.
+// Members names the settings that would be put back, the tags and the bounds.
 func (r Record) Members() []string {
 	members := r.Settings.Members()
 	if len(r.Tags) > 0 {
 		members = append(members, tagsMember)
+	}
+	if !r.Bounds.Empty() {
+		members = append(members, boundsMember)
 	}
 	return members
 }

@@ -1,0 +1,115 @@
+package azure
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// PlanUndo implements step.Undoer. Only a security group's rules and tags can be put back.
+func (r *resource) PlanUndo(ctx context.Context, reader step.Reader, past step.Past) (step.Plan, error) {
+	writes := writesOf(past)
+	switch {
+	case r.unresolved != nil:
+		return step.Plan{}, r.unresolved
+	case len(writes) == 0:
+		return step.Untouched(), nil
+	case r.spec.Kind != spec.KindNSG && past.Lasting == "":
+		return step.Staying(r.id.Label() + " may hold the write that was sent"), nil
+	case r.spec.Kind != spec.KindNSG:
+		return step.Staying(past.Lasting), nil
+	case writes[0].undoes != "":
+		return step.Staying("the run itself undid " + describeWrite(writes[0].undoes) + ", which only a deploy makes again"), nil
+	}
+	last := writes[0]
+	if err := r.checkWrittenHere(past, last); err != nil {
+		return step.Plan{}, err
+	}
+	var stays []string
+	if past.Lasting == r.created() {
+		stays = append(stays, r.created()+", and is not deleted")
+	}
+	if len(writes) > 1 {
+		stays = append(stays, "an earlier try of the run wrote to it too, which `slipway rollback "+r.spec.ID()+"` undoes next")
+	}
+	plan, err := r.planUndoOf(ctx, reader, last)
+	if err != nil {
+		return plan, err
+	}
+	apply := plan.Apply
+	plan.Target, plan.Warnings = r.target(), append(plan.Warnings, stays...)
+	plan.Apply = func(ctx context.Context, env step.Env) (step.Result, error) {
+		result, err := apply(ctx, env)
+		result.Lasting = strings.Join(stays, "; ")
+		return result, err
+	}
+	return plan, nil
+}
+
+// writesOf returns the last memo of each write that may have been applied, newest first.
+func writesOf(past step.Past) (writes []memo) {
+	for _, stored := range past.Memos {
+		m := readMemo(stored)
+		if m.sent.mayHaveApplied() && !slices.ContainsFunc(writes, func(later memo) bool { return later.write == m.write }) {
+			writes = append(writes, m)
+		}
+	}
+	return writes
+}
+
+func (r *resource) checkWrittenHere(past step.Past, write memo) error {
+	if err := past.CheckTarget(r.target()); err != nil {
+		return err
+	}
+	sub, err := r.subscriptionOf(r.id)
+	switch {
+	case err != nil:
+		return err
+	case write.resource != r.id.Key():
+		return fmt.Errorf("the run wrote to %s, and the files now name another group; put the step back as it was", write.resource)
+	case write.endpoint != "" && write.endpoint != sub.Endpoint:
+		return fmt.Errorf("the run wrote to %s, and your settings now lead to %s; use the same as before", write.endpoint, sub.Endpoint)
+	case write.damaged:
+		return fmt.Errorf("the journal's record of the write to %s is damaged; change the manifest and deploy instead", r.id.Label())
+	}
+	return nil
+}
+
+func (r *resource) planUndoOf(ctx context.Context, reader step.Reader, write memo) (step.Plan, error) {
+	live, err := r.get(ctx, reader, r.id)
+	if err != nil {
+		return step.Plan{}, err
+	}
+	if live == nil {
+		return leftAlone(step.Result{Verdict: event.Superseded, Cause: "somebody has deleted " + r.id.Label() + " since"}), nil
+	}
+	plan, merged, err := r.planGoal(write.delta.Undo(), live, write.write)
+	switch {
+	case err != nil:
+		return plan, fmt.Errorf("cannot undo the run's write: %w", err)
+	case plan.Action != event.ActionNone:
+		plan.Summary = "put back " + plan.Summary
+	case len(merged.Skipped) == 0, readMemo(reader.Earlier()).sent.mayHaveApplied():
+		plan.Summary = "back already"
+	case len(merged.Skipped) < len(write.delta.Rules)+len(write.delta.Tags):
+		plan = leftAlone(step.Result{Verdict: event.Unchanged, Detail: "the rest is back already", Warnings: merged.Skipped})
+	default:
+		plan = leftAlone(step.Result{Verdict: event.Superseded, Cause: strings.Join(merged.Skipped, "; ")})
+	}
+	return plan, nil
+}
+
+// leftAlone returns the plan for a group in which all that is not back is somebody else's change.
+func leftAlone(result step.Result) step.Plan {
+	plan := step.Plan{Summary: result.Detail, Warnings: slices.Clone(result.Warnings)}
+	if result.Verdict == event.Superseded {
+		plan.Summary, plan.Warnings = "superseded: left alone", []string{result.Cause}
+	}
+	plan.Apply = func(context.Context, step.Env) (step.Result, error) { return result, nil }
+	return plan
+}

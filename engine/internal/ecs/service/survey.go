@@ -1,0 +1,160 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/ecs/rollout"
+	"github.com/slipway/slipway/engine/internal/ecs/scope"
+	"github.com/slipway/slipway/engine/internal/ecs/settings"
+	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
+	"github.com/slipway/slipway/engine/internal/ecs/wayback"
+	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
+)
+
+// A survey is what still stands of an earlier run's change to a service.
+type survey struct {
+	// Remainder is the way back from the service as it was read.
+	wayback.Remainder
+	live *types.Service
+	// obstacle, if set, says why the service is somebody else's now.
+	obstacle string
+
+	changes []event.Change
+	notes   []string
+	// summary is set where the way back's own would mislead.
+	summary string
+}
+
+func (v survey) pending() bool { return v.obstacle == "" && v.CanRestore() }
+
+// A surveyor compares a way back with the service. It only reads.
+type surveyor struct {
+	scope  *scope.Scope
+	reader step.Reader
+}
+
+// survey takes the time of the run's last write. Until reads have caught up with that, a setting that
+// seems to be back may never have been seen to change.
+func (y surveyor) survey(ctx context.Context, back wayback.Record, wrote time.Time) (v survey, err error) {
+	_, err = awsapi.LookFor(ctx, min(time.Until(wrote.Add(awsapi.Lag)), awsapi.Lag), func() (bool, error) {
+		v, err = y.look(ctx, back)
+		return !v.SomeBack && len(v.Theirs) == 0, err
+	})
+	return v, err
+}
+
+// again surveys when the step's turn has come. What is to be written can only have become less than
+// the operator was shown.
+func (y surveyor) again(ctx context.Context, planned survey, back wayback.Record) (survey, error) {
+	if !planned.pending() {
+		return y.look(ctx, back)
+	}
+	v, err := y.look(ctx, planned.Record)
+	v.Theirs = slices.Concat(planned.Theirs, v.Theirs)
+	return v, err
+}
+
+func (y surveyor) look(ctx context.Context, back wayback.Record) (survey, error) {
+	g := &guard{scope: y.scope, reader: y.reader}
+	if back.Last.ID != "" || back.Last.Before.Primary != "" {
+		g.tracker = rollout.Follow(back.Last, back.Revision)
+	}
+	live, err := g.read(ctx)
+	if err != nil || !rollout.Active(live) {
+		return survey{live: live, obstacle: "the service has been deleted since"}, err
+	}
+	state, err := y.stateOf(ctx, back, live)
+	if err != nil {
+		return survey{}, err
+	}
+	v := survey{Remainder: back.Remaining(state), live: withoutEvents(live)}
+	running := aws.ToString(live.TaskDefinition)
+	revisionBack, err := y.compareRevisions(ctx, &v, running)
+	if err != nil {
+		return survey{}, err
+	}
+	if replaced := g.tracker != nil && g.tracker.Position() == rollout.Replaced; replaced {
+		// A restart, or the undoing of a later run, leaves the service with this run's change.
+		asLeft := running == back.Last.Revision && rollout.Settled(live)
+		knownRevision := revisionBack || asLeft
+		allBack := !v.CanRestore() && len(v.Theirs) == 0
+		if ours := knownRevision && !v.Settings.Rolls(); !ours && !allBack {
+			v.obstacle = fmt.Sprintf("somebody has deployed %s since, so slipway leaves the service alone", taskdef.Name(running))
+			return v, nil
+		}
+		v.Last = rollout.Current(live)
+	}
+	v.describe(state)
+	return v, nil
+}
+
+func (y surveyor) stateOf(ctx context.Context, back wayback.Record, live *types.Service) (state wayback.State, err error) {
+	state.Settings, err = settings.Of(live)
+	if err == nil && len(back.Tags) > 0 {
+		state.Tags, err = differingTags(ctx, y.reader, y.scope, live.ServiceArn, back.Tags)
+	}
+	if err == nil && !back.Bounds.Empty() {
+		state.Bounds, err = readBounds(ctx, y.reader, y.scope)
+	}
+	return state, err
+}
+
+// compareRevisions reports whether the service points at the revision to go back to, or at a copy
+// that stands in for a deregistered one.
+func (y surveyor) compareRevisions(ctx context.Context, v *survey, running string) (isBack bool, err error) {
+	if !v.MovesRevision() {
+		return running == v.Revision, nil
+	}
+	if running != v.Revision {
+		from, err := y.scope.Revision(ctx, y.reader, &running)
+		if err != nil {
+			return false, err
+		}
+		to, err := y.scope.Revision(ctx, y.reader, &v.Revision)
+		if err != nil {
+			return false, fmt.Errorf("cannot go back to %s: %w", taskdef.Name(v.Revision), err)
+		}
+		if isCopy := !to.Active && to.Content() == from.Content(); !isCopy {
+			v.changes = append(v.changes, event.Change{Path: "service.taskDefinition", From: new(taskdef.Name(running)), To: new(taskdef.Name(to.ARN))})
+			v.changes = append(v.changes, taskdef.Diff(from.Definition, to.Definition)...)
+			if !to.Active {
+				v.notes = append(v.notes, taskdef.Name(to.ARN)+" is deregistered, so a copy of it is registered")
+			}
+			return false, nil
+		}
+		v.Revision = running
+	}
+	if rollout.Settled(v.live) {
+		v.Deployed, v.SomeBack = nil, true
+	} else {
+		v.summary = "follow the rollout of " + taskdef.Name(running) + ", which is under way"
+	}
+	return true, nil
+}
+
+// describe lists the changes to the settings, tags and bounds. It adds the count if the earlier bounds
+// will move it, so that it is followed there.
+func (v *survey) describe(now wayback.State) {
+	if !v.Bounds.Empty() {
+		v.changes = append(v.changes, boundsChanges(now.Bounds, v.Bounds)...)
+		count, bounds := v.live.DesiredCount, rangeOf(v.Bounds.Over(now.Bounds))
+		if v.Settings[settings.Count] == nil && bounds.Clamp(count) != count {
+			v.Theirs = slices.DeleteFunc(v.Theirs, func(member string) bool { return member == settings.Count })
+			v.Record = v.WithSettings(settings.Scaled(bounds.Clamp(count)), settings.Scaled(count))
+			v.notes = append(v.notes, movesIntoRange(count, bounds))
+		}
+	}
+	tagsNow := wayback.Tags{}
+	for key := range v.Tags {
+		tagsNow[key] = now.Tags[key]
+	}
+	v.changes = slices.Concat(v.changes, v.Settings.Changes(now.Settings), tagChanges(tagsNow, v.Tags))
+}

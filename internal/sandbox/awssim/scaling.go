@@ -1,0 +1,93 @@
+package awssim
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+const scalableDimension = "ecs:service:DesiredCount"
+
+// A scalingHistory is the ranges that a service's scalable target has had, oldest first. It is empty
+// if there is no target.
+type scalingHistory []capacitySince
+
+type capacitySince struct {
+	Capacity
+	since time.Time
+}
+
+func (h scalingHistory) at(moment time.Time) (Capacity, bool) {
+	for _, c := range slices.Backward(h) {
+		if !c.since.After(moment) {
+			return c.Capacity, true
+		}
+	}
+	return Capacity{}, false
+}
+
+type scalableTargetRequest struct {
+	ServiceNamespace, ScalableDimension, ResourceID string
+	MinCapacity, MaxCapacity                        *int
+}
+
+type scalableTargetReply struct{ ScalableTargetARN string }
+
+// registerScalableTarget changes only the bounds that it is given. Any call moves the count into the
+// range, even one that changes nothing.
+func registerScalableTarget(r *request, in scalableTargetRequest) (out scalableTargetReply, err error) {
+	path, isService := strings.CutPrefix(in.ResourceID, "service/")
+	if in.ServiceNamespace != "ecs" || in.ScalableDimension != scalableDimension || !isService {
+		return out, refuse("ValidationException", "Unsupported service namespace, resource type or scalable dimension")
+	}
+	s := r.serviceAt(path)
+	if s == nil {
+		return out, refuse("ValidationException", "ECS service doesn't exist: %s", in.ResourceID)
+	}
+	bounds, exists := s.autoscaling.at(r.now)
+	if givesBoth := in.MinCapacity != nil && in.MaxCapacity != nil; !exists && !givesBoth {
+		return out, refuse("ValidationException", "A new scalable target needs a minimum and a maximum capacity")
+	}
+	if in.MinCapacity != nil {
+		bounds.Min = *in.MinCapacity
+	}
+	if in.MaxCapacity != nil {
+		bounds.Max = *in.MaxCapacity
+	}
+	if bounds.Min < 0 || bounds.Max < bounds.Min {
+		return out, refuse("ValidationException", "Maximum capacity cannot be less than minimum capacity, nor that less than 0")
+	}
+	if count := min(max(s.desired, bounds.Min), bounds.Max); count != s.desired {
+		cluster, name, _ := strings.Cut(path, "/")
+		if _, err := updateService(r, serviceRequest{Cluster: cluster, Service: name, DesiredCount: &count}); err != nil {
+			return out, err
+		}
+	}
+	s.autoscaling = append(s.autoscaling, capacitySince{bounds, r.now})
+	return scalableTargetReply{r.arn("application-autoscaling", "scalable-target/"+s.name)}, nil
+}
+
+// Autoscale gives a service a scalable target, or moves its bounds, as somebody else would. The count
+// moves into the range.
+func (r *Region) Autoscale(cluster, service string, bounds Capacity) {
+	asOutsider(r, func(req *request) (scalableTargetReply, error) {
+		return registerScalableTarget(req, scalableTargetRequest{"ecs", scalableDimension, "service/" + cluster + "/" + service, &bounds.Min, &bounds.Max})
+	})
+}
+
+// of returns a write as one of another API than ECS's.
+func (op operation) of(api string) operation {
+	op.api = api
+	return op
+}
+
+// Autoscaling returns the bounds of a service. They are zero if it is not autoscaled.
+func (r *Region) Autoscaling(cluster, service string) Capacity {
+	return asOutsider(r, func(req *request) (Capacity, error) {
+		var bounds Capacity
+		if s := req.serviceAt(cluster + "/" + service); s != nil {
+			bounds, _ = s.autoscaling.at(req.now)
+		}
+		return bounds, nil
+	})
+}
