@@ -66,7 +66,9 @@ func check(t *testing.T, r release, s scenario, want result) []string {
 func firstInterruptions(r release, writes []string) (scenarios []scenario) {
 	for _, late := range []bool{false, true} {
 		for _, s := range r.steps {
-			scenarios = append(scenarios, scenario{gate: s.id, late: late})
+			if r.undoes == nil { // an undo has no gates
+				scenarios = append(scenarios, scenario{gate: s.id, late: late})
+			}
 		}
 		for _, s := range stopsAt(r, writes) {
 			scenarios = append(scenarios, scenario{late: late}.then(s))

@@ -96,9 +96,7 @@ func play(t *testing.T, r release, s scenario) (got result) {
 		rig.Manifest(r.manifest(s.gate))
 		request, stops := r.request, s.stops
 		if r.undoes != nil {
-			earlier := *r.undoes
-			earlier.Approve = strings.Fields(s.gate)
-			request.Undo = rig.Run(earlier).WantExit(event.ExitOK).ID()
+			request.Undo = rig.Run(*r.undoes).WantExit(event.ExitOK).ID()
 		}
 		log := newTimeline(rig)
 		var writes atomic.Int64

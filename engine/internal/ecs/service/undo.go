@@ -23,6 +23,8 @@ func (st *Step) PlanUndo(ctx context.Context, r step.Reader, past step.Past) (st
 	case back.CanRestore():
 	case back.Lasting() != "":
 		return step.Staying(back.Lasting()), nil
+	case past.Memos[0][memoRestored] != "":
+		return step.Plan{Summary: "the run itself rolled it back"}, nil
 	case past.Verdict == event.Succeeded:
 		return step.Staying("the run only replaced its tasks, or ended a rollout"), nil
 	default:
