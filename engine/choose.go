@@ -20,7 +20,7 @@ import (
 // choose returns the run's steps, and resolves the other names in the request.
 func (r *Run) choose(ctx context.Context) ([]*spec.Step, error) {
 	index := selection.NewIndex(r.manifest)
-	steps, err := index.Pick(r.req.Steps, r.req.Verb)
+	steps, err := r.pick(index)
 	if err = errors.Join(err, r.resolveNames(index)); err != nil {
 		return nil, err
 	}
@@ -52,6 +52,13 @@ func (r *Run) choose(ctx context.Context) ([]*spec.Step, error) {
 	return steps, r.checkNeeds(ctx, steps, needed)
 }
 
+func (r *Run) pick(index *selection.Index) ([]*spec.Step, error) {
+	if r.undone != nil {
+		return r.pickUndone(index)
+	}
+	return index.Pick(r.req.Steps, r.req.Verb)
+}
+
 func (r *Run) resolveNames(index *selection.Index) error {
 	q := r.req
 	r.job = step.Job{
@@ -60,6 +67,7 @@ func (r *Run) resolveNames(index *selection.Index) error {
 		Limit: q.Limit,
 	}
 	r.job.Container, r.job.Command, r.job.Edit, r.job.Withheld = q.Container, q.Command, q.Env.edit(), r.withheld
+	r.job.Min, r.job.Max = q.Min, q.Max
 	if q.Verb == event.VerbPlan {
 		r.job.Verb = event.VerbDeploy
 	}

@@ -73,6 +73,9 @@ func (r *Run) prepare(ctx context.Context) error {
 	if err := cmp.Or(r.req.complete(), r.req.checkInput()); err != nil {
 		return err
 	}
+	if err := r.openUndone(); err != nil {
+		return err
+	}
 	if r.manifest, err = r.req.load(ctx); err != nil {
 		return err
 	}

@@ -55,6 +55,8 @@ type Job struct {
 	Edit    spec.ContainerEdit
 	// Withheld is set on a resume that lacks the Command, or the values of Edit.Set.
 	Withheld *Withheld
+	// Min and Max are the autoscaling bounds of a scale. nil is one that stays.
+	Min, Max *int32
 	// WasPending holds, on a resume, the ids of the steps whose interrupted plan had work to do.
 	WasPending map[string]bool
 	// Follow and Since shape a logs run.
