@@ -52,7 +52,11 @@ func (r *Run) resolveNames(index *selection.Index) error {
 	if q.Verb == event.VerbPlan {
 		r.job.Verb = event.VerbDeploy
 	}
+	r.job.Container = q.Container
 	var faults []error
+	if q.Verb == event.VerbLogs {
+		faults = append(faults, r.shapeLogs())
+	}
 	for name, count := range q.Counts {
 		s, err := index.Find(name, q.Verb)
 		if err != nil {

@@ -57,6 +57,13 @@ type Request struct {
 	// Follow and Since shape a logs run.
 	Follow bool
 	Since  time.Duration
+	// Grep keeps the log lines that match a regular expression once their secrets are masked. Without
+	// Since, it looks through the last hour.
+	Grep string
+	// Tail, if above 0, starts a logs run with that many lines: the last of all its steps together.
+	Tail int
+	// Container is the one container to act on.
+	Container string
 
 	// Resume is the id of an interrupted run to continue. Its journal supplies Verb, Steps and the
 	// options from Parallel on; Load must render the same manifest as before.

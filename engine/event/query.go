@@ -20,7 +20,11 @@ type TasksQuery struct{ Step string }
 
 // LogsQuery fills Logs with the latest lines of a step's newest tasks, oldest first. Ask again to
 // follow them.
-type LogsQuery struct{ Step string }
+type LogsQuery struct {
+	Step string
+	// Container, if set, leaves out the lines of all others.
+	Container string
+}
 
 // ValuesQuery fills Changes with a step's plan, environment values revealed.
 type ValuesQuery struct{ Step string }

@@ -10,6 +10,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	standIn()
 	// These tests mostly wait for rollouts, so far more can run at once than there are cores.
 	_ = flag.Set("test.parallel", "12")
 	clitest.Main(m)

@@ -101,18 +101,3 @@ func (a *app) scale() *cobra.Command {
 	}
 	return cmd
 }
-
-func (a *app) logs() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "logs STEP",
-		GroupID: groupOperate,
-		Short:   "Print a service's logs, merged across its tasks",
-		Example: `  slipway logs backend --since 1h
-  slipway logs --cluster prod web --follow`,
-	}
-	s := a.command(cmd, event.VerbLogs)
-	s.addPrintedTo(cmd)
-	cmd.Flags().BoolVar(&s.req.Follow, "follow", false, "keep printing new lines until interrupted")
-	cmd.Flags().DurationVar(&s.req.Since, "since", 0, "start `DURATION` ago")
-	return cmd
-}

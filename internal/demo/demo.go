@@ -72,7 +72,7 @@ func (s Scenario) Stage(clouds *sandbox.Sandbox) {
 
 func seedAWS(aws *awssim.Cloud) {
 	aws.AddService(awssim.Service{Name: "backend", Family: "shop", Image: "example/backend:v41", History: 37, Desired: 4})
-	aws.AddService(awssim.Service{Name: "worker", Family: "shop", Image: "example/worker:v41", Desired: 3})
+	aws.AddService(awssim.Service{Name: "worker", Family: "shop", Image: "example/worker:v41", Desired: 3, Exec: true})
 	aws.AddService(awssim.Service{Name: "mailer", Family: "shop", Image: "example/mailer:v41"})
 	aws.AddService(awssim.Service{
 		Name: "frontend", Family: "shop", Image: "example/frontend:v41", LoadBalancer: true,

@@ -127,8 +127,17 @@ var Table = []*Feature{
 		Name: "logs command", Purpose: "`slipway logs`", Level: Command, steps: services, sid: optionalSid,
 		Reads: []string{"ecs:ListTasks", "ecs:DescribeTasks", "logs:GetLogEvents"},
 	},
+	{
+		Name: "exec command", Purpose: "`slipway exec`, with the reads of `logs` from ECS", Level: Command, sid: "Exec",
+		Writes: []string{"ecs:ExecuteCommand", "ssm:TerminateSession"},
+	},
+	{
+		Name: "port-forward command", Purpose: "`slipway port-forward`, likewise", Level: Command, sid: "PortForward",
+		Writes: []string{"ssm:StartSession", "ssm:TerminateSession"},
+	},
 	optional("why tasks stop", startTasks, "Causes; `--fail-fast`; bakes; the Tasks pane", "ecs:ListTasks", "ecs:DescribeTasks"),
 	optional("log lines", startTasks, "Log lines in causes, panes and one-off tasks", "logs:GetLogEvents"),
+	optional("log search", services, "Reading the logs of many tasks in a few calls", "logs:FilterLogEvents"),
 	optional("target health", services, "Why a load balancer finds a target unhealthy", "elasticloadbalancing:DescribeTargetHealth"),
 	optional("reusing revisions", everyStep, "Reusing any recent identical revision, not just the newest", "ecs:ListTaskDefinitions"),
 	optional("deployment history", services, "ECS's own record as the verdict; with the next row, `rollback` without `--to`", "ecs:ListServiceDeployments"),

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/interleave"
 	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/cloud/pace"
 	"github.com/slipway/slipway/internal/spec"
@@ -51,6 +52,14 @@ type Job struct {
 	// Follow and Since shape a logs run.
 	Follow bool
 	Since  time.Duration
+	// Tail, if above 0, is how many lines a logs run starts with.
+	Tail int
+	// Match, if set, reports whether a log line is wanted, once the step has masked it.
+	Match func(line string) bool
+	// Lines puts the log lines of all steps in one order.
+	Lines *interleave.Group
+	// Container is the one container to act on, if the operator named one.
+	Container string
 }
 
 // A Step is one service, definition, task or Azure resource under one verb.

@@ -26,7 +26,13 @@ func (s *Stream) ScrubAnswer(a event.Answer) event.Answer {
 	return a
 }
 
-// ScrubError does the same for an error's text, line by line.
+// ScrubLogLine returns a log line's text as an event would have it.
+func (s *Stream) ScrubLogLine(line string) string {
+	mask, replaced := s.masks()
+	return cutLogLine(replaced.Hide(text.Clean(mask.Hide(line))))
+}
+
+// ScrubError makes an error's text safe, line by line.
 func (s *Stream) ScrubError(err error) error {
 	mask, _ := s.masks()
 	return ScrubError(err, mask)

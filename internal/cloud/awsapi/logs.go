@@ -19,34 +19,45 @@ type Stream struct {
 	Region, Group, Name string
 	// Since and Until, where set, bound what is read. CloudWatch gives fewer empty pages for them.
 	Since, Until time.Time
-	token        *string
+	// token is where ReadOn goes on, and back where ReadBack does.
+	token, back *string
+	emptyPages  int
 }
 
 // Tail returns the last lines of a stream, and leaves it at its end. A stream that does not exist
 // is empty: its container may never have started.
-func (s *Session) Tail(ctx context.Context, r cloud.Reader, e Effort, stream *Stream, count int32) ([]event.LogLine, error) {
-	// mostPages ends the search of a stream whose tokens never repeat.
-	const mostPages = 500
-	var tail []event.LogLine
-	var token *string
-	for page := range mostPages {
-		missing := count - int32(len(tail))
-		lines, out, err := s.readLog(ctx, r, e, stream, &cloudwatchlogs.GetLogEventsInput{Limit: &missing, NextToken: token})
-		if out == nil {
-			return tail, err
-		}
-		if page == 0 {
-			stream.token = out.NextForwardToken
-		}
+func (s *Session) Tail(ctx context.Context, r cloud.Reader, e Effort, stream *Stream, count int) (tail []event.LogLine, err error) {
+	stream.back, stream.emptyPages = nil, 0
+	for more := true; more && len(tail) < count; {
+		var lines []event.LogLine
+		lines, more, err = s.ReadBack(ctx, r, e, stream, count-len(tail))
 		tail = append(lines, tail...)
-		// A page that is empty or short is not the end: only getting the same token back is.
-		if len(tail) >= int(count) || aws.ToString(out.NextBackwardToken) == aws.ToString(token) {
-			break
-		}
-		token = out.NextBackwardToken
 	}
-	return tail, nil
+	return tail, err
 }
+
+// ReadBack returns up to count lines from before those of its last call, oldest first, and whether
+// there may be more. The first call starts at the stream's end, and leaves ReadOn there.
+func (s *Session) ReadBack(ctx context.Context, r cloud.Reader, e Effort, stream *Stream, count int) (lines []event.LogLine, more bool, err error) {
+	// mostEmptyPages ends the search of a stream whose tokens never repeat.
+	const mostEmptyPages = 500
+	in := &cloudwatchlogs.GetLogEventsInput{Limit: pageLimit(count), NextToken: stream.back}
+	lines, out, err := s.readLog(ctx, r, e, stream, in)
+	if out == nil {
+		return nil, false, err
+	}
+	if stream.back == nil {
+		stream.token = out.NextForwardToken
+	}
+	if stream.back = out.NextBackwardToken; len(lines) == 0 {
+		stream.emptyPages++
+	}
+	// A page that is empty or short is not the end: only getting the same token back is.
+	return lines, aws.ToString(stream.back) != aws.ToString(in.NextToken) && stream.emptyPages < mostEmptyPages, nil
+}
+
+// pageLimit holds a number of lines to what CloudWatch allows a page.
+func pageLimit(lines int) *int32 { return aws.Int32(int32(min(lines, 10000))) }
 
 // ReadOn returns the next page of a stream, and whether there may be more already.
 func (s *Session) ReadOn(ctx context.Context, r cloud.Reader, e Effort, stream *Stream) (lines []event.LogLine, more bool, err error) {

@@ -95,8 +95,8 @@ func (s *Session) probe(ctx context.Context, r cloud.Reader, action string, on S
 	case "elasticloadbalancing:DescribeTargetHealth":
 		group := "arn:" + on.Partition + ":elasticloadbalancing:" + s.Region + ":" + s.Account + ":targetgroup/" + MadeUpName + "/" + madeUpID[:16]
 		_, err = s.TargetHealth(ctx, r, Required, group)
-	case "logs:GetLogEvents":
-		return s.probeLogs(ctx, r, on.Containers)
+	case "logs:GetLogEvents", "logs:FilterLogEvents":
+		return s.probeLogs(ctx, r, action, on.Containers)
 	case "ecr:DescribeImages":
 		return s.probeImages(ctx, r, on.Containers)
 	case "ecr:DescribePullThroughCacheRules":
@@ -109,7 +109,7 @@ func (s *Session) probe(ctx context.Context, r cloud.Reader, action string, on S
 }
 
 // probeLogs asks for a stream that does not exist, so that it reads no line.
-func (s *Session) probeLogs(ctx context.Context, r cloud.Reader, containers []types.ContainerDefinition) error {
+func (s *Session) probeLogs(ctx context.Context, r cloud.Reader, action string, containers []types.ContainerDefinition) error {
 	var options map[string]string
 	for _, c := range containers {
 		if c.LogConfiguration != nil && c.LogConfiguration.LogDriver == types.LogDriverAwslogs {
@@ -117,11 +117,15 @@ func (s *Session) probeLogs(ctx context.Context, r cloud.Reader, containers []ty
 			break
 		}
 	}
-	get := bind(s, "GetLogEvents", logReads, nil, cloudwatchlogs.NewFromConfig(s.configIn(options["awslogs-region"])).GetLogEvents)
-	_, err := get.Read(ctx, r, &cloudwatchlogs.GetLogEventsInput{
-		LogGroupName:  new(cmp.Or(options["awslogs-group"], MadeUpName)),
-		LogStreamName: new(path.Join(options["awslogs-stream-prefix"], MadeUpName)),
-	})
+	client := cloudwatchlogs.NewFromConfig(s.configIn(options["awslogs-region"]))
+	group, stream := cmp.Or(options["awslogs-group"], MadeUpName), path.Join(options["awslogs-stream-prefix"], MadeUpName)
+	if action == "logs:FilterLogEvents" {
+		filter := bind(s, "FilterLogEvents", logSearches, nil, client.FilterLogEvents)
+		_, err := filter.Read(ctx, r, &cloudwatchlogs.FilterLogEventsInput{LogGroupName: &group, LogStreamNames: []string{stream}})
+		return err
+	}
+	get := bind(s, "GetLogEvents", logReads, nil, client.GetLogEvents)
+	_, err := get.Read(ctx, r, &cloudwatchlogs.GetLogEventsInput{LogGroupName: &group, LogStreamName: &stream})
 	return err
 }
 

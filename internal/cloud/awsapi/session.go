@@ -89,6 +89,7 @@ var (
 	imageReads       = bucket{"image reads", 100, 40}
 	targetReads      = bucket{"target health reads", 20, 10}
 	logReads         = bucket{"log reads", 25, 10}
+	logSearches      = bucket{"log searches", 5, 5} // the lowest quota of any region
 )
 
 func (s *Session) budget(b bucket, region string) *pace.Budget {
@@ -146,6 +147,7 @@ func (s *Session) connect(cfg aws.Config) {
 // the service does.
 type region struct {
 	getLogEvents       Action[cloudwatchlogs.GetLogEventsInput, cloudwatchlogs.GetLogEventsOutput]
+	filterLogEvents    Action[cloudwatchlogs.FilterLogEventsInput, cloudwatchlogs.FilterLogEventsOutput]
 	describeImages     Action[ecr.DescribeImagesInput, ecr.DescribeImagesOutput]
 	describeCacheRules Action[ecr.DescribePullThroughCacheRulesInput, ecr.DescribePullThroughCacheRulesOutput]
 }
@@ -158,11 +160,14 @@ func (s *Session) in(ctx context.Context, name string) (*region, error) {
 		r := &region{
 			getLogEvents: bind(s, "GetLogEvents", logReads,
 				&feature{without: "container logs are not shown"}, cloudwatchlogs.NewFromConfig(cfg).GetLogEvents),
+			filterLogEvents: bind(s, "FilterLogEvents", logSearches,
+				&feature{without: "logs are read task by task, which is slower"}, cloudwatchlogs.NewFromConfig(cfg).FilterLogEvents),
 			describeImages: bind(s, "DescribeImages", imageReads,
 				&feature{without: "ECR images are not checked before deploying"}, registry.DescribeImages),
 			describeCacheRules: bind(s, "DescribePullThroughCacheRules", imageReads, &feature{}, registry.DescribePullThroughCacheRules),
 		}
 		r.getLogEvents.region, r.describeImages.region, r.describeCacheRules.region = name, name, name
+		r.filterLogEvents.region = name
 		return r, nil
 	})
 }

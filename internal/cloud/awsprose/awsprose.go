@@ -141,6 +141,9 @@ var (
 // TooManyDeployments is in UpdateService's refusal of a sixth unfinished deployment.
 var TooManyDeployments = Phrase{"active deployments exist"}
 
+// ExecNotReady is in ExecuteCommand's refusal of a task whose agent is not running.
+var ExecNotReady = Phrase{"execute command was not enabled"}
+
 // ExecFormat is in the log of a container whose command the kernel cannot run.
 var ExecFormat = Phrase{"exec format error"}
 

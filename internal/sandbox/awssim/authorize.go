@@ -119,7 +119,7 @@ func (r *Region) resources(x *exchange, in namedInRequest, now time.Time) []stri
 		arns = r.inCluster("service", in.Cluster, in.Services...)
 	case "DescribeTasks":
 		arns = r.inCluster("task", in.Cluster, in.Tasks...)
-	case "StopTask":
+	case "StopTask", "ExecuteCommand":
 		arns = r.inCluster("task", in.Cluster, in.Task)
 	case "DescribeServiceDeployments", "DescribeServiceRevisions":
 		arns = slices.Concat(in.ServiceDeploymentArns, in.ServiceRevisionArns)
@@ -134,6 +134,10 @@ func (r *Region) resources(x *exchange, in namedInRequest, now time.Time) []stri
 		}
 	case "GetLogEvents":
 		arns = []string{r.arn("logs", "log-group:"+in.LogGroupName+":log-stream:"+in.LogStreamName)}
+	case "FilterLogEvents":
+		arns = []string{r.arn("logs", "log-group:"+in.LogGroupName+":log-stream:")}
+	case "StartSession", "TerminateSession":
+		arns = r.sessionResources(decoded[sessionRequest](json.RawMessage(x.Request)))
 	case "DescribeImages":
 		arns = []string{r.cloud.region(cmp.Or(in.RegistryID, r.account), r.name).arn("ecr", "repository/"+in.RepositoryName)}
 	case "GetParameter":

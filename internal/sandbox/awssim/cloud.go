@@ -149,6 +149,7 @@ type Region struct {
 	secrets    map[string]string // ARN by name
 	stacks     map[string]map[string]string
 	exports    map[string]string
+	sessions   []Session
 }
 
 // In returns a region of an account. An empty argument means the default.

@@ -29,6 +29,7 @@ type containerDefinition struct {
 	PortMappings                   []struct{ ContainerPort, HostPort int }
 	MountPoints                    []struct{ SourceVolume string }
 	DependsOn                      []struct{ ContainerName string }
+	ReadonlyRootFilesystem         bool
 	HealthCheck                    *struct{ Command []string }
 	LogConfiguration               struct {
 		LogDriver string

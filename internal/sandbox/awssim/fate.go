@@ -60,6 +60,9 @@ type Fate struct {
 	Uncounted bool
 	// GuardDuty adds GuardDuty's agent to the task. It cannot be pulled, which does the task no harm.
 	GuardDuty bool
+	// ExecAgentStopped stops the agent of ECS Exec, and ExecAgentCutOff leaves it running with no
+	// connection to Session Manager, as when the task's role or its routes do not allow one.
+	ExecAgentStopped, ExecAgentCutOff bool
 	// TargetReason is the load balancer's code for an UnhealthyTarget: Target.ResponseCodeMismatch
 	// by default.
 	TargetReason string

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -118,7 +117,7 @@ type logRequest struct {
 	Limit                                       *int
 
 	LogStreamName string
-	StartFromHead bool
+	StartFromHead *bool
 
 	LogStreamNames                     []string
 	LogStreamNamePrefix, FilterPattern string
@@ -191,8 +190,9 @@ func getLogEvents(r *request, in logRequest) (out struct {
 		return out, refuse("ResourceNotFoundException", "The specified log stream does not exist.")
 	}
 	from, to := stream.window(in, r.asOf)
+	fromHead := valueOr(in.StartFromHead, false)
 	direction, position, empties := 'b', to, 0
-	if in.StartFromHead {
+	if fromHead {
 		direction, position = 'f', from
 	}
 	if in.NextToken != "" {
@@ -201,7 +201,7 @@ func getLogEvents(r *request, in logRequest) (out struct {
 		}
 	}
 	limit := valueOr(in.Limit, maxLogPage)
-	firstPageFromHead := in.StartFromHead && in.NextToken == "" && in.StartTime == nil
+	firstPageFromHead := fromHead && in.NextToken == "" && in.StartTime == nil
 	quietPages := stream.task.fate.EmptyPages
 	if in.StartTime != nil {
 		quietPages /= 10
@@ -212,7 +212,7 @@ func getLogEvents(r *request, in logRequest) (out struct {
 	}
 	if direction == 'f' {
 		from = max(from, position)
-		if !in.StartFromHead && limit > 0 {
+		if !fromHead && limit > 0 {
 			from = max(from, to-limit) // without it, a forward token skips to the tail
 		}
 		to = max(from, min(to, from+limit))
@@ -227,43 +227,28 @@ func getLogEvents(r *request, in logRequest) (out struct {
 	return out, nil
 }
 
-// filterLogEvents takes its pattern as plain text to look for.
-func filterLogEvents(r *request, in logRequest) (out struct {
-	Events    list[logEvent] `json:"events"`
-	NextToken string         `json:"nextToken,omitempty"`
-}, err error) {
-	streams, err := r.logGroup(in)
-	if err != nil {
-		return out, err
-	}
-	for _, name := range sortedKeys(streams) {
-		if stream, exists := streams[name]; exists {
-			stream.advance(r.now)
-		}
-	}
-	var events []logEvent
-	for name, stream := range streams {
-		notNamed := len(in.LogStreamNames) > 0 && !slices.Contains(in.LogStreamNames, name)
-		if !strings.HasPrefix(name, in.LogStreamNamePrefix) || notNamed {
-			continue
-		}
-		for i, to := stream.window(in, r.asOf); i < to; i++ {
-			if e := stream.event(i); strings.Contains(e.Message, strings.Trim(in.FilterPattern, `"`)) {
-				e.Stream, e.ID = name, fmt.Sprintf("%015d%s%08d", e.Timestamp, stream.task.runtimeID(stream.container.Name), i)
-				events = append(events, e)
+// LogLine is a line that a container wrote.
+type LogLine struct {
+	At                    time.Time
+	Task, Container, Text string
+}
+
+// LogLines returns the lines of a service's tasks that are written from one moment on and readable at
+// another, oldest first.
+func (r *Region) LogLines(service string, from, readable time.Time) (lines []LogLine) {
+	defer r.cloud.lock()()
+	r.cloud.catchUp()
+	for _, group := range r.streams {
+		for _, s := range group {
+			if s.task.group != "service:"+service {
+				continue
+			}
+			for i, to := s.window(logRequest{StartTime: new(from.UnixMilli())}, readable); i < to; i++ {
+				line := s.line(i)
+				lines = append(lines, LogLine{time.UnixMilli(line.at.UnixMilli()), s.task.id, s.container.Name, line.text})
 			}
 		}
 	}
-	slices.SortFunc(events, func(a, b logEvent) int { return strings.Compare(a.ID, b.ID) })
-	after, _, _ := strings.Cut(in.NextToken, "/")
-	events = slices.DeleteFunc(events, func(e logEvent) bool { return e.ID <= after })
-	switch limit := valueOr(in.Limit, maxLogPage); {
-	case r.emptyPage:
-		out.NextToken = after + "/" + strconv.FormatInt(r.now.UnixNano(), 10)
-	case len(events) > limit:
-		out.Events, out.NextToken = events[:limit], events[limit-1].ID
-	default:
-		out.Events = events
-	}
-	return out, nil
+	slices.SortStableFunc(lines, func(a, b LogLine) int { return a.At.Compare(b.At) })
+	return lines
 }

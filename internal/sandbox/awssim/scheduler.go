@@ -170,6 +170,7 @@ func (s *service) startTasks(now time.Time) {
 		t := &task{
 			cluster: s.cluster, revision: d.revision, digests: d.digests, deployment: d, fate: fate,
 			launchType: s.launchType, startedBy: d.name(), group: "service:" + s.name,
+			exec: decoded[bool](s.settings.ExecuteCommand),
 		}
 		t.launch(now, timing)
 		d.launched++

@@ -29,6 +29,7 @@ type Service struct {
 	Daemon       bool // one task on each of the cluster's three instances
 	Breaker      Breaker
 	Controller   string // CODE_DEPLOY or EXTERNAL
+	Exec         bool   // ECS Exec is on, and the default definition has a task role
 	// LoadBalancer puts the first container's first port in a target group, and
 	// ClassicLoadBalancer behind a Classic one: no rolloutState, breaker or service deployments.
 	LoadBalancer, ClassicLoadBalancer bool
@@ -136,6 +137,9 @@ func (r *Region) seedDefinition(spec Service) json.RawMessage {
 	doc.set("cpu", "256")
 	doc.set("memory", "512")
 	doc.set("executionRoleArn", "ecsTaskExecutionRole")
+	if spec.Exec {
+		doc.set("taskRoleArn", spec.Name+"-task")
+	}
 	if !spec.Daemon {
 		doc.set("networkMode", "awsvpc")
 		doc.set("requiresCompatibilities", []string{"FARGATE"})
@@ -156,6 +160,9 @@ func (r *Region) seedRequest(spec Service, v *revision) serviceRequest {
 		in.DesiredCount = new(0)
 	default:
 		in.DesiredCount = new(cmp.Or(spec.Desired, 2))
+	}
+	if spec.Exec {
+		in.ExecuteCommand = encode(true)
 	}
 	if v.NetworkMode == "awsvpc" {
 		in.Network = json.RawMessage(`{"awsvpcConfiguration":{"subnets":["subnet-0a1b2c3d"],"securityGroups":["sg-0a1b2c3d"]}}`)

@@ -23,6 +23,7 @@ type task struct {
 	digests    map[string]string // by image
 	deployment *deployment       // nil for a one-off task
 	run        *run              // nil for a service's task
+	exec       bool              // whether ECS Exec was on at its launch
 
 	failingContainer *containerDefinition // the container that the fate is about
 	fate             Fate

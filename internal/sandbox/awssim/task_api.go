@@ -15,6 +15,8 @@ type taskView struct {
 	Definition    string           `json:"taskDefinitionArn"`
 	Zone          string           `json:"availabilityZone"`
 	LaunchType    string           `json:"launchType,omitempty"`
+	Platform      string           `json:"platformVersion,omitempty"`
+	Exec          bool             `json:"enableExecuteCommand"`
 	CPU           string           `json:"cpu,omitempty"`
 	Memory        string           `json:"memory,omitempty"`
 	Group         string           `json:"group"`
@@ -46,6 +48,7 @@ type containerView struct {
 	ExitCode     *int                 `json:"exitCode,omitempty"`
 	Reason       string               `json:"reason,omitempty"`
 	Bindings     list[networkBinding] `json:"networkBindings"`
+	Agents       []managedAgent       `json:"managedAgents,omitempty"`
 }
 
 func (t *task) view(at time.Time, tags []tag) taskView {
@@ -56,6 +59,7 @@ func (t *task) view(at time.Time, tags []tag) taskView {
 		CreatedAt: epochTime(t.created), StartedAt: epochTime(ifReached(t.running, at)),
 		StoppingAt: epochTime(ifReached(t.stopping, at)), StoppedAt: epochTime(ifReached(t.stopped, at)),
 	}
+	view.Platform, view.Exec = t.platform(), t.exec
 	if reached(t.stopping, at) {
 		view.StopCode, view.StoppedReason = t.stopCode, t.reason
 	}
@@ -85,7 +89,7 @@ func (t *task) containerView(def *containerDefinition, at time.Time) containerVi
 	region, ran := t.cluster.region, reached(t.running, at)
 	view := containerView{
 		ARN: region.arn("ecs", "container/"+t.cluster.name+"/"+t.id+"/"+def.Name), TaskARN: t.arn(),
-		Name: def.Name, Image: def.Image, LastStatus: "PENDING", HealthStatus: "UNKNOWN",
+		Name: def.Name, Image: def.Image, LastStatus: "PENDING", HealthStatus: "UNKNOWN", Agents: t.managedAgents(def, at),
 	}
 	if ran {
 		view.LastStatus, view.RuntimeID, view.ImageDigest = "RUNNING", t.runtimeID(def.Name), t.digests[def.Image]

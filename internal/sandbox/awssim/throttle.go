@@ -18,6 +18,7 @@ var documentedLimits = map[string]Limit{
 	"cluster-read":     {50, 20},
 	"tag-write":        {20, 10},
 	"tag-read":         {50, 20},
+	"FilterLogEvents":  {5, 5},
 }
 
 type bucket struct {

@@ -51,8 +51,8 @@ func Answer(ctx context.Context, r step.Reader, source scope.Source, q event.Que
 	if err != nil {
 		return answer, err
 	}
-	if _, wantsLogs := q.(event.LogsQuery); wantsLogs {
-		answer.Logs, err = logs.Latest(ctx, r, s, tasks)
+	if query, wantsLogs := q.(event.LogsQuery); wantsLogs {
+		answer.Logs, err = logs.Latest(ctx, r, s, tasks, query.Container)
 	} else {
 		answer.Tasks, err = rows(ctx, r, s, tasks, now)
 	}

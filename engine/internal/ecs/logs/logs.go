@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
@@ -23,14 +24,19 @@ const (
 	tailLines = 100
 )
 
-// streamsOf returns the logs of all containers of some tasks, and says where the others' lines go.
-func streamsOf(ctx context.Context, r step.Reader, s *scope.Scope, tasks ...types.Task) (streams []*awsapi.Stream, elsewhere []string, err error) {
+// streamsOf returns the logs of some tasks, and says where the lines go that are not in CloudWatch.
+// It keeps to one container if only names it.
+func streamsOf(ctx context.Context, r step.Reader, s *scope.Scope, only string, tasks ...types.Task,
+) (streams []*awsapi.Stream, elsewhere []string, err error) {
 	for _, task := range tasks {
 		revision, err := s.Revision(ctx, r, task.TaskDefinitionArn)
 		if err != nil {
 			return nil, nil, err
 		}
 		for _, container := range revision.Request.ContainerDefinitions {
+			if only != "" && only != aws.ToString(container.Name) {
+				continue
+			}
 			if stream, where := StreamOf(&task, &container); stream != nil {
 				streams = append(streams, stream)
 			} else if where = s.Secrets.Hide(where); where != "" && !slices.Contains(elsewhere, where) {
@@ -46,15 +52,14 @@ func Merged(s *scope.Scope, lines []event.LogLine) []event.LogLine {
 	for i := range lines {
 		lines[i].Text = s.Secrets.Hide(lines[i].Text)
 	}
-	slices.SortStableFunc(lines, func(a, b event.LogLine) int { return a.At.Compare(b.At) })
-	return lines
+	return byTime(lines)
 }
 
-// Latest returns the end of the logs of the newest of some tasks. It leaves out a log that cannot be
-// read, and fails only if that leaves no line.
-func Latest(ctx context.Context, r step.Reader, s *scope.Scope, tasks []types.Task) ([]event.LogLine, error) {
+// Latest returns the end of the logs of the newest of some tasks: of one container, or of all if that
+// is empty. It leaves out a log that cannot be read, and fails only if that leaves no line.
+func Latest(ctx context.Context, r step.Reader, s *scope.Scope, tasks []types.Task, container string) ([]event.LogLine, error) {
 	const newest = 3
-	streams, elsewhere, err := streamsOf(ctx, r, s, tasks[max(0, len(tasks)-newest):]...)
+	streams, elsewhere, err := streamsOf(ctx, r, s, container, tasks[max(0, len(tasks)-newest):]...)
 	if len(streams) == 0 && len(elsewhere) > 0 {
 		return nil, errors.New(strings.Join(elsewhere, ". "))
 	}

@@ -1,189 +1,191 @@
 package logs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
+	"github.com/slipway/slipway/engine/internal/interleave"
 	"github.com/slipway/slipway/engine/internal/step"
-	"github.com/slipway/slipway/internal/cloud/awsapi"
 	"github.com/slipway/slipway/internal/cloud/pace"
 )
 
-// A printer prints the logs of a service's tasks, merged by time.
-type printer struct {
-	scope *scope.Scope
-	env   step.Env
-	since time.Time
-	// streams are by name. One that has ended is nil, so that it is not opened again.
-	streams map[string]*awsapi.Stream
-	printed int
-	// missing says, once for each reason, why some lines are not printed. The first told have been noted.
-	missing []string
-	told    int
+const (
+	// period is the pause between the rounds of a follow. A line is held back until it is that old,
+	// so that those of other tasks which arrive a little later can go before it.
+	period           = 2 * time.Second
+	roundsPerListing = 3
+	// stoppedAtFirst is how many stopped tasks are shown when the job does not say where to start.
+	stoppedAtFirst = 5
+)
+
+// Plan returns the action of the logs verb, for a service.
+func Plan(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) (step.Action, error) {
+	if err := s.RequireService(live); err != nil {
+		return nil, err
+	}
+	if err := checkContainer(ctx, r, s, live); err != nil {
+		return nil, err
+	}
+	turns := s.Job.Lines.Join()
+	return func(_ context.Context, env step.Env) (step.Result, error) {
+		defer turns.Leave()
+		p := printer{reader: reader{scope: s, env: env}, turns: turns}
+		return p.run(env.Abortable())
+	}, nil
 }
 
-// Print is the action of the logs verb, for a service.
-func Print(env step.Env, s *scope.Scope) (step.Result, error) {
-	const period, roundsPerListing = 2 * time.Second, 3
-	ctx, l := env.Abortable(), printer{scope: s, env: env}
-	if s.Job.Since > 0 {
-		l.since = s.Session.Now().Add(-s.Job.Since)
+// checkContainer refuses a container that no revision of the service has.
+func checkContainer(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) error {
+	if s.Job.Container == "" {
+		return nil
+	}
+	var arns []*string
+	for _, d := range live.Deployments {
+		arns = append(arns, d.TaskDefinition)
+	}
+	for _, set := range live.TaskSets {
+		arns = append(arns, set.TaskDefinition)
+	}
+	var names []string
+	for _, arn := range arns {
+		revision, err := s.Revision(ctx, r, arn)
+		if err != nil {
+			return err
+		}
+		names = append(names, revision.ContainerNames()...)
+	}
+	if slices.Sort(names); len(names) == 0 || slices.Contains(names, s.Job.Container) {
+		return nil
+	}
+	return fmt.Errorf("service %s has no container %q: give --container one of %s", s.Spec.Name, s.Job.Container, strings.Join(slices.Compact(names), ", "))
+}
+
+// A printer prints the logs of a service's tasks, merged by time with those of the run's other services.
+type printer struct {
+	reader
+	turns *interleave.Member
+	// held are the lines that wait for the next round.
+	held    []event.LogLine
+	printed int
+	// told are the reasons for missing lines that have been noted.
+	told []string
+}
+
+func (p *printer) run(ctx context.Context) (step.Result, error) {
+	if since := p.scope.Job.Since; since > 0 {
+		p.since = p.scope.Session.Now().Add(-since)
 	}
 	for round := 0; ; round++ {
-		var opened []event.LogLine
 		var err error
-		if round%roundsPerListing == 0 {
-			opened, err = l.discover(ctx, round == 0)
+		if until := p.beginRound(); round == 0 {
+			err = p.first(ctx, until)
+		} else {
+			err = p.further(ctx, until, round%roundsPerListing == 0)
 		}
 		if err == nil {
-			err = l.catchUp(ctx, opened)
-		}
-		if err == nil {
-			err = l.tellMissing(round == 0)
-		}
-		if err == nil && !s.Job.Follow {
-			return step.Result{Verdict: event.Succeeded, Detail: fmt.Sprintf("%d lines", l.printed)}, nil
-		}
-		if err == nil {
-			err = pace.Sleep(ctx, period)
+			err = p.tellMissing(round == 0)
 		}
 		if err != nil {
+			return step.Result{}, err
+		}
+		if !p.scope.Job.Follow {
+			return step.Result{Verdict: event.Succeeded, Detail: fmt.Sprintf("%d lines", p.printed)}, nil
+		}
+		p.turns.EndRound()
+		if err := pace.Sleep(ctx, period); err != nil {
 			return step.Result{}, err
 		}
 	}
 }
 
-// discover opens the streams of tasks that are new. With no time to start from, those that are
-// there at first begin with their last lines, which it returns.
-func (l *printer) discover(ctx context.Context, first bool) (tails []event.LogLine, err error) {
-	// lateLines is how long after its task has stopped a stream may still gain lines.
-	const lateLines, stoppedAtFirst = time.Minute, 5
-	tasks, err := l.scope.ServiceTasks(ctx, l.env, awsapi.Required)
+// beginRound returns the time of the latest line that the round may print.
+func (p *printer) beginRound() time.Time {
+	const never = 100 * 365 * 24 * time.Hour
+	began := p.scope.Session.Now().Add(-p.turns.BeginRound())
+	if !p.scope.Job.Follow {
+		return began.Add(never)
+	}
+	return began.Add(-period)
+}
+
+// first prints what is there already.
+func (p *printer) first(ctx context.Context, until time.Time) error {
+	tail, mostStopped := p.scope.Job.Tail, math.MaxInt
+	if tail == 0 && p.since.IsZero() {
+		mostStopped = stoppedAtFirst
+	}
+	err := p.discover(ctx, mostStopped)
+	var lines []event.LogLine
+	switch {
+	case err != nil:
+	case tail > 0:
+		lines, err = p.last(ctx, tail)
+		p.turns.Count(len(lines))
+	case p.since.IsZero():
+		p.adviseTail()
+		lines, err = p.lastOfEach(ctx)
+	default:
+		return p.further(ctx, until, false)
+	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	streams, stopped := map[string]*awsapi.Stream{}, 0
-	for _, task := range slices.Backward(tasks) {
-		found, elsewhere, err := streamsOf(ctx, l.env, l.scope, task)
-		nothingToShow := err != nil && len(streams) == 0 && first
-		if nothingToShow || ctx.Err() != nil {
-			return nil, cmp.Or(err, context.Cause(ctx))
-		}
-		l.noteMissing(elsewhere...)
-		if task.StoppedAt != nil {
-			stopped++
-		}
-		for _, stream := range found {
-			key := stream.Group + " " + stream.Name
-			known, seen := l.streams[key]
-			switch {
-			case seen && task.StoppedAt != nil && l.scope.Session.Now().Sub(*task.StoppedAt) > lateLines:
-				streams[key] = nil
-			case seen:
-				streams[key] = known
-			case !first || !l.since.IsZero():
-				if streams[key] = stream; l.since.After(stream.Since) {
-					stream.Since = l.since
-				}
-			case task.StoppedAt != nil && stopped > stoppedAtFirst:
-				streams[key] = nil
-			default:
-				tail, err := l.scope.Session.Tail(ctx, l.env, awsapi.Required, stream, tailLines)
-				if streams[key], err = l.unlessDenied(stream, err); err != nil {
-					return nil, err
-				}
-				tails = append(tails, tail...)
-			}
-		}
-	}
-	l.streams = streams
-	return tails, nil
+	lines, p.held = splitAfter(lines, until)
+	return p.print(ctx, lines)
 }
 
-// unlessDenied takes the error of a read. It ends a stream that is denied, so that the others go on.
-func (l *printer) unlessDenied(stream *awsapi.Stream, err error) (*awsapi.Stream, error) {
-	if !awsapi.Denied(err) {
-		return stream, err
+func (p *printer) adviseTail() {
+	const slowFrom = 50
+	if count := len(p.open()); count >= slowFrom {
+		p.env.Emit(&event.Note{Text: fmt.Sprintf("Reading the last %d lines of each of %d logs takes a while: --tail N and --since are quicker.", tailLines, count)})
 	}
-	l.noteMissing(fmt.Sprintf("AWS denied GetLogEvents for log group %s: allow it in the caller's IAM policy", stream.Group))
-	return nil, nil
 }
 
-func (l *printer) noteMissing(reasons ...string) {
-	for _, reason := range reasons {
-		if !slices.Contains(l.missing, reason) {
-			l.missing = append(l.missing, reason)
+// further prints what is new.
+func (p *printer) further(ctx context.Context, until time.Time, list bool) (err error) {
+	if list {
+		if err := p.discover(ctx, math.MaxInt); err != nil {
+			return err
 		}
 	}
+	p.held, err = p.onward(ctx, p.held, until, func(lines []event.LogLine) error { return p.print(ctx, lines) })
+	return err
+}
+
+func (p *printer) print(ctx context.Context, lines []event.LogLine) error {
+	for _, line := range lines {
+		wanted, err := p.turns.Turn(ctx, line.At)
+		if err != nil {
+			return err
+		}
+		if wanted {
+			p.env.Emit(&event.Log{LogLine: line})
+			p.printed++
+		}
+	}
+	return nil
 }
 
 // tellMissing notes the new reasons for missing lines. If at first no log can be read, they are an error.
-func (l *printer) tellMissing(first bool) error {
-	readable := slices.ContainsFunc(slices.Collect(maps.Values(l.streams)), func(s *awsapi.Stream) bool { return s != nil })
-	if first && !readable && len(l.missing) > 0 {
-		return errors.New(strings.Join(l.missing, ". "))
+func (p *printer) tellMissing(first bool) error {
+	missing := p.missing()
+	if first && len(p.open()) == 0 && len(missing) > 0 {
+		return errors.New(strings.Join(missing, ". "))
 	}
-	for ; l.told < len(l.missing); l.told++ {
-		l.env.Emit(&event.Note{Text: l.missing[l.told] + "."})
+	for _, reason := range missing {
+		if !slices.Contains(p.told, reason) {
+			p.told = append(p.told, reason)
+			p.env.Emit(&event.Note{Text: reason + "."})
+		}
 	}
 	return nil
-}
-
-// catchUp prints pending and all that the streams hold now. It keeps about a page of each in
-// memory: a line is printed once no stream can still have an earlier one.
-func (l *printer) catchUp(ctx context.Context, pending []event.LogLine) error {
-	// reached holds the time up to which each stream with more to give has been read.
-	reached, start := map[string]time.Time{}, l.scope.Session.Now()
-	for key, stream := range l.streams {
-		if stream != nil {
-			reached[key] = time.Time{}
-		}
-	}
-	behind := func() string {
-		return slices.MinFunc(slices.Collect(maps.Keys(reached)), func(a, b string) int {
-			return cmp.Or(reached[a].Compare(reached[b]), cmp.Compare(a, b))
-		})
-	}
-	for len(reached) > 0 {
-		key := behind()
-		lines, more, err := l.scope.Session.ReadOn(ctx, l.env, awsapi.Required, l.streams[key])
-		if l.streams[key], err = l.unlessDenied(l.streams[key], err); err != nil {
-			return err
-		}
-		if pending = append(pending, lines...); len(lines) > 0 {
-			reached[key] = lines[len(lines)-1].At
-		}
-		// A busy stream always has more.
-		if !more || reached[key].After(start) {
-			delete(reached, key)
-		}
-		if len(reached) > 0 && !reached[behind()].IsZero() {
-			pending = l.print(pending, reached[behind()])
-		}
-	}
-	l.print(pending, time.Time{})
-	return nil
-}
-
-// print emits the lines up to a time, or all if it is zero, and returns the rest.
-func (l *printer) print(lines []event.LogLine, until time.Time) []event.LogLine {
-	slices.SortStableFunc(lines, func(a, b event.LogLine) int { return a.At.Compare(b.At) })
-	for ; len(lines) > 0; lines = lines[1:] {
-		line := lines[0]
-		if !until.IsZero() && line.At.After(until) {
-			break
-		}
-		line.Text = l.scope.Secrets.Hide(line.Text)
-		l.env.Emit(&event.Log{LogLine: line})
-		l.printed++
-	}
-	return lines
 }

@@ -49,8 +49,7 @@ func (st *Step) Plan(ctx context.Context, r step.Reader) (plan step.Plan, err er
 			plan.Waits = deploymentWaits(live)
 		}
 	case event.VerbLogs:
-		plan.Apply = func(_ context.Context, env step.Env) (step.Result, error) { return logs.Print(env, s) }
-		err = s.RequireService(live)
+		plan.Apply, err = logs.Plan(ctx, r, s, live)
 	default:
 		plan, err = st.planWrite(ctx, r, s, live)
 	}

@@ -1,0 +1,128 @@
+package awssim
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	maxSearchedNames = 100
+	// searchPage is the most that a page holds, whatever its limit. A real one ends at 1 MB.
+	searchPage = 1000
+)
+
+// newestFirstSince is the earliest start of a search that gives the newest lines first.
+var newestFirstSince = time.Date(2024, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// A searchToken is a direction, the id of the last event served, and the time of the call, which
+// makes the token after an empty page differ from the one that was sent.
+const searchToken = "%t %q %d"
+
+// filterLogEvents takes its pattern as plain text to look for.
+func filterLogEvents(r *request, in logRequest) (out struct {
+	Events    list[logEvent] `json:"events"`
+	NextToken string         `json:"nextToken,omitempty"`
+}, err error) {
+	streams, err := r.searchedStreams(in)
+	if err != nil {
+		return out, err
+	}
+	forward, after := valueOr(in.StartFromHead, true), ""
+	if in.NextToken != "" {
+		if _, err := fmt.Sscanf(in.NextToken, searchToken, &forward, &after, new(int64)); err != nil {
+			return out, invalid("The specified nextToken is invalid.")
+		}
+	}
+	// A simulated clock can stand before that day, and then any start will do.
+	tooEarly := r.now.After(newestFirstSince) && valueOr(in.StartTime, 0) < newestFirstSince.UnixMilli()
+	if unbounded := in.StartTime == nil || tooEarly; unbounded && !forward {
+		return out, invalid("startFromHead can be false only with a startTime on or after Jan 1, 2024.")
+	}
+	limit := min(valueOr(in.Limit, maxLogPage), searchPage)
+	var events []logEvent
+	for name, stream := range streams {
+		events = append(events, stream.search(name, in, r.asOf, forward, after, limit+1)...)
+	}
+	if slices.SortFunc(events, func(a, b logEvent) int { return strings.Compare(a.ID, b.ID) }); !forward {
+		slices.Reverse(events)
+	}
+	if r.emptyPage {
+		limit = 0
+	}
+	if out.Events = events[:min(limit, len(events))]; len(out.Events) > 0 {
+		after = out.Events[len(out.Events)-1].ID
+	}
+	if r.emptyPage || len(events) > limit {
+		out.NextToken = fmt.Sprintf(searchToken, forward, after, r.now.UnixNano())
+	}
+	return out, nil
+}
+
+// searchedStreams refuses a name that no stream has, which is assumed of CloudWatch.
+func (r *request) searchedStreams(in logRequest) (map[string]logStream, error) {
+	group, err := r.logGroup(in)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(in.LogStreamNames) > 0 && in.LogStreamNamePrefix != "":
+		return nil, invalid("Only one of logStreamNames and logStreamNamePrefix may be given.")
+	case len(in.LogStreamNames) > maxSearchedNames:
+		return nil, invalid("logStreamNames must have at most %d members.", maxSearchedNames)
+	}
+	played := map[*deployment]bool{}
+	for _, name := range sortedKeys(group) {
+		if stream, exists := group[name]; exists && !played[stream.task.deployment] {
+			played[stream.task.deployment] = true
+			stream.advance(r.now)
+		}
+	}
+	names := in.LogStreamNames
+	if len(names) == 0 {
+		names = sortedKeys(group)
+	}
+	streams := map[string]logStream{}
+	for _, name := range names {
+		stream, exists := group[name]
+		switch exists = exists && reached(stream.task.running, r.asOf); {
+		case exists && strings.HasPrefix(name, in.LogStreamNamePrefix):
+			streams[name] = stream
+		case len(in.LogStreamNames) > 0:
+			return nil, refuse("ResourceNotFoundException", "The specified log stream does not exist.")
+		}
+	}
+	return streams, nil
+}
+
+// An event's id starts with its time, in this many digits, so that ids sort as events do.
+const timeDigits = 15
+
+// search returns up to limit of the stream's matching events that come after an id, in a direction.
+func (s logStream) search(name string, in logRequest, at time.Time, forward bool, after string, limit int) (events []logEvent) {
+	// Unlike GetLogEvents, a search includes its end.
+	start, end := valueOr(in.StartTime, 0), min(valueOr(in.EndTime, math.MaxInt64), math.MaxInt64-1)
+	switch place, err := strconv.ParseInt(after[:min(timeDigits, len(after))], 10, 64); {
+	case err != nil:
+	case forward:
+		start = max(start, place)
+	default:
+		end = min(end, place)
+	}
+	from, to := s.window(logRequest{StartTime: &start, EndTime: new(end + 1)}, at)
+	container, text := s.task.runtimeID(s.container.Name), strings.Trim(in.FilterPattern, `"`)
+	for n := 0; n < to-from && len(events) < limit; n++ {
+		i, wanted := from+n, 1
+		if !forward {
+			i, wanted = to-1-n, -1
+		}
+		e := s.event(i)
+		e.Stream, e.ID = name, fmt.Sprintf("%0*d%s%08d", timeDigits, e.Timestamp, container, i)
+		if unread := after == "" || strings.Compare(e.ID, after) == wanted; unread && strings.Contains(e.Message, text) {
+			events = append(events, e)
+		}
+	}
+	return events
+}
