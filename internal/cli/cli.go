@@ -100,6 +100,7 @@ Exit codes: 0 all succeeded or unchanged, 1 a step failed, 2 refused before any 
 		a.watch(), a.status(), a.rollback(), a.restart(), a.scale(), a.logs(),
 		a.deployments(),
 		a.env(), a.runCommand(),
+		a.exec(), a.portForward(),
 		a.initialize(), a.doctor(), a.demo(), a.sandbox(),
 	)
 	return root
