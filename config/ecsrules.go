@@ -9,6 +9,7 @@ import (
 	"github.com/slipway/slipway/config/internal/shape"
 	"github.com/slipway/slipway/config/internal/tree"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stamp"
 )
 
 // checkRequired refuses the blocks that the SDK would not send. A service's block is merged with the
@@ -105,6 +106,8 @@ func (l *loader) checkTags(tags *tree.Node) {
 			l.faults.Add(key.At, "this tag's key is longer than the %d characters that ECS allows; shorten it", longestKey)
 		case utf8.RuneCountInString(value.Str()) > longestValue:
 			l.faults.Add(value.At, "this tag's value is longer than the %d characters that ECS allows; shorten it", longestValue)
+		case stamp.Is(key.Text):
+			l.faults.Warn(key.At, "the tag %s is ignored, since keys that start with %s are slipway's own; rename or remove it", key.Quote(), stamp.Prefix)
 		}
 	}
 }

@@ -36,7 +36,9 @@ func (l *loader) clusterSteps(m *spec.Manifest, images []imageFlag) {
 	m.Name = shortName(l.flags.aws.Cluster)
 	var names []string
 	for _, name := range l.opts.Services {
-		names = append(names, strings.TrimPrefix(name, "service/"))
+		if !strings.HasPrefix(name, spec.ClusterPrefix) {
+			names = append(names, strings.TrimPrefix(name, "service/"))
+		}
 	}
 	for _, flag := range images {
 		name, _, _ := strings.Cut(strings.TrimPrefix(flag.target, "service/"), "/")

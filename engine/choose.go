@@ -49,8 +49,9 @@ func (r *Run) resolveNames(index *selection.Index) error {
 		Verb: q.Verb, Force: q.Force, FailFast: q.FailFast, To: q.To,
 		Counts: map[string]int32{}, Follow: q.Follow, Since: q.Since,
 	}
+	r.job.IgnoreLock, r.job.IfBusy, r.job.Stamp, r.job.LockFor = q.IgnoreLock, busyPolicies[q.IfBusy], q.stamp, q.LockFor
 	if q.Verb == event.VerbPlan {
-		r.job.Verb = event.VerbDeploy
+		r.job.Verb, r.job.OnlyPlans = event.VerbDeploy, true
 	}
 	var faults []error
 	for name, count := range q.Counts {
@@ -79,7 +80,7 @@ func (r *Run) checkNeeds(ctx context.Context, named, needed []*spec.Step) error 
 		return nil
 	}
 	job := r.job
-	job.Force = false
+	job.Force, job.OnlyPlans = false, true
 	pending := make([]string, len(needed))
 	faults := make([]error, len(needed))
 	var planning sync.WaitGroup

@@ -74,6 +74,9 @@ func (r *Run) prepare(ctx context.Context) error {
 	if r.manifest, err = r.req.load(ctx); err != nil {
 		return err
 	}
+	if past == nil {
+		r.req.stamp = r.newStamp(ctx)
+	}
 	if err := r.discover(ctx); err != nil {
 		return err
 	}

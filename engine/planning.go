@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -184,6 +185,8 @@ func (r *Run) begin() {
 func (r *Run) replan(s *slot) {
 	r.planSlot(s, func() {
 		switch {
+		case errors.As(s.planErr, new(step.HeldBack)):
+			r.abandonReplan(s, event.Skipped, oneLine(s.planErr))
 		case s.planErr != nil:
 			r.abandonReplan(s, event.Failed, oneLine(s.planErr))
 		case r.req.Verb.Writes() && s.pending() && !samePlan(s.plan, s.accepted):

@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/schedule"
 	"github.com/slipway/slipway/internal/journal"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stamp"
 	"github.com/slipway/slipway/internal/stepkind"
 )
 
@@ -47,6 +48,14 @@ type Request struct {
 	FailFast bool
 	// Force rolls a service even if nothing changed.
 	Force bool
+	// IgnoreLock rolls a service even if it is locked.
+	IgnoreLock bool
+	IfBusy     IfBusy
+	// Message is kept, with the git commit and the CI run's address, on each revision that the run
+	// registers. For a lock it is the reason, and is required.
+	Message string
+	// LockFor is how long a lock lasts. 0 is until it is unlocked.
+	LockFor time.Duration
 
 	// Check makes a plan end with event.ExitPending if it holds any change.
 	Check bool
@@ -63,6 +72,9 @@ type Request struct {
 	Resume string
 	// Origin is kept in the journal, so that a command line can load the same files again.
 	Origin Origin
+
+	// stamp is Message and its source, once secrets have been masked.
+	stamp stamp.Revision
 }
 
 // An Origin says how a run's manifest was loaded. It must hold no secret.
@@ -124,7 +136,7 @@ func (q *Request) complete() error {
 	case q.To != "" && !rollsBackOne:
 		return errors.New("--to names a revision of one service, so roll back exactly one")
 	}
-	return nil
+	return q.checkLocking()
 }
 
 func (q *Request) load(ctx context.Context) (*spec.Manifest, error) {
@@ -136,23 +148,31 @@ func (q *Request) load(ctx context.Context) (*spec.Manifest, error) {
 	if m == nil {
 		return nil, errors.New("the manifest is empty: it must come from config.Load")
 	}
+	if q.actsOnClusters() {
+		m = q.withClusters(m)
+	}
 	return m, nil
 }
 
 func (q *Request) header(run string, steps []string) journal.Header {
 	return journal.Header{
 		Run: run, Verb: q.Verb, Steps: steps, Dir: q.Origin.Dir, Args: q.Origin.Args,
+		IgnoreLock: q.IgnoreLock, IfBusy: string(q.IfBusy), LockForMS: q.LockFor.Milliseconds(),
+		Message: q.stamp.Message, Commit: q.stamp.Commit, CIRun: q.stamp.CIRun,
 		Approve: q.Approve, Parallel: q.Parallel, OnFailure: string(q.OnFailure), FailFast: q.FailFast,
 		Force: q.Force, TimeoutMS: q.Timeout.Milliseconds(), TimeoutGiven: q.Timeout > 0, To: q.To, Counts: q.Counts,
 	}
 }
 
-// adopt is the reverse of header. Approvals add up, and a timeout given now wins: those are the
-// two things that an operator resumes a run to change.
+// adopt is the reverse of header. Approvals add up, and a timeout, IgnoreLock or IfBusy given now
+// wins: those are what an operator resumes a run to change.
 func (q *Request) adopt(h journal.Header) {
 	q.Verb, q.Steps, q.Needs = h.Verb, h.Steps, SkipNeeds
 	q.Approve = slices.Concat(h.Approve, q.Approve)
 	q.Timeout = cmp.Or(q.Timeout, h.Timeout())
+	q.IgnoreLock, q.IfBusy = q.IgnoreLock || h.IgnoreLock, cmp.Or(q.IfBusy, IfBusy(h.IfBusy))
+	q.Message, q.LockFor = h.Message, time.Duration(h.LockForMS)*time.Millisecond
+	q.stamp = stamp.Revision{Message: h.Message, Commit: h.Commit, CIRun: h.CIRun}
 	q.Parallel, q.OnFailure, q.FailFast, q.Force = h.Parallel, OnFailure(h.OnFailure), h.FailFast, h.Force
 	q.To, q.Counts = h.To, h.Counts
 }

@@ -17,7 +17,7 @@ const (
 
 // The phases of a started step.
 const (
-	PhaseLane         PhaseName = "lane"   // behind our own steps, for a family or an Azure resource
+	PhaseLane         PhaseName = "lane"   // behind our own steps, for a family or an Azure resource; or behind another rollout
 	PhasePacing       PhaseName = "pacing" // for our own share of an API budget
 	PhaseChecking     PhaseName = "checking"
 	PhaseRegistering  PhaseName = "registering"
@@ -154,4 +154,11 @@ type Status struct {
 	Last   Verdict   `json:"last,omitempty"`
 	LastAt time.Time `json:"last_at,omitzero"`
 	Detail string    `json:"detail,omitempty"`
+
+	// Lock words the locks that hold for a service. The next three are the parts of its own lock, or
+	// else of its cluster's: a principal's ARN, the reason, and the end if there is one.
+	Lock       string    `json:"lock,omitempty"`
+	LockBy     string    `json:"lock_by,omitempty"`
+	LockReason string    `json:"lock_reason,omitempty"`
+	LockUntil  time.Time `json:"lock_until,omitzero"`
 }

@@ -57,6 +57,7 @@ others alone.`,
 	}
 	s := a.command(cmd, event.VerbRollback)
 	s.addWriting(cmd)
+	s.addMessage(cmd)
 	s.addPolicies(cmd)
 	cmd.Flags().StringVar(&s.req.To, "to", "", "go back to the revision `FAMILY:N`")
 	return cmd
@@ -72,6 +73,8 @@ func (a *app) restart() *cobra.Command {
 	}
 	s := a.command(cmd, event.VerbRestart)
 	s.addWriting(cmd)
+	s.addMessage(cmd)
+	s.addYielding(cmd)
 	s.addPolicies(cmd)
 	return cmd
 }

@@ -29,6 +29,8 @@ Running it again is safe: it reuses the revision that it made and joins the roll
 	s := a.command(cmd, event.VerbDeploy)
 	s.addWriting(cmd)
 	s.addPolicies(cmd)
+	s.addMessage(cmd)
+	s.addYielding(cmd)
 	s.addSelection(cmd)
 	return cmd
 }
@@ -45,6 +47,7 @@ func (a *app) plan() *cobra.Command {
 	s.addPrintedTo(cmd)
 	s.addFiles(cmd)
 	s.addReveal(cmd)
+	s.addYielding(cmd)
 	s.addSelection(cmd)
 	cmd.Flags().BoolVar(&s.req.Check, "check", false, "exit 6 if anything would change")
 	return cmd

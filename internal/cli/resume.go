@@ -46,6 +46,7 @@ from a pipe. Steps that had started are followed to how they really ended, and a
 	s.addValues(cmd.Flags())
 	given.addTo(cmd.Flags())
 	s.addWriting(cmd)
+	s.addYielding(cmd)
 	return cmd
 }
 

@@ -33,6 +33,14 @@ type Header struct {
 	Dir  string   `json:"dir,omitempty"`
 	Args []string `json:"args,omitempty"`
 
+	IgnoreLock bool   `json:"ignore_lock,omitempty"`
+	IfBusy     string `json:"if_busy,omitempty"`
+	LockForMS  int64  `json:"lock_for_ms,omitempty"`
+	// Message, Commit and CIRun are as their tags hold them.
+	Message string `json:"message,omitempty"`
+	Commit  string `json:"commit,omitempty"`
+	CIRun   string `json:"ci_run,omitempty"`
+
 	Approve   []string `json:"approve,omitempty"`
 	Parallel  int      `json:"parallel,omitempty"`
 	OnFailure string   `json:"on_failure,omitempty"`

@@ -43,10 +43,17 @@ const (
 	KindSubnet     Kind = "subnet"
 	KindIP         Kind = "ip"
 	KindNIC        Kind = "nic"
+	// KindCluster is in no file: the engine makes such a step to lock a whole cluster.
+	KindCluster Kind = "cluster"
 )
 
+// ClusterPrefix starts the id of a cluster's step.
+const ClusterPrefix = string(KindCluster) + "/"
+
 // OnAWS reports whether steps of this kind act on AWS. The others act on Azure.
-func (k Kind) OnAWS() bool { return k == KindService || k == KindDefinition || k == KindTask }
+func (k Kind) OnAWS() bool {
+	return k == KindService || k == KindDefinition || k == KindTask || k == KindCluster
+}
 
 // A Step is one thing to deploy. Of the pointers, only the one for its Kind is set.
 type Step struct {

@@ -12,7 +12,11 @@ type Verb struct {
 	OnlyPlans bool
 	// Prints means that its product is a report, so that it has no console and no timeline.
 	Prints bool
-	Order  Order
+	// Yields means that it gives way to a lock, and heeds --if-busy.
+	Yields bool
+	// Locks means that it sets or lifts a lock, and changes nothing else.
+	Locks bool
+	Order Order
 }
 
 // An Order is how a run's steps wait for each other.
@@ -27,11 +31,12 @@ const (
 
 var (
 	services  = []string{"service"}
+	lockable  = []string{"service", "cluster"}
 	watchable = []string{"service", "nsg", "vnet", "subnet", "ip", "nic"}
 )
 
 var verbs = map[event.Verb]Verb{
-	event.VerbDeploy: {Order: NeedsFirst},
+	event.VerbDeploy: {Order: NeedsFirst, Yields: true},
 
 	event.VerbPlan: {OnlyPlans: true, Prints: true},
 
@@ -47,17 +52,17 @@ var verbs = map[event.Verb]Verb{
 
 	event.VerbAbort: {Kinds: services, NeedsNames: true},
 
-	event.VerbRestart: {Kinds: services, NeedsNames: true, Order: NeedsFirst},
+	event.VerbRestart: {Kinds: services, NeedsNames: true, Order: NeedsFirst, Yields: true},
 
 	event.VerbScale: {Kinds: services, NeedsNames: true},
 
-	event.VerbEnv: {Kinds: services, NeedsNames: true, Order: NeedsFirst},
+	event.VerbEnv: {Kinds: services, NeedsNames: true, Order: NeedsFirst, Yields: true},
 
 	event.VerbRun: {Kinds: services, NeedsNames: true},
 
-	event.VerbLock: {Kinds: services},
+	event.VerbLock: {Kinds: lockable, Locks: true},
 
-	event.VerbUnlock: {Kinds: services},
+	event.VerbUnlock: {Kinds: lockable, Locks: true},
 }
 
 // OfVerb returns the zero value for a verb that the engine does not know.

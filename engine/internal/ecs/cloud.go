@@ -1,5 +1,5 @@
 // Package ecs is the ECS side of the engine. It only makes the steps, which live below it: service,
-// definition and task.
+// definition, task and lock.
 package ecs
 
 import (
@@ -7,12 +7,14 @@ import (
 	"errors"
 
 	"github.com/slipway/slipway/engine/internal/ecs/definition"
+	"github.com/slipway/slipway/engine/internal/ecs/lock"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/service"
 	"github.com/slipway/slipway/engine/internal/ecs/task"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stepkind"
 )
 
 // A Cloud implements step.Cloud for AWS.
@@ -47,10 +49,12 @@ func (c *Cloud) Steps(job step.Job, m *spec.Manifest, run []*spec.Step) []step.S
 	steps := make([]step.Step, len(run))
 	for i, s := range run {
 		source := scope.NewSource(c.shared, job, s, peers)
-		switch s.Kind {
-		case spec.KindService:
+		switch {
+		case stepkind.OfVerb(job.Verb).Locks:
+			steps[i] = lock.New(source)
+		case s.Kind == spec.KindService:
 			steps[i] = service.New(source)
-		case spec.KindTask:
+		case s.Kind == spec.KindTask:
 			steps[i] = task.New(source, &c.due)
 		default:
 			steps[i] = definition.New(source)

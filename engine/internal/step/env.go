@@ -38,6 +38,8 @@ type Env interface {
 	// while the call returns a *cloud.Retry. ctx ends only the waits and Prepare: a request in
 	// flight, and the search for a lost one, outlive an abort.
 	Write(ctx context.Context, w Write) error
+	// Meanwhile runs work beside the Action and under its context. The step ends once both have.
+	Meanwhile(work func(ctx context.Context))
 	// Remember adds to the step's memo in the journal, without waiting for the disk.
 	Remember(m Memo)
 	// Abortable is a child of the Action's context that also ends, with ErrAborted, when the

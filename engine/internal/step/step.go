@@ -10,6 +10,7 @@ import (
 	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/cloud/pace"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stamp"
 )
 
 // Setup is what a cloud is given, once a run.
@@ -42,6 +43,14 @@ type Job struct {
 	Verb     event.Verb
 	Force    bool
 	FailFast bool
+	// OnlyPlans says that no action will be applied, so that a lock or a busy service is only warned of.
+	OnlyPlans  bool
+	IgnoreLock bool
+	IfBusy     IfBusy
+	// Stamp is for the revisions that the run registers. Its message is also a lock's reason.
+	Stamp stamp.Revision
+	// LockFor is how long a lock lasts. 0 is until it is unlocked.
+	LockFor time.Duration
 	// To is the FAMILY:N that a rollback returns to. Empty means the last good one.
 	To string
 	// Counts are the desired counts of a scale, by step id.
@@ -52,6 +61,22 @@ type Job struct {
 	Follow bool
 	Since  time.Duration
 }
+
+// IfBusy is what a step does about a rollout that is under way.
+type IfBusy int
+
+// The choices.
+const (
+	BusyReplace IfBusy = iota
+	BusyWait
+	BusyRefuse
+)
+
+// HeldBack is the error of a plan that gives way to a lock or to another rollout. It refuses a run
+// like any other, and ends a later try Skipped.
+type HeldBack string
+
+func (h HeldBack) Error() string { return string(h) }
 
 // A Step is one service, definition, task or Azure resource under one verb.
 type Step interface {

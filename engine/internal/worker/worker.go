@@ -51,6 +51,11 @@ type Worker struct {
 	abortable context.Context
 	clock     *clock
 
+	// beside is the work that Meanwhile has started.
+	beside panics.Group
+	// recording keeps memos from overtaking each other on their way to the journal.
+	recording pace.Lane
+
 	mu        sync.Mutex
 	aborted   bool
 	abort     context.CancelCauseFunc
@@ -91,6 +96,7 @@ func (w *Worker) Run(ctx context.Context, timeout time.Duration, action step.Act
 
 	var result step.Result
 	err := panics.Catch(func() (err error) {
+		defer w.beside.Wait()
 		result, err = action(ctx, w)
 		return err
 	})
@@ -103,6 +109,9 @@ func (w *Worker) Run(ctx context.Context, timeout time.Duration, action step.Act
 	}
 	return result, err
 }
+
+// Meanwhile implements step.Env.
+func (w *Worker) Meanwhile(work func(context.Context)) { w.beside.Go(func() { work(w.ctx) }) }
 
 // Expect implements step.Env.
 func (w *Worker) Expect(waits step.Waits) {
@@ -187,6 +196,10 @@ func (w *Worker) Memo() step.Memo {
 func (w *Worker) Remember(m step.Memo) { _ = w.record("", m) }
 
 func (w *Worker) record(op string, m step.Memo) error {
+	if err := w.recording.Enter(context.Background(), 0, nil); err != nil {
+		return err
+	}
+	defer w.recording.Leave()
 	w.mu.Lock()
 	if w.memo == nil {
 		w.memo = step.Memo{}

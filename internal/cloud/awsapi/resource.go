@@ -20,6 +20,8 @@ func resourceOf[In any](request *In) string {
 		return "registry " + aws.ToString(in.RegistryId)
 	case *cloudwatchlogs.GetLogEventsInput:
 		return "log group " + aws.ToString(in.LogGroupName)
+	case *ecs.ListTagsForResourceInput:
+		return aws.ToString(in.ResourceArn)
 	case *ecs.ListTasksInput:
 		return clusterResource(aws.ToString(in.Cluster))
 	case *ecs.DescribeTasksInput:

@@ -31,7 +31,7 @@ const (
 )
 
 // Service reads a service, in one call with others. It returns nil if there is none. The result is
-// shared, and must not be changed.
+// shared, and must not be changed. Of its tags it has slipway's own.
 func (s *Session) Service(ctx context.Context, r cloud.Reader, cluster, name string) (service *types.Service, err error) {
 	// The batch pays for the call and sets its deadline, so the attempt's context goes unused.
 	err = r.Read(ctx, cloud.Op{Name: s.describeServices.name}, func(context.Context) (err error) {
@@ -90,6 +90,8 @@ func (s *Session) nameCluster(err error, cluster string) error {
 type batcher struct {
 	session *Session
 	share   *rate.Limiter
+	// ownTags has it read slipway's own tags too.
+	ownTags bool
 
 	mu sync.Mutex
 	// open holds, by cluster, the batch that still takes names.
@@ -176,7 +178,11 @@ func (b *batcher) send(ctx context.Context, sent *batch) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
 	defer cancel()
-	out, err := action.Send(ctx, &ecs.DescribeServicesInput{Cluster: &sent.cluster, Services: names})
+	describe := action.Send
+	if b.ownTags {
+		describe = b.session.describeWithOwnTags
+	}
+	out, err := describe(ctx, &ecs.DescribeServicesInput{Cluster: &sent.cluster, Services: names})
 	if retry, ok := errors.AsType[*cloud.Retry](err); ok && retry.Reason == event.ReasonThrottled {
 		budget.Throttled(0)
 	}

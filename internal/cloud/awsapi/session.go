@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -24,6 +25,8 @@ import (
 // that an interface value can reach, which would add megabytes to the binary.
 type Session struct {
 	Account, Region string
+	// Identity is the ARN of the user or the role's session. Like Account, it comes from STS.
+	Identity string
 
 	RegisterTaskDefinition    Action[ecs.RegisterTaskDefinitionInput, ecs.RegisterTaskDefinitionOutput]
 	DeregisterTaskDefinition  Action[ecs.DeregisterTaskDefinitionInput, ecs.DeregisterTaskDefinitionOutput]
@@ -39,6 +42,7 @@ type Session struct {
 	listServices               Action[ecs.ListServicesInput, ecs.ListServicesOutput]
 	describeServices           Action[ecs.DescribeServicesInput, ecs.DescribeServicesOutput]
 	listTagsForResource        Action[ecs.ListTagsForResourceInput, ecs.ListTagsForResourceOutput]
+	listClusterTags            Action[ecs.ListTagsForResourceInput, ecs.ListTagsForResourceOutput]
 	listTaskDefinitions        Action[ecs.ListTaskDefinitionsInput, ecs.ListTaskDefinitionsOutput]
 	describeTaskDefinition     Action[ecs.DescribeTaskDefinitionInput, ecs.DescribeTaskDefinitionOutput]
 	listServiceDeployments     Action[ecs.ListServiceDeploymentsInput, ecs.ListServiceDeploymentsOutput]
@@ -59,6 +63,9 @@ type Session struct {
 	// epoch is the start of the grid on which polls fall, so that they share batches.
 	epoch time.Time
 	clock serverClock
+
+	clusterTags       cloud.Cache[string, *clusterTags]
+	serviceTagsDenied atomic.Bool
 
 	reads, polls batcher
 	taskShare    *rate.Limiter
@@ -116,6 +123,7 @@ func (s *Session) connect(cfg aws.Config) {
 	s.listServices = bind(s, "ListServices", serviceReads, nil, c.ListServices)
 	s.describeServices = bind(s, "DescribeServices", serviceReads, nil, c.DescribeServices)
 	s.listTagsForResource = bind(s, "ListTagsForResource", tagReads, nil, c.ListTagsForResource)
+	s.listClusterTags = bind(s, "ListTagsForResource", tagReads, &feature{}, c.ListTagsForResource)
 	s.describeTaskDefinition = bind(s, "DescribeTaskDefinition", definitionReads, nil, c.DescribeTaskDefinition)
 
 	s.listTaskDefinitions = bind(s, "ListTaskDefinitions", definitionReads,
@@ -135,7 +143,7 @@ func (s *Session) connect(cfg aws.Config) {
 
 	s.describeTargetHealth = sync.OnceValue(s.bindTargetHealth)
 
-	s.reads = batcher{session: s}
+	s.reads = batcher{session: s, ownTags: true}
 	s.polls = batcher{session: s, share: newShare(serviceReads)}
 	s.taskShare = newShare(taskReads)
 	s.listServiceDeployments.share = newShare(deploymentReads)

@@ -41,6 +41,7 @@ type Service struct {
 	Timing        Timing // over Options.Timing
 	NoHistory     bool   // its deployments so far are too old to be listed as service deployments
 	RollbackAsNew bool   // a rollback makes a new deployment, instead of reviving the old id
+	ShortARN      bool   // its ARN lacks the cluster, so it cannot be tagged
 	RollbackFails bool   // once a rollback begins, the old revision crashes too
 }
 
@@ -90,6 +91,7 @@ func (r *Region) AddService(spec Service) string {
 	s.seeding, s.timing = nil, spec.Timing.withDefaults(r.cloud.options.Timing)
 	s.primary().timing = s.timing
 	s.autoscaling, s.rollbackAsNew, s.rollbackFails = spec.Autoscaling, spec.RollbackAsNew, spec.RollbackFails
+	s.shortARN = spec.ShortARN
 	for _, a := range s.attempts {
 		a.hidden = a.hidden || spec.NoHistory
 	}

@@ -19,7 +19,7 @@ type service struct {
 	name                   string
 	launchType, controller string
 	firstLaunchType        string // what an empty capacity provider strategy returns to
-	daemon                 bool
+	daemon, shortARN       bool
 	createdBy, clientToken string
 	created, deleted       time.Time
 	tags                   []tag
@@ -97,7 +97,6 @@ type serviceEvent struct {
 }
 
 func (s *service) path() string         { return s.cluster.name + "/" + s.name }
-func (s *service) arn() string          { return s.cluster.region.arn("ecs", "service/"+s.path()) }
 func (s *service) cloud() *Cloud        { return s.cluster.region.cloud }
 func (s *service) active() bool         { return s.deleted.IsZero() }
 func (s *service) primary() *deployment { return s.deployments[0] }
@@ -216,4 +215,11 @@ func (s *service) count(d *deployment, now time.Time) (c taskCounts) {
 		c.running += oneIf(ran && wantedOrDraining)
 	}
 	return c
+}
+
+func (s *service) arn() string {
+	if s.shortARN {
+		return s.cluster.region.arn("ecs", "service/"+s.name)
+	}
+	return s.cluster.region.arn("ecs", "service/"+s.path())
 }

@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -11,6 +12,8 @@ type tag struct {
 	Value string `json:"value"`
 }
 
+var tagText = regexp.MustCompile(`^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$`)
+
 // withTags returns a new list: tags with added laid over them, in an order of its own.
 func withTags(tags, added []tag) ([]tag, error) {
 	tags = slices.Clone(tags)
@@ -18,6 +21,8 @@ func withTags(tags, added []tag) ([]tag, error) {
 		switch {
 		case t.Key == "" || utf8.RuneCountInString(t.Key) > 128 || utf8.RuneCountInString(t.Value) > 256:
 			return nil, invalid("A tag's key must have 1 to 128 characters, and its value at most 256.")
+		case !tagText.MatchString(t.Key + t.Value):
+			return nil, invalid("Some tags contain invalid characters. Valid characters: UTF-8 letters, spaces, numbers and _ . / = + - : @.")
 		case strings.HasPrefix(strings.ToLower(t.Key), "aws:"):
 			return nil, invalid("Tag keys may not begin with the reserved prefix 'aws:'.")
 		}
@@ -44,6 +49,9 @@ func (r *request) tagsOf(arn string) (*[]tag, error) {
 			return &v.tags, nil
 		}
 	case "service":
+		if !strings.Contains(name, "/") {
+			return nil, invalid("Long arn format must be used for tagging operations")
+		}
 		if s := r.serviceAt(name); s != nil {
 			return &s.tags, nil
 		}
@@ -98,4 +106,22 @@ func listTagsForResource(r *request, in tagRequest) (out struct {
 		out.Tags = *tags
 	}
 	return out, err
+}
+
+// Tags returns those of "cluster/NAME", "service/CLUSTER/NAME" or "task-definition/FAMILY:N".
+func (r *Region) Tags(resource string) map[string]string {
+	values := map[string]string{}
+	for _, t := range *asOutsider(r, func(req *request) (*[]tag, error) { return req.tagsOf(r.arn("ecs", resource)) }) {
+		values[t.Key] = t.Value
+	}
+	return values
+}
+
+// Tag sets tags on a resource that is named as for Tags.
+func (r *Region) Tag(resource string, values map[string]string) {
+	in := tagRequest{ResourceArn: r.arn("ecs", resource)}
+	for key, value := range values {
+		in.Tags = append(in.Tags, tag{key, value})
+	}
+	asOutsider(r, func(req *request) (struct{}, error) { return tagResource(req, in) })
 }

@@ -64,8 +64,17 @@ func (s *Scope) Family(want *taskdef.Definition) *revision.Family {
 }
 
 // Register returns a revision that meets want, making one only if there is none after running,
-// which may be empty.
+// which may be empty. A revision that it makes gets the run's stamp.
 func (s *Scope) Register(ctx context.Context, env step.Env, want *taskdef.Definition, running string) (revision.Registration, error) {
+	registration, err := s.RegisterUnstamped(ctx, env, want, running)
+	if registration.ARN == env.Memo()[revision.MemoRegistered] {
+		s.Stamp(env, registration.ARN)
+	}
+	return registration, err
+}
+
+// RegisterUnstamped is Register for the copy that puts a change back, which the run's message is not about.
+func (s *Scope) RegisterUnstamped(ctx context.Context, env step.Env, want *taskdef.Definition, running string) (revision.Registration, error) {
 	registration, err := s.Family(want).Register(ctx, env, want, running)
 	return registration, s.Secrets.HideIn(err)
 }

@@ -41,6 +41,9 @@ func (t *try) conclude(ctx context.Context, end ending) (step.Result, error) {
 	case claim.ClaimsState() && end.change.cause == "":
 		result.Detail = last.detail
 	}
+	if result.Verdict == event.Superseded || last.kind == verdict.FailedReplaced {
+		result.Cause = diagnose.Sentences(result.Cause, t.whoseRevision(ctx, live))
+	}
 	if result.Verdict.OK() && last.follower != nil && live.DesiredCount == 0 {
 		result.Serving = ""
 	}

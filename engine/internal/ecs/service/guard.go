@@ -15,11 +15,15 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/verdict"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/panics"
+	"github.com/slipway/slipway/internal/stamp"
 )
 
 const (
 	// justRead is the age up to which a read counts as made after the last wait.
 	justRead = 10 * time.Millisecond
+	// readsApart is how long before the other a read of the service or of the cluster's lock may end.
+	readsApart = time.Second
 	// staleLimit is how long reads may go on being older than what slipway has already seen.
 	staleLimit = time.Minute
 	// landingLimit is how long a write whose reply never came may take to show.
@@ -32,6 +36,8 @@ type guard struct {
 	reader step.Reader
 	// creating says that the service must not exist.
 	creating bool
+	// yields says that the write gives way to a lock, and to another rollout if the job says so.
+	yields bool
 	// tracker follows the deployment that must still be the latest. If it is nil, any will do.
 	tracker *rollout.Tracker
 	// acceptable, if set, is a definition that somebody else may have deployed in our place. adopted
@@ -67,14 +73,56 @@ func (g *guard) check(ctx context.Context) error {
 	if time.Since(g.readAt) < justRead {
 		return nil
 	}
-	live, err := g.read(ctx)
+	live, lock, err := g.readWithLock(ctx)
 	if err == nil {
-		err = g.admit(ctx, live)
+		err = g.giveWay(ctx, live, lock, g.admit(ctx, live))
 	}
 	if err == nil {
 		g.live, g.readAt = live, time.Now()
 	}
 	return err
+}
+
+// readWithLock also returns the lock that keeps the write from being made, if there is one. The
+// service and the cluster are read at once, and whichever the other has kept waiting is read again.
+func (g *guard) readWithLock(ctx context.Context) (*types.Service, *stamp.Lock, error) {
+	if !g.yields || g.scope.Job.IgnoreLock {
+		live, err := g.read(ctx)
+		return live, nil, err
+	}
+	var (
+		cluster     panics.Group
+		clusterLock *stamp.Lock
+		clusterAt   time.Time
+	)
+	readCluster := func() { clusterLock, clusterAt = g.scope.ClusterLock(ctx, g.reader, justRead), time.Now() }
+	cluster.Go(readCluster)
+	live, err := g.read(ctx)
+	serviceAt := time.Now()
+	cluster.Wait()
+	switch apart := serviceAt.Sub(clusterAt); {
+	case err != nil:
+	case apart > readsApart:
+		readCluster()
+	case apart < -readsApart:
+		live, err = g.read(ctx)
+	}
+	// A read of the cluster that was cut short has found no lock.
+	return live, cmp.Or(g.scope.ServiceLock(live), clusterLock), cmp.Or(err, context.Cause(ctx))
+}
+
+// giveWay adds a lock, which may be nil, and --if-busy refuse to what admit has found.
+func (g *guard) giveWay(ctx context.Context, live *types.Service, lock *stamp.Lock, admitted error) error {
+	refusesBusy := g.yields && g.scope.Job.IfBusy == step.BusyRefuse
+	switch {
+	case g.adopted != "" && admitted == nil: // nothing is left to roll
+		return nil
+	case refusesBusy && busy(g.reader, live):
+		return g.busyMeanwhile(ctx, live)
+	case lock != nil && admitted == nil:
+		return lockedMeanwhile(live, lock)
+	}
+	return admitted
 }
 
 // read waits for a read that is not known to be out of date.

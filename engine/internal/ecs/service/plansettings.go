@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
+	"github.com/slipway/slipway/engine/internal/ecs/tagging"
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
@@ -86,7 +87,7 @@ func (p *planner) compareTags(ctx context.Context, wanted settings.Settings) err
 	for key, value := range settings.Tags(request.Tags) {
 		tags[key] = &value
 	}
-	p.tagsBefore, err = differingTags(ctx, p.reader, p.scope, p.change.planned.ServiceArn, tags)
+	p.tagsBefore, err = tagging.Differing(ctx, p.reader, p.scope.Session, p.change.planned.ServiceArn, tags)
 	maps.DeleteFunc(tags, func(key string, _ *string) bool {
 		_, differs := p.tagsBefore[key]
 		return !differs

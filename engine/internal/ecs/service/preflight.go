@@ -39,6 +39,13 @@ func (p preflight) run(ctx context.Context, result settings.Settings) ([]string,
 		return nil, err
 	}
 	c := p.change
+	// The cluster's lock is read beside the checks of the definition.
+	var (
+		locks        panics.Group
+		lockWarnings []string
+		lockFaults   []error
+	)
+	locks.Go(func() { lockWarnings, lockFaults = p.checkLocks(ctx) })
 	warnings, faults := p.checkSettings(after)
 	warnings = append(warnings, p.checkRunning(after)...)
 	switch {
@@ -57,7 +64,9 @@ func (p preflight) run(ctx context.Context, result settings.Settings) ([]string,
 		more, err := p.checkDefinition(ctx, after)
 		warnings, faults = append(warnings, more...), append(faults, err)
 	}
-	return warnings, errors.Join(faults...)
+	busyWarnings, err := p.checkBusy(ctx)
+	locks.Wait()
+	return slices.Concat(lockWarnings, busyWarnings, warnings), errors.Join(errors.Join(lockFaults...), err, errors.Join(faults...))
 }
 
 // checkRunning warns of what the service's present deployments and tasks mean for the change.

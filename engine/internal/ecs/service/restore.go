@@ -12,6 +12,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
+	"github.com/slipway/slipway/engine/internal/ecs/tagging"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/ecs/verdict"
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
@@ -29,7 +30,7 @@ type restorer struct {
 	// settings and tags are what is still to be sent.
 	settings settings.Settings
 	tags     wayback.Tags
-	tagger   tagger
+	tagger   tagging.Writer
 }
 
 func (t *try) restore(ctx context.Context, end ending) ending {
@@ -65,7 +66,7 @@ func (r *restorer) run(ctx context.Context, end ending) (outcome, error) {
 		return outcome{}, err
 	}
 	r.try.env.RollbackSent()
-	if err := r.tagger.confirm(ctx); err != nil {
+	if err := r.tagger.Confirm(ctx, nil); err != nil {
 		return outcome{}, err
 	}
 	return started.await(ctx, uninterrupted(ctx)), nil
@@ -185,7 +186,7 @@ func (r *restorer) goal(ctx context.Context) (controller.Goal, error) {
 	t.scope.Secrets.Learn(target.Definition)
 	if !target.Active {
 		// No deployment can start on a deregistered revision.
-		duplicate, err := t.scope.Register(ctx, t.env, target.Definition, running)
+		duplicate, err := t.scope.RegisterUnstamped(ctx, t.env, target.Definition, running)
 		goal.Revision = duplicate.ARN
 		return goal, err
 	}
@@ -232,7 +233,7 @@ func (r *restorer) sendTags(ctx context.Context) error {
 			return err
 		}
 	}
-	r.tagger = tagger{try: r.try, arn: r.guard.live.ServiceArn, tags: r.tags}
+	r.tagger = r.try.tagger(r.guard.live.ServiceArn, r.tags)
 	r.tags = nil
-	return r.tagger.write(ctx, check)
+	return r.tagger.Write(ctx, check)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/controller"
+	"github.com/slipway/slipway/engine/internal/ecs/revision"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
@@ -23,6 +24,9 @@ func (st *Step) planResume(ctx context.Context, r step.Reader, s *scope.Scope, l
 	stopped := event.Verdict(cmp.Or(earlier[memoEnds], earlier[memoStopped]))
 	goOn := func(summary string, started func(context.Context, *try) operation) step.Plan {
 		return step.Plan{Action: event.ActionUpdate, Summary: summary, Apply: func(ctx context.Context, env step.Env) (step.Result, error) {
+			if stopped == "" {
+				s.Stamp(env, earlier[revision.MemoRegistered]) // it may not have landed
+			}
 			t := st.newTry(s, env, nil)
 			return t.apply(ctx, t.checkingLaunchType(started(ctx, t)))
 		}}

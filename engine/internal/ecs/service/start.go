@@ -15,6 +15,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/fields"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
+	"github.com/slipway/slipway/engine/internal/ecs/tagging"
 	"github.com/slipway/slipway/engine/internal/ecs/verdict"
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
 	"github.com/slipway/slipway/engine/internal/step"
@@ -60,7 +61,7 @@ func outcomeOf(err error, live *types.Service) outcome {
 }
 
 func (t *try) guardFor(c change) *guard {
-	g := &guard{scope: t.scope, reader: t.env, creating: c.creates()}
+	g := &guard{scope: t.scope, reader: t.env, creating: c.creates(), yields: yields(t.scope, c)}
 	if c.want != nil && !c.creates() && rollout.Primary(c.planned) != nil {
 		g.tracker = trackCurrent(c.planned)
 		if !c.settings.Rolls() {
@@ -72,6 +73,9 @@ func (t *try) guardFor(c change) *guard {
 
 func (s *starter) run(ctx, waits context.Context) (operation, error) {
 	c := s.change
+	if err := s.awaitOthers(waits); err != nil {
+		return nil, err
+	}
 	if err := s.guard.check(waits); err != nil {
 		return nil, err
 	}
@@ -133,10 +137,10 @@ func (s *starter) setTags(ctx context.Context, next *update) error {
 	if len(c.tags) == 0 {
 		return nil
 	}
-	tagger := tagger{try: t, arn: c.planned.ServiceArn, tags: c.tags}
+	tagger := t.tagger(c.planned.ServiceArn, c.tags)
 	untagged := s.unwritten
-	err := tagger.write(ctx, func(ctx context.Context) (step.Memo, error) {
-		earlier, err := differingTags(ctx, t.env, t.scope, tagger.arn, c.tags)
+	err := tagger.Write(ctx, func(ctx context.Context) (step.Memo, error) {
+		earlier, err := tagging.Differing(ctx, t.env, t.scope.Session, tagger.ARN, c.tags)
 		if err == nil {
 			err = s.guard.check(ctx)
 		}
@@ -150,7 +154,7 @@ func (s *starter) setTags(ctx context.Context, next *update) error {
 		request, err := next.nextRequest()
 		return withKeys(s.wayBackFrom(request, s.guard.live).WithLast(s.unwritten.Last).Memo(), step.Memo{memoWrite: writeTags}), err
 	})
-	if !tagger.mayHaveChanged {
+	if !tagger.MayHaveChanged {
 		s.unwritten = untagged
 		return err
 	}
@@ -158,7 +162,7 @@ func (s *starter) setTags(ctx context.Context, next *update) error {
 	if err != nil {
 		return err
 	}
-	return tagger.confirm(ctx)
+	return tagger.Confirm(ctx, nil)
 }
 
 // wayBackFrom adds a request, which is about to be sent to a service that is as live, to the way back.

@@ -42,7 +42,7 @@ func (st *Step) Plan(ctx context.Context, r step.Reader) (plan step.Plan, err er
 	}
 	switch s.Job.Verb {
 	case event.VerbStatus:
-		r.Emit(status(ctx, r, s, live))
+		r.Emit(withLocks(ctx, r, s, live, status(ctx, r, s, live)))
 	case event.VerbWatch:
 		plan, err = st.planWatch(s, live)
 		if rollout.Active(live) && !rollout.Settled(live) {

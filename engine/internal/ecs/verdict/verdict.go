@@ -20,6 +20,7 @@ const (
 	FailedReplaced                // it failed, and then somebody else deployed
 	Superseded                    // somebody else deployed first, or over it
 	NoWayBack                     // it was to be put back, and there is nothing to go back to
+	HeldBack                      // a lock or another rollout kept it from being made
 )
 
 // OfEnding returns the outcome of a change that ended as its deployment did.
@@ -95,6 +96,8 @@ func byEnding(e Ending) event.Verdict {
 		return event.Unknown
 	case e.Outcome == Superseded:
 		return event.Superseded
+	case e.Outcome == HeldBack:
+		return event.Skipped
 	case e.Restoring != "":
 		return onceRestoring(e)
 	case e.Outcome == NotNeeded:
