@@ -63,3 +63,12 @@ func TestAManifestCannotSetSlipwaysOwnTags(t *testing.T) {
 		contains(t, runNotes(out), "slipway:lock", "is ignored")
 	})
 }
+
+func TestASecretInAMessageReachesNoTag(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.Config.Vars = map[string]string{"password": "SEKRIT&more-of-it"}
+		r.image("v2", "environment: {KEY: '${password}'}")
+		r.want(r.Run(engine.Request{Message: "now SEKRIT&more-of-it"}), event.Succeeded, "web:2")
+		equal(t, "the message", r.AWS.Revision("web:2").Tags["slipway:message"], "now hidden")
+	})
+}
