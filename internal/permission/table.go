@@ -128,11 +128,11 @@ var Table = []*Feature{
 		Reads: []string{"ecs:ListTasks", "ecs:DescribeTasks", "logs:GetLogEvents"},
 	},
 	{
-		Name: "locking", Purpose: "`slipway lock` and `unlock`", Level: Command, steps: services, sid: "Tags",
+		Name: "locking", Purpose: "`slipway lock` and `unlock`", Level: Command, sid: "Tags",
 		Reads: []string{"ecs:ListTagsForResource"}, Writes: []string{"ecs:TagResource", "ecs:UntagResource"},
 	},
 	optional("cluster locks", services, "Seeing a lock on a whole cluster", "ecs:ListTagsForResource"),
-	{Name: "messages", Purpose: "Keeping `--message` on a new revision", Level: Optional, steps: everyStep, sid: "Tags", Writes: []string{"ecs:TagResource"}},
+	{Name: "messages", Purpose: "Keeping `--message` on a new revision", Level: Optional, sid: "Tags", Writes: []string{"ecs:TagResource"}},
 	optional("why tasks stop", startTasks, "Causes; `--fail-fast`; bakes; the Tasks pane", "ecs:ListTasks", "ecs:DescribeTasks"),
 	optional("log lines", startTasks, "Log lines in causes, panes and one-off tasks", "logs:GetLogEvents"),
 	optional("target health", services, "Why a load balancer finds a target unhealthy", "elasticloadbalancing:DescribeTargetHealth"),
