@@ -68,8 +68,9 @@ func (r *Run) resolveNames(index *selection.Index) error {
 	}
 	r.job.Container, r.job.Command, r.job.Edit, r.job.Withheld = q.Container, q.Command, q.Env.edit(), r.withheld
 	r.job.Min, r.job.Max = q.Min, q.Max
+	r.job.IgnoreLock, r.job.IfBusy, r.job.Stamp, r.job.LockFor = q.IgnoreLock, busyPolicies[q.IfBusy], q.stamp, q.LockFor
 	if q.Verb == event.VerbPlan {
-		r.job.Verb = event.VerbDeploy
+		r.job.Verb, r.job.OnlyPlans = event.VerbDeploy, true
 	}
 	r.job.Container = q.Container
 	var faults []error
@@ -103,7 +104,7 @@ func (r *Run) checkNeeds(ctx context.Context, named, needed []*spec.Step) error 
 		return nil
 	}
 	job := r.job
-	job.Force = false
+	job.Force, job.OnlyPlans = false, true
 	pending := make([]string, len(needed))
 	faults := make([]error, len(needed))
 	var planning sync.WaitGroup

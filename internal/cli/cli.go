@@ -101,6 +101,7 @@ Exit codes: 0 all succeeded or unchanged, 1 a step failed, 2 refused before any 
 		a.deployments(),
 		a.env(), a.runCommand(),
 		a.exec(), a.portForward(),
+		a.lock(), a.unlock(),
 		a.initialize(), a.doctor(), a.demo(), a.sandbox(),
 	)
 	return root

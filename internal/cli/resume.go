@@ -54,6 +54,7 @@ again if the printed resume command asks for them.`,
 	s.addValues(cmd.Flags())
 	given.addTo(cmd.Flags())
 	s.addWriting(cmd)
+	s.addYielding(cmd)
 	return cmd
 }
 

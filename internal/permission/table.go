@@ -128,6 +128,12 @@ var Table = []*Feature{
 		Reads: []string{"ecs:ListTasks", "ecs:DescribeTasks", "logs:GetLogEvents"},
 	},
 	{
+		Name: "locking", Purpose: "`slipway lock` and `unlock`", Level: Command, sid: "Tags",
+		Reads: []string{"ecs:ListTagsForResource"}, Writes: []string{"ecs:TagResource", "ecs:UntagResource"},
+	},
+	optional("cluster locks", services, "Seeing a lock on a whole cluster", "ecs:ListTagsForResource"),
+	{Name: "messages", Purpose: "Keeping `--message` on a new revision", Level: Optional, sid: "Tags", Writes: []string{"ecs:TagResource"}},
+	{
 		Name: "exec command", Purpose: "`slipway exec`, with the reads of `logs` from ECS", Level: Command, sid: "Exec",
 		Writes: []string{"ecs:ExecuteCommand", "ssm:TerminateSession"},
 	},

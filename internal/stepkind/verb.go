@@ -14,7 +14,11 @@ type Verb struct {
 	Prints bool
 	// Bakes means that a service's deployment is followed by the manifest's bake.
 	Bakes bool
-	Order Order
+	// Yields means that it gives way to a lock, and heeds --if-busy.
+	Yields bool
+	// Locks means that it sets or lifts a lock, and changes nothing else.
+	Locks bool
+	Order  Order
 }
 
 // An Order is how a run's steps wait for each other.
@@ -29,11 +33,12 @@ const (
 
 var (
 	services  = []string{"service"}
+	lockable  = []string{"service", "cluster"}
 	watchable = []string{"service", "nsg", "vnet", "subnet", "ip", "nic"}
 )
 
 var verbs = map[event.Verb]Verb{
-	event.VerbDeploy: {Bakes: true, Order: NeedsFirst},
+	event.VerbDeploy: {Bakes: true, Order: NeedsFirst, Yields: true},
 
 	event.VerbPlan: {OnlyPlans: true, Prints: true},
 
@@ -49,19 +54,19 @@ var verbs = map[event.Verb]Verb{
 
 	event.VerbAbort: {Kinds: services, NeedsNames: true},
 
-	event.VerbRestart: {Kinds: services, NeedsNames: true, Bakes: true, Order: NeedsFirst},
+	event.VerbRestart: {Kinds: services, NeedsNames: true, Bakes: true, Order: NeedsFirst, Yields: true},
 
 	event.VerbScale: {Kinds: services, NeedsNames: true},
 
-	event.VerbEnv: {Kinds: services, NeedsNames: true, Bakes: true, Order: NeedsFirst},
+	event.VerbEnv: {Kinds: services, NeedsNames: true, Bakes: true, Order: NeedsFirst, Yields: true},
 
 	event.VerbVariables: {Kinds: services, NeedsNames: true, OnlyPlans: true, Prints: true},
 
 	event.VerbRun: {Kinds: services, NeedsNames: true},
 
-	event.VerbLock: {Kinds: services},
+	event.VerbLock: {Kinds: lockable, Locks: true},
 
-	event.VerbUnlock: {Kinds: services},
+	event.VerbUnlock: {Kinds: lockable, Locks: true},
 }
 
 // OfVerb returns the zero value for a verb that the engine does not know.

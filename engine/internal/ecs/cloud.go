@@ -1,5 +1,5 @@
 // Package ecs is the ECS side of the engine. It only makes the steps, which live below it: service,
-// definition and task.
+// definition, task and lock.
 package ecs
 
 import (
@@ -8,12 +8,14 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/definition"
+	"github.com/slipway/slipway/engine/internal/ecs/lock"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/service"
 	"github.com/slipway/slipway/engine/internal/ecs/task"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stepkind"
 )
 
 // A Cloud implements step.Cloud for AWS.
@@ -52,6 +54,8 @@ func (c *Cloud) Steps(job step.Job, m *spec.Manifest, run []*spec.Step) []step.S
 		}
 		source := scope.NewSource(c.shared, job, s, peers)
 		switch {
+		case stepkind.OfVerb(job.Verb).Locks:
+			steps[i] = lock.New(source)
 		case s.Task != nil:
 			steps[i] = task.New(source, &c.due)
 		case s.Service != nil:

@@ -22,6 +22,8 @@ func resourceOf[In any](request *In) string {
 		return "log group " + aws.ToString(in.LogGroupName)
 	case *cloudwatchlogs.FilterLogEventsInput:
 		return "log group " + aws.ToString(in.LogGroupName)
+	case *ecs.ListTagsForResourceInput:
+		return aws.ToString(in.ResourceArn)
 	case *ecs.ListTasksInput:
 		return clusterResource(aws.ToString(in.Cluster))
 	case *ecs.DescribeTasksInput:

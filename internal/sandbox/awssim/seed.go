@@ -42,6 +42,7 @@ type Service struct {
 	Timing        Timing // over Options.Timing
 	NoHistory     bool   // its deployments so far are too old to be listed as service deployments
 	RollbackAsNew bool   // a rollback makes a new deployment, instead of reviving the old id
+	ShortARN      bool   // its ARN lacks the cluster, so it cannot be tagged
 	RollbackFails bool   // once a rollback begins, the old revision crashes too
 }
 
@@ -94,6 +95,7 @@ func (r *Region) AddService(spec Service) string {
 	if spec.Autoscaling != (Capacity{}) {
 		s.autoscaling = scalingHistory{{Capacity: spec.Autoscaling}}
 	}
+	s.shortARN = spec.ShortARN
 	for _, a := range s.attempts {
 		a.hidden = a.hidden || spec.NoHistory
 	}

@@ -42,7 +42,7 @@ func (st *Step) Plan(ctx context.Context, r step.Reader) (plan step.Plan, err er
 	}
 	switch s.Job.Verb {
 	case event.VerbStatus:
-		found := status(ctx, r, s, live)
+		found := withLocks(ctx, r, s, live, status(ctx, r, s, live))
 		plan = step.Plan{Target: s.Target(), Serving: found.Serving, Health: found.Health}
 		r.Emit(found)
 		return plan, nil
