@@ -18,7 +18,9 @@ type recorder struct {
 	creating sync.Mutex
 	mu       sync.Mutex
 	writer   *journal.Writer
-	first    event.Event
+	// first and callers are what a journal that starts late must still be told.
+	first   event.Event
+	callers []journal.Caller
 }
 
 func (c *recorder) current() *journal.Writer {
@@ -34,6 +36,13 @@ func (c *recorder) event(e event.Event) {
 		c.first = e
 	}
 	c.writer.Event(e)
+}
+
+func (c *recorder) caller(caller journal.Caller) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.callers = append(c.callers, caller)
+	c.writer.Caller(caller)
 }
 
 func (c *recorder) note(memo journal.Memo) error {
@@ -59,6 +68,9 @@ func (c *recorder) start() error {
 	defer c.mu.Unlock()
 	c.writer = writer
 	writer.Event(c.first)
+	for _, caller := range c.callers {
+		writer.Caller(caller)
+	}
 	return nil
 }
 
@@ -85,6 +97,12 @@ func (r *Run) startJournal() (err error) {
 	}
 	r.recordDigests(r.slots)
 	return nil
+}
+
+func (r *Run) signedIn(caller string, target event.Target) {
+	safe := r.stream.ScrubText
+	target = event.Target{Account: safe(target.Account), Region: safe(target.Region), Cluster: safe(target.Cluster)}
+	r.journal.caller(journal.Caller{ARN: safe(caller), Target: target})
 }
 
 func (r *Run) recordDigests(slots []*slot) {

@@ -71,7 +71,7 @@ func newRun(ctx context.Context, req Request, reach access.Options) *Run {
 	}
 	r.ctx, r.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.stream = stream.New(r.journal.event)
-	r.clouds = newClouds(step.Setup{Access: reach, Budgets: &r.budgets, Note: r.note, PastWrites: r.pastWrites})
+	r.clouds = newClouds(step.Setup{Access: reach, Budgets: &r.budgets, Note: r.note, SignedIn: r.signedIn, PastWrites: r.pastWrites})
 	return r
 }
 
@@ -153,6 +153,7 @@ func (r *Run) apply(effects []schedule.Effect) {
 
 func (r *Run) emit(s *slot, e event.Event) {
 	e.Head().Step, e.Head().Try = s.id, s.try
+	s.images.before(s.spec, e)
 	r.stream.Send(e)
 }
 

@@ -46,6 +46,7 @@ type slot struct {
 	accepted   *step.Plan
 	confirming bool
 
+	images  *imageTeller
 	verdict *event.StepFinished
 	// next is Result.Next of a watched step.
 	next func(context.Context, step.Reader) error
@@ -57,6 +58,7 @@ type slot struct {
 
 func (r *Run) addSlot(s *spec.Step) *slot {
 	added := &slot{id: s.ID(), index: len(r.slots), spec: s, stopIdling: func() {}}
+	added.images = &imageTeller{run: r, slot: added}
 	r.slots = append(r.slots, added)
 	r.byID[added.id] = added
 	return added
@@ -87,7 +89,7 @@ func (r *Run) beginTry(s *slot) {
 	}
 	s.worker = worker.New(worker.Config{
 		Step: s.id, Try: s.try, Rank: s.index, Lanes: &r.lanes, Inherited: s.memo, Continues: s.inFlight,
-		Send:     r.sendFromStep,
+		Send:     r.sender(s),
 		Record:   func(op string, memo step.Memo) error { return r.record(entry, op, memo) },
 		Approved: r.approved[s.id], Attended: r.req.Interactive && !r.req.ReadOnly,
 		DefaultTimeout: r.givenTimeout(s.spec) == 0,
@@ -132,11 +134,16 @@ func (r *Run) idle(s *slot) context.Context {
 	return ctx
 }
 
-func (r *Run) sendFromStep(e event.Event) {
-	if r.req.Verb == event.VerbLogs {
-		r.stream.AwaitRoom(r.ctx)
+// sender returns what passes on the events of the slot's try, from any goroutine.
+func (r *Run) sender(s *slot) func(event.Event) {
+	source := s.spec
+	return func(e event.Event) {
+		if r.req.Verb == event.VerbLogs {
+			r.stream.AwaitRoom(r.ctx)
+		}
+		s.images.before(source, e)
+		r.stream.Send(e)
 	}
-	r.stream.Send(e)
 }
 
 func (s *slot) pending() bool { return s.plan.Action != event.ActionNone }

@@ -163,6 +163,7 @@ func (r *Run) planUndo(ctx context.Context, id string) (summary string, err erro
 		return "", errors.New(cmp.Or(plan.Summary, "there is nothing to roll back"))
 	}
 	return plan.Summary, r.inside(ctx, func() error {
+		s.images.tellMentioned(s.spec, s.try, plan.Summary)
 		err := s.checkTarget(plan)
 		if err == nil && s.try == snapshot.try {
 			s.shownUndo = &plan

@@ -40,7 +40,7 @@ func (r *Run) work(s *slot, action step.Action) {
 func (r *Run) worked(s *slot, result step.Result, err error) {
 	verdict := event.StepFinished{
 		Verdict: result.Verdict, Serving: result.Serving, Cause: result.Cause,
-		Warnings: result.Warnings, Detail: result.Detail,
+		Warnings: result.Warnings, Detail: result.Detail, Images: s.images.tell(s.spec, s.try, result.Revision),
 	}
 	if err != nil {
 		verdict.Verdict, verdict.Cause = verdictOf(err), joinCauses(explain(err), result.Cause)
@@ -92,6 +92,9 @@ func (r *Run) endUnstarted(s *slot, verdict event.Verdict, cause string) {
 func (r *Run) conclude(s *slot, verdict event.StepFinished) {
 	if s.worker != nil && s.next == nil {
 		s.worker.Retire()
+	}
+	if verdict.Images == nil {
+		verdict.Images = s.images.tell(s.spec, s.try, verdict.Serving)
 	}
 	s.verdict = &verdict
 	r.emit(s, new(verdict))

@@ -105,10 +105,17 @@ func (s *session) detach(ctx context.Context) {
 	})
 }
 
-// plain returns a printer to w, in colour if the terminal behind it takes colour.
+// plain returns a printer of the session's run to w.
 func (s *session) plain(w *printer.Writer, terminal io.Writer) *printer.Plain {
-	p := &printer.Plain{Out: w, Err: s.err, Board: s.board, Revealed: s.revealed, Simulated: s.opts.Simulated}
-	if colorprofile.Detect(terminal, s.opts.Environ) >= colorprofile.ANSI {
+	p := newPlain(w, terminal, s.opts.Environ)
+	p.Err, p.Board, p.Revealed, p.Simulated = s.err, s.board, s.revealed, s.opts.Simulated
+	return p
+}
+
+// newPlain returns a printer to w, in colour if the terminal behind it takes colour.
+func newPlain(w *printer.Writer, terminal io.Writer, environ []string) *printer.Plain {
+	p := &printer.Plain{Out: w}
+	if colorprofile.Detect(terminal, environ) >= colorprofile.ANSI {
 		p.Theme = theme.Basic()
 	}
 	if file, ok := terminal.(term.File); ok {

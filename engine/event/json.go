@@ -17,6 +17,7 @@ var types = map[string]reflect.Type{
 	"step_started":        reflect.TypeFor[StepStarted](),
 	"phase":               reflect.TypeFor[Phase](),
 	"revision_created":    reflect.TypeFor[RevisionCreated](),
+	"revision_images":     reflect.TypeFor[RevisionImages](),
 	"backoff":             reflect.TypeFor[Backoff](),
 	"rollout":             reflect.TypeFor[Rollout](),
 	"provisioning":        reflect.TypeFor[Provisioning](),

@@ -26,6 +26,9 @@ type StepFinished struct {
 	Verdict Verdict `json:"verdict"`
 	// Serving is the revision whose tasks run, as read back from ECS.
 	Serving string `json:"serving"`
+	// Images are those of Serving, or of the revision that a task ran or a definition registered.
+	// They are left out if that revision has not been read.
+	Images Images `json:"images,omitempty"`
 	// Cause is set for every verdict that is not OK.
 	Cause    string   `json:"cause"`
 	Warnings []string `json:"warnings"`

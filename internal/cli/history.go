@@ -3,12 +3,8 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -76,7 +72,7 @@ func timeline(past *journal.Run) []event.Event {
 	return events
 }
 
-// A listedRun is one row of the history, and one line of its JSON.
+// A listedRun is one line of the history's JSON.
 type listedRun struct {
 	Type  string     `json:"type"`
 	Time  time.Time  `json:"time"`
@@ -88,12 +84,18 @@ type listedRun struct {
 	State    string                `json:"state"`
 	ExitCode *int                  `json:"exit_code"`
 	Verdicts map[event.Verdict]int `json:"verdicts"`
+	// Images are those that each step ended on.
+	Images  map[string]event.Images `json:"images"`
+	Places  []event.Target          `json:"places"`
+	User    string                  `json:"user"`
+	Callers []string                `json:"callers"`
 }
 
 func list(store journal.Store, past *journal.Run) listedRun {
 	row := listedRun{
 		Type: "run", Time: past.Time, Run: past.Run, Verb: past.Verb, Dir: past.Dir, Steps: past.Steps,
-		State: "finished", Verdicts: map[event.Verdict]int{},
+		State: "finished", Verdicts: map[event.Verdict]int{}, Images: map[string]event.Images{},
+		Places: placesOf(past), User: past.User, Callers: []string{},
 	}
 	if past.Finished != nil {
 		row.ExitCode = &past.Finished.ExitCode
@@ -104,66 +106,99 @@ func list(store journal.Store, past *journal.Run) listedRun {
 	case past.Interrupted():
 		row.State = "interrupted"
 	}
-	last := map[string]event.Verdict{}
+	for _, caller := range past.Callers {
+		row.Callers = addOnce(row.Callers, caller.ARN)
+	}
+	last := map[string]*event.StepFinished{}
 	for _, e := range past.Events {
 		if finished, ok := e.(*event.StepFinished); ok {
-			last[finished.Step] = finished.Verdict
+			last[finished.Step] = finished
 		}
 	}
-	for _, verdict := range last {
-		row.Verdicts[verdict]++
+	for id, finished := range last {
+		row.Verdicts[finished.Verdict]++
+		if images := imagesOf(finished, past.Progress[id]); len(images) > 0 {
+			row.Images[id] = images
+		}
 	}
 	return row
 }
 
+// imagesOf returns the images that a step ended on. Of those, the journals of earlier releases hold
+// only the ones that the plan of a successful step changed.
+func imagesOf(finished *event.StepFinished, progress *journal.Progress) event.Images {
+	planned := progress != nil && progress.Planned != nil
+	if len(finished.Images) > 0 || finished.Verdict != event.Succeeded || !planned {
+		return finished.Images
+	}
+	images := event.Images{}
+	for _, change := range progress.Planned.Changes {
+		if container, field := text.ContainerField(change.Path); field == "image" && change.To != nil {
+			images[container] = *change.To
+		}
+	}
+	return images
+}
+
+// placesOf returns each place that a run acted in once, without its resources.
+func placesOf(past *journal.Run) []event.Target {
+	places := []event.Target{}
+	for _, id := range past.Steps {
+		if progress := past.Progress[id]; progress != nil && progress.Planned != nil {
+			place := progress.Planned.Target
+			place.ResourceID = ""
+			places = addOnce(places, place)
+		}
+	}
+	if past.Verb == event.VerbWatch { // its journal starts after its plans
+		for _, caller := range past.Callers {
+			places = addOnce(places, caller.Target)
+		}
+	}
+	return places
+}
+
+// addOnce leaves out an empty value too.
+func addOnce[T comparable](values []T, value T) []T {
+	var empty T
+	if value == empty || slices.Contains(values, value) {
+		return values
+	}
+	return append(values, value)
+}
+
 // listRuns names a journal that it cannot read, and goes on.
 func listRuns(store journal.Store, format ui.Format) error {
-	var rows []listedRun
-	for past, err := range store.All {
-		if err != nil {
-			complain(err)
-		} else {
-			rows = append(rows, list(store, past))
+	var found bool
+	runs := func(yield func(*journal.Run) bool) {
+		for past, err := range store.All {
+			if err != nil {
+				complain(err)
+			} else if found = true; !yield(past) {
+				return
+			}
 		}
 	}
 	if format == ui.JSON {
 		lines := json.NewEncoder(os.Stdout)
-		for _, row := range rows {
-			if err := lines.Encode(row); err != nil {
+		for past := range runs {
+			if err := lines.Encode(list(store, past)); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	if len(rows) == 0 {
+	err := ui.ListRuns(os.Stdout, func(yield func(ui.PastRun) bool) {
+		runs(func(past *journal.Run) bool {
+			row := list(store, past)
+			return yield(ui.PastRun{
+				Run: row.Run, Started: row.Time, Verb: row.Verb, State: row.State, User: row.User, Callers: row.Callers,
+				Places: row.Places, Dir: row.Dir, Events: timeline(past),
+			})
+		})
+	})
+	if !found {
 		fmt.Fprintln(os.Stderr, "There are no runs in", text.Clean(store.Dir))
-		return nil
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "RUN\tSTARTED\tCOMMAND\tSTATE\tEXIT\tVERDICTS\tFOLDER")
-	for _, row := range rows {
-		cells := row.cells()
-		for i, cell := range cells {
-			cells[i] = text.Clean(cell)
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
-	return table.Flush()
-}
-
-func (r listedRun) cells() []string {
-	exit := "-"
-	if r.ExitCode != nil {
-		exit = strconv.Itoa(*r.ExitCode)
-	}
-	var counts []string
-	open := len(r.Steps)
-	for _, verdict := range slices.Sorted(maps.Keys(r.Verdicts)) {
-		counts = append(counts, fmt.Sprintf("%d %s", r.Verdicts[verdict], verdict))
-		open -= r.Verdicts[verdict]
-	}
-	if open > 0 {
-		counts = append(counts, fmt.Sprintf("%d open", open))
-	}
-	return []string{r.Run, r.Time.Local().Format("2006-01-02 15:04"), string(r.Verb), r.State, exit, strings.Join(counts, ", "), r.Dir}
+	return err
 }

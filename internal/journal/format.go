@@ -16,6 +16,7 @@ const (
 	typeHeader   = "journal"
 	typeFiles    = "files"
 	typeApproved = "approved"
+	typeCaller   = "caller"
 	typeMemo     = "memo"
 	typeIntent   = "intent"
 )
@@ -28,6 +29,8 @@ type Header struct {
 	Time    time.Time  `json:"time"`
 	Verb    event.Verb `json:"verb"`
 	Steps   []string   `json:"steps"`
+	// User is the login name of whoever started the run.
+	User string `json:"user,omitempty"`
 
 	// Dir and Args say how the manifest was loaded. They hold no variable's value.
 	Dir  string   `json:"dir,omitempty"`
@@ -78,6 +81,13 @@ type Memo struct {
 type files struct {
 	Type    string            `json:"type"`
 	Digests map[string]string `json:"digests"`
+}
+
+// A Caller is who a run has signed in as, at one place.
+type Caller struct {
+	Type   string       `json:"type"`
+	ARN    string       `json:"arn"`
+	Target event.Target `json:"target"`
 }
 
 // approved holds the ids of steps whose gates were opened after the run began.

@@ -16,6 +16,8 @@ import (
 type Run struct {
 	Header
 	Events []event.Event
+	// Callers are those of the run and of each resume. Earlier releases recorded none.
+	Callers []Caller
 	// Progress is how far each step had come, by id.
 	Progress map[string]*Progress
 	// Finished is nil unless the journal ends with the run's last event.
@@ -126,6 +128,11 @@ func (r *Run) add(line []byte) error {
 		var a approved
 		err := json.Unmarshal(line, &a)
 		r.Approve = append(r.Approve, a.Steps...)
+		return damaged(err)
+	case tag.Type == typeCaller:
+		var caller Caller
+		err := json.Unmarshal(line, &caller)
+		r.Callers = append(r.Callers, caller)
 		return damaged(err)
 	case tag.Type == typeMemo || tag.Type == typeIntent:
 		var memo Memo

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -53,6 +54,7 @@ func (s Store) Create(header Header) (*Writer, error) {
 	}
 	w := startWriter(path, lock, file, 0)
 	header.Type, header.Version, header.Time = typeHeader, Version, time.Now().UTC()
+	header.User = localUser()
 	w.append(json.Marshal(header))
 	if err := w.sync(); err != nil {
 		w.Discard()
@@ -61,6 +63,14 @@ func (s Store) Create(header Header) (*Writer, error) {
 	syncFolder(filepath.Dir(path))
 	s.prune()
 	return w, nil
+}
+
+// localUser is empty for a user without a name, as in some containers.
+func localUser() string {
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return os.Getenv("USER")
 }
 
 // Reopen locks a run, reads it, and returns a Writer that goes on where it ends.

@@ -78,6 +78,14 @@ func (w *Writer) Approved(steps []string) {
 	}
 }
 
+// Caller appends who the run has signed in as.
+func (w *Writer) Caller(caller Caller) {
+	if w != nil {
+		caller.Type = typeCaller
+		w.append(json.Marshal(caller))
+	}
+}
+
 // Note appends a memo. If it has an Op it is an intent, and Note returns once it is on disk.
 func (w *Writer) Note(memo Memo) error {
 	if w == nil {

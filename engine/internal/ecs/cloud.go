@@ -25,7 +25,7 @@ type Cloud struct {
 // New returns a cloud that has not signed in yet.
 func New(setup step.Setup) *Cloud {
 	pool := awsapi.NewPool(awsapi.Options{Access: setup.Access, Budgets: setup.Budgets, Note: setup.Note})
-	return &Cloud{pool: pool, shared: &scope.Shared{Pool: pool, Note: setup.Note}}
+	return &Cloud{pool: pool, shared: &scope.Shared{Pool: pool, Note: setup.Note, SignedIn: setup.SignedIn}}
 }
 
 // Prepare implements step.Cloud.

@@ -18,6 +18,8 @@ type Setup struct {
 	Budgets *pace.Budgets
 	// Note tells the operator something about the whole run. A repeated text is dropped.
 	Note func(text string)
+	// SignedIn records who acts at a target, by the name that its cloud knows them by.
+	SignedIn func(caller string, target event.Target)
 	// PastWrites returns the memos that journals on this machine hold of steps which noted this
 	// resource under MemoResource, newest first.
 	PastWrites func(resource string) ([]Memo, error)
@@ -94,6 +96,8 @@ type Action func(ctx context.Context, env Env) (Result, error)
 type Result struct {
 	Verdict event.Verdict
 	Serving string
+	// Revision is the one that a step which serves none has run or registered.
+	Revision string
 	// Cause is required unless the verdict is OK. With an error it is added to the error's text.
 	Cause    string
 	Detail   string

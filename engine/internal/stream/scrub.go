@@ -26,6 +26,12 @@ func (s *Stream) ScrubAnswer(a event.Answer) event.Answer {
 	return a
 }
 
+// ScrubText does the same for a text that goes to the journal without an event.
+func (s *Stream) ScrubText(raw string) string {
+	mask, _ := s.masks()
+	return text.Clean(mask.Hide(raw))
+}
+
 // ScrubError does the same for an error's text, line by line.
 func (s *Stream) ScrubError(err error) error {
 	mask, _ := s.masks()

@@ -142,7 +142,7 @@ func (p *Pool) signIn(ctx context.Context, r cloud.Reader, where spec.AWS) (*Ses
 	if err != nil {
 		return nil, err
 	}
-	s.Account = aws.ToString(identity.Account)
+	s.Account, s.Identity = aws.ToString(identity.Account), aws.ToString(identity.Arn)
 	s.connect(s.cfg)
 	return s, nil
 }

@@ -24,6 +24,8 @@ import (
 // that an interface value can reach, which would add megabytes to the binary.
 type Session struct {
 	Account, Region string
+	// Identity is the ARN that STS gave at sign-in. It is empty whenever Account is.
+	Identity string
 
 	RegisterTaskDefinition    Action[ecs.RegisterTaskDefinitionInput, ecs.RegisterTaskDefinitionOutput]
 	DeregisterTaskDefinition  Action[ecs.DeregisterTaskDefinitionInput, ecs.DeregisterTaskDefinitionOutput]

@@ -40,6 +40,8 @@ type Board struct {
 	Places Places
 	// Questions are the steps whose changed plan waits for an answer, oldest first.
 	Questions []*Row
+	// Learnt counts the revisions whose images have come, for whoever keeps a drawing of them.
+	Learnt int
 
 	byID      map[string]*Row
 	classes   [classCount]int
@@ -112,6 +114,12 @@ func (b *Board) Apply(e event.Event) (news bool) {
 
 func (b *Board) applyToStep(e event.Event) bool {
 	row := b.ensure(e.Head().Step)
+	if images, ok := e.(*event.RevisionImages); ok {
+		row.learn(images) // they hold for every try
+		row.Version++
+		b.Learnt++
+		return false
+	}
 	if try := e.Head().Try; try != 0 && try < row.Try {
 		return false
 	}

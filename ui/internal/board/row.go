@@ -29,6 +29,9 @@ type Row struct {
 	Status *event.Status
 	// Serving is the revision last known to run.
 	Serving string
+	// Main is the main container of the revision that the row learnt of last.
+	Main      string
+	revisions []*event.RevisionImages
 
 	Attempt
 

@@ -20,7 +20,7 @@ func (m *model) rowDetail(row *board.Row, width int) string {
 		return th.Paint(theme.Warn, phrase.Facts("stale for "+phrase.Duration(m.now.Sub(row.Stale.Time)), row.Stale.Detail))
 	}
 	if row.Result != nil {
-		return phrase.ShortIDs(m.resultDetail(row))
+		return phrase.ShortIDs(m.resultDetail(row, width))
 	}
 	if backoff, left := row.Backoff(m.now); backoff != nil {
 		if left < 11*time.Second {
@@ -41,9 +41,9 @@ func (m *model) rowDetail(row *board.Row, width int) string {
 		if r := row.Rollout; r != nil && r.Stage != "" {
 			phase = phrase.Facts(phrase.Traffic(r), phrase.Left(row.Phase.Until, m.now))
 		}
-		return phrase.Facts(th.Paint(theme.Accent, when(!m.Board.ReadOnly, "c continues")), phase)
+		return phrase.Facts(th.Paint(theme.Accent, when(!m.Board.ReadOnly, "c continues")), phrase.WantedImages(row), phase)
 	case class == board.Waiting && phase == "" && row.Plan != nil:
-		return th.Paint(theme.Muted, phrase.Intent(row.Plan))
+		return th.Paint(theme.Muted, phrase.Facts(phrase.WantedImages(row), fitRevisions(row, phrase.Intent(row.Plan), width)))
 	case class == board.Waiting:
 		return th.Paint(theme.Muted, phase)
 	case row.Rollout != nil:
@@ -53,35 +53,54 @@ func (m *model) rowDetail(row *board.Row, width int) string {
 	case len(row.Logs) > 0:
 		return phrase.Facts(phase, th.Paint(theme.Muted, row.Logs[len(row.Logs)-1].Text))
 	}
-	return phase
+	return fitRevisions(row, phase, width)
 }
 
-func (m *model) resultDetail(row *board.Row) string {
+// fitRevisions gives the revisions in a text their images, and drops their families to make room.
+func fitRevisions(row *board.Row, text string, width int) string {
+	full := phrase.WithImages(row, text)
+	return firstFit(width, full, phrase.ShortRevisions(row, full), text, phrase.ShortRevisions(row, text))
+}
+
+func (m *model) resultDetail(row *board.Row, width int) string {
 	th, result := &m.theme, row.Result
 	warnings := th.Paint(theme.Warn, when(len(result.Warnings) > 0, phrase.Count(len(result.Warnings), "warning")))
 	// A watch can run for days, so its rows say when a deployment ended.
 	ended := th.Paint(theme.Muted, when(row.Watched && !row.Found(), result.Time.Local().Format("Mon 15:04")))
+	// version leaves room for the start of what follows it.
+	version := func(from, beside string) string {
+		const mostBeside = 32
+		room := width - min(theme.Width(phrase.Label(phrase.Dot, beside)), mostBeside, width/2)
+		return firstFit(room, phrase.Versions(row, from, result.Serving)...)
+	}
 	switch result.Verdict {
 	case event.Succeeded:
-		var revisions string
-		if !strings.Contains(result.Detail, result.Serving) {
-			revisions = phrase.Move(row.From, result.Serving)
+		detail := result.Detail
+		if detail == phrase.Move(row.From, result.Serving) {
+			detail = ""
 		}
-		return phrase.Facts(revisions, warnings, result.Detail, th.Paint(theme.Muted, strings.Join(row.States, " → ")), ended)
+		lead := version(row.From, warnings)
+		if result.Serving == "" {
+			lead, detail = phrase.EndImages(row), firstFit(width/2, detail, phrase.ShortRevisions(row, detail))
+		}
+		return phrase.Facts(lead, warnings, detail, th.Paint(theme.Muted, strings.Join(row.States, " → ")), ended)
 	case event.Unchanged, event.Skipped:
-		return phrase.Facts(warnings, th.Paint(theme.Muted, phrase.Facts(result.Serving, phrase.Outcome(result))))
+		outcome := phrase.Outcome(result)
+		lead := version("", phrase.Facts(warnings, outcome))
+		return phrase.Facts(th.Paint(theme.Muted, lead), warnings, th.Paint(theme.Muted, fitRevisions(row, outcome, width)))
 	}
 	gist, _ := phrase.ShortOutcome(row)
-	return phrase.Facts(phrase.Label("serving", th.Paint(theme.Strong, result.Serving)), ended, gist)
+	serving := th.Paint(theme.Strong, version("", phrase.Facts("serving", ended, gist)))
+	return phrase.Facts(phrase.Label("serving", serving), ended, phrase.ShortRevisions(row, gist))
 }
 
-// rolloutDetail drops the gauges and then the revisions, as needed to fit the counts.
+// rolloutDetail drops the gauges, and then all but the new revision or image, as needed to fit the counts.
 func (m *model) rolloutDetail(row *board.Row, width int) string {
 	const gaugeWidth, mostPips = 8, 10
 	th, r := &m.theme, row.Rollout
-	revisions, tone := phrase.Move(row.From, row.To), theme.Busy
+	versions, tone := phrase.Versions(row, row.From, row.To), theme.Busy
 	if row.Rollback != nil {
-		revisions, tone = phrase.Move(row.To, row.Rollback.To), theme.Warn
+		versions, tone = phrase.Versions(row, row.To, row.Rollback.To), theme.Warn
 	}
 	tasks := fmt.Sprintf("%d/%d", r.Running, r.Desired)
 	gauge := th.Bar(tone, r.Running, r.Desired, gaugeWidth) + " " + tasks
@@ -94,8 +113,14 @@ func (m *model) rolloutDetail(row *board.Row, width int) string {
 	}
 	left := phrase.Left(row.Phase.Until, m.now)
 	counts := func(parts ...string) string { return theme.Join("  ", append(parts, left, phrase.Traffic(r))...) }
-	line := firstFit(width, counts(revisions, gauge, breaker), counts(revisions, gauge, failures), counts(revisions, tasks+" up", failures),
-		counts(tasks+" up", failures))
+	forms := []string{counts(versions[0], gauge, breaker)}
+	for _, version := range versions {
+		forms = append(forms, counts(version, gauge, failures), counts(version, tasks+" up", failures))
+	}
+	if failures != "" {
+		forms = append(forms, counts(versions[len(versions)-1], failures))
+	}
+	line := firstFit(width, forms...)
 
 	aside := phrase.Some(r.Pending, "pending")
 	if row.Cause != nil {

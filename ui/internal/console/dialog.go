@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -77,12 +78,13 @@ func (m *model) dialogBox(height int) []string {
 	d, th := m.dialog, &m.theme
 	inner := m.width - 4
 	e := m.drawState()
-	e.answers = d.consequence.answers
+	e.answers, e.events = d.consequence.answers, m.Board.Learnt
 	words := []string{th.Paint(theme.Muted, "Finding out what this would do…")}
 	if answer := d.consequence.answer; answer != nil {
 		words = nil
 		for _, paragraph := range m.byStep(answer.Consequence) {
-			words = append(words, theme.Hang("", strings.TrimSpace(paragraph), inner-2)...)
+			about := cmp.Or(d.row, m.subjectOf(paragraph))
+			words = append(words, theme.Hang("", phrase.WithImages(about, strings.TrimSpace(paragraph)), inner-2)...)
 		}
 	}
 	text := d.page.show(subject{}, e, max(1, min(len(words), height-2)), func() []string { return words })
@@ -99,12 +101,17 @@ func (m *model) dialogBox(height int) []string {
 	return append(lines, border("╰", d.page.place(), "╯"))
 }
 
+// subjectOf returns the row whose id a text starts with, or nil.
+func (m *model) subjectOf(text string) *board.Row {
+	first, _, _ := strings.Cut(text, " ")
+	return m.Board.Row(strings.TrimRight(first, ":,"))
+}
+
 // byStep starts a paragraph at each sentence that starts with a step's id.
 func (m *model) byStep(text string) []string {
 	var paragraphs []string
 	for sentence := range strings.SplitAfterSeq(text, ". ") {
-		first, _, _ := strings.Cut(sentence, " ")
-		if len(paragraphs) == 0 || m.Board.Row(strings.TrimRight(first, ":,")) != nil {
+		if len(paragraphs) == 0 || m.subjectOf(sentence) != nil {
 			paragraphs = append(paragraphs, "")
 		}
 		paragraphs[len(paragraphs)-1] += sentence

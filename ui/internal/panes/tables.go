@@ -10,29 +10,33 @@ import (
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
-// tasks gives each task's whole id, which other tools need, if there is room for it.
+// tasks gives each task's whole id, which other tools need, and its family, if there is room for it.
 func tasks(in Input) []string {
 	if len(in.Answer.Tasks) == 0 {
 		return in.aside("No tasks are running, and none stopped lately.")
 	}
-	draw := func(id func(string) string, width int) []string {
-		table := [][]string{{"TASK", "", "REVISION", "STATE", "HEALTH", "STARTED", "STOP REASON"}}
+	draw := func(id, revision func(string) string, width int) []string {
+		table := [][]string{{"TASK", "", "REVISION", "IMAGE", "STATE", "HEALTH", "STARTED", "STOP REASON"}}
 		for _, isNew := range []bool{true, false} {
 			for _, task := range in.Answer.Tasks {
 				if task.New == isNew {
-					table = append(table, append([]string{id(task.ID)}, taskCells(in.Theme, task)...))
+					table = append(table, append([]string{id(task.ID)}, taskCells(in, task, revision(task.Revision))...))
 				}
 			}
 		}
 		return in.Theme.Table(table, width)
 	}
-	if lines := draw(phrase.TaskID, 0); in.fits(lines) {
-		return lines
+	whole := func(revision string) string { return revision }
+	for _, id := range []func(string) string{phrase.TaskID, phrase.ShortID} {
+		if lines := draw(id, whole, 0); in.fits(lines) {
+			return lines
+		}
 	}
-	return draw(phrase.ShortID, in.Width)
+	return draw(phrase.ShortID, phrase.ShortRevision, in.Width)
 }
 
-func taskCells(th *theme.Theme, task event.Task) []string {
+func taskCells(in Input, task event.Task, revision string) []string {
+	th := in.Theme
 	generation, started := th.Paint(theme.Muted, "old"), ""
 	if task.New {
 		generation = th.Paint(theme.Strong, "new")
@@ -44,7 +48,8 @@ func taskCells(th *theme.Theme, task event.Task) []string {
 		tones := map[string]theme.Tone{"running": theme.Good, "healthy": theme.Good, "unhealthy": theme.Bad, "stopped": theme.Muted, "unknown": theme.Muted}
 		return th.Paint(tones[phrase.Words(word)], phrase.Words(word))
 	}
-	return []string{generation, task.Revision, status(task.State), status(task.Health), started, task.StopReason}
+	image := phrase.RevisionImages(in.Row, task.Revision)
+	return []string{generation, revision, image, status(task.State), status(task.Health), started, task.StopReason}
 }
 
 // rules gives each part of a rule a column if there is room, and else makes one phrase of them.

@@ -73,13 +73,13 @@ func currentState(in Input) []string {
 			outcome = rest
 		}
 		verdict := th.Paint(phrase.VerdictTone(result.Verdict), phrase.Words(result.Verdict))
-		lines := theme.Flow("", []string{verdict, phrase.Label("serving", th.Paint(theme.Strong, result.Serving)), outcome}, phrase.Dot, in.Width)
+		lines := theme.Flow("", []string{verdict, phrase.Label("serving", th.Paint(theme.Strong, phrase.WithImages(row, result.Serving))), outcome}, phrase.Dot, in.Width)
 		for _, warning := range result.Warnings {
 			lines = append(lines, phrase.Warning(th, warning, in.Width)...)
 		}
 		return lines
 	case row.Rollback != nil:
-		line := theme.Join(" to ", "Rolling back", row.Rollback.To)
+		line := theme.Join(" to ", "Rolling back", phrase.WithImages(row, row.Rollback.To))
 		if r := row.Rollout; r != nil && r.To == row.Rollback.To {
 			line += fmt.Sprintf(": %d of %d tasks running", r.Running, r.Desired)
 		}
@@ -103,7 +103,7 @@ type entry struct {
 func timelineEntries(row *board.Row) []entry {
 	var entries []entry
 	for _, e := range row.History {
-		line := phrase.Event(e)
+		line := phrase.EventOf(row, e)
 		if row.Watched {
 			line = watched(e, line)
 		}
@@ -160,7 +160,7 @@ func diff(in Input) []string {
 		return in.aside("This step has no plan.")
 	}
 	sign, tone := phrase.Sign(plan.Action)
-	lines := theme.Hang(in.Theme.Paint(tone, sign)+" ", in.Theme.Paint(theme.Strong, phrase.Intent(plan)), in.Width)
+	lines := theme.Hang(in.Theme.Paint(tone, sign)+" ", in.Theme.Paint(theme.Strong, phrase.WithImages(in.Row, phrase.Intent(plan))), in.Width)
 	lines = append(lines, phrase.PlanBody(in.Theme, plan, in.Revealed, in.Width)...)
 	if target := phrase.Target(plan.Target); target != "" {
 		lines = append(lines, in.aside("in "+target)...)

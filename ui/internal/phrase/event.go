@@ -25,6 +25,17 @@ const WhatWidth = len("tasks failing")
 // ownName is the service's name at the start of each ECS message. The step's id shows it already.
 var ownName = regexp.MustCompile(`^\(service [^ )]+\) `)
 
+// EventOf is [Event] for an event of a row, which may be nil: slipway's own words get the images of
+// the revisions that they name.
+func EventOf(row *board.Row, e event.Event) Line {
+	line := Event(e)
+	switch e.(type) {
+	case *event.Planned, *event.Phase, *event.RevisionCreated, *event.Rollout, *event.RollbackStarted, *event.StepFinished:
+		line.Text = WithImages(row, line.Text)
+	}
+	return line
+}
+
 // Event puts an event into words. The line is empty for one that is not worth a line of its own.
 func Event(e event.Event) Line {
 	switch e := e.(type) {

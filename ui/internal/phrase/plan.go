@@ -15,7 +15,8 @@ const (
 	// pageWidth is the width that a plan is laid out for when it is for a file, whose width is 0.
 	pageWidth = 120
 	// mostIdle is how many unchanged steps a plan lists one by one. More would bury the changes.
-	mostIdle = 10
+	mostIdle   = 10
+	planIndent = "    "
 )
 
 // Intent returns a plan in a few words.
@@ -42,20 +43,25 @@ func Totals(th *theme.Theme, t board.Totals) string {
 	return sum
 }
 
-// Plan returns the plans of the rows that have one, those with work first. A row's entry in revealed
-// stands in for its masked changes.
+// Plan returns the plans of the rows that have one, those with work first, and equal ones as one. A
+// row's entry in revealed stands in for its masked changes.
 func Plan(th *theme.Theme, b *board.Board, rows []*board.Row, revealed map[*event.Planned][]event.Change, width int) []string {
-	const indent = "    "
+	groups := groupPlans(rows, revealed)
 	var work, idle, unlisted []string
 	for _, row := range rows {
 		p := row.Plan
 		if p == nil {
 			continue
 		}
-		sign, tone := Sign(p.Action)
-		head := []string{th.Paint(theme.Strong, row.ID), Intent(p), th.Paint(theme.Muted, Label("in", Where(b, row)))}
-		body := theme.Indent(indent, PlanBody(th, p, revealed[p], theme.Less(width, len(indent))))
-		lines := append(theme.Flow(th.Paint(tone, sign)+" ", head, "  ", width), body...)
+		if g := groups[row]; g != nil {
+			if row == g.members[0].row {
+				work = append(append(work, g.lines(th, b, width)...), "")
+			}
+			continue
+		}
+		head := []string{th.Paint(theme.Strong, row.ID), WithImages(row, Intent(p)), th.Paint(theme.Muted, Label("in", Where(b, row)))}
+		body := PlanBody(th, p, revealed[p], theme.Less(width, len(planIndent)))
+		lines := planBlock(th, p.Action, head, body, width)
 		switch {
 		case p.Action != event.ActionNone:
 			work = append(append(work, lines...), "")
@@ -72,6 +78,11 @@ func Plan(th *theme.Theme, b *board.Board, rows []*board.Row, revealed map[*even
 		idle = append(idle, "")
 	}
 	return append(work, idle...)
+}
+
+func planBlock(th *theme.Theme, action event.Action, head, body []string, width int) []string {
+	sign, tone := Sign(action)
+	return append(theme.Flow(th.Paint(tone, sign)+" ", head, "  ", width), theme.Indent(planIndent, body)...)
 }
 
 // Sign returns the mark of an action.

@@ -37,23 +37,24 @@ func (p *Plain) Event(e event.Event) {
 		p.report(e)
 		return
 	}
+	row := p.Board.Row(e.Head().Step)
 	switch e := e.(type) {
 	case *event.RunStarted:
 		p.start(e)
 	case *event.Planned: // part of the plan, which is written whole
 	case *event.Phase:
 		if e.Phase != event.PhaseChecking { // a read changes nothing
-			p.line(e, phrase.Event(e))
+			p.line(e, phrase.EventOf(row, e))
 		}
 	case *event.Cause:
 		p.cause(e)
 	case *event.StepFinished:
 		// The steps of a run that was refused or declined need no line each.
 		if p.Board.Confirmed || !p.Board.Verb.Writes() {
-			p.line(e, phrase.Event(e))
+			p.line(e, phrase.EventOf(row, e))
 		}
 	default:
-		p.line(e, phrase.Event(e))
+		p.line(e, phrase.EventOf(row, e))
 	}
 }
 
@@ -175,6 +176,16 @@ func (p *Plain) Plan() {
 func (p *Plain) StepPlan(row *board.Row) {
 	p.Out.Lines("")
 	p.Out.Lines(phrase.Plan(&p.Theme, p.Board, []*board.Row{row}, p.Revealed, p.room())...)
+}
+
+// Table writes a table. Its cells are spelled in ASCII first, so that the columns stay in line.
+func (p *Plain) Table(rows [][]string) {
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = plainSigns.Replace(cell)
+		}
+	}
+	p.Out.Lines(p.Theme.Table(rows, p.Width)...)
 }
 
 // room is the width to wrap to. It leaves one cell free, since an arrow takes two when it is spelled in ASCII.

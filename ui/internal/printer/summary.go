@@ -52,7 +52,7 @@ func (p *Plain) verdicts() {
 	if len(b.Rows) > 0 {
 		well, badly := byOutcome(b)
 		p.Out.Lines("")
-		p.Out.Lines(th.Table(verdictTable(th, b, slices.Concat(well, badly)), p.room())...)
+		p.Table(verdictTable(th, b, slices.Concat(well, badly)))
 	}
 	for _, row := range diagnosed(b) {
 		p.Out.Lines("")
@@ -112,15 +112,19 @@ func closing(th *theme.Theme, b *board.Board, simulated bool) string {
 }
 
 func verdictTable(th *theme.Theme, b *board.Board, rows []*board.Row) [][]string {
-	table := [][]string{{"STEP", "WHERE", "VERDICT", "SERVING", "TIME", "DETAIL"}}
+	table := [][]string{{"STEP", "WHERE", "VERDICT", "SERVING", "IMAGE", "TIME", "DETAIL"}}
 	for _, row := range rows {
 		state, tone := phrase.State(row, b.Now)
 		verdict, serving, detail := "no verdict", "", "last seen "+state
 		if row.Result != nil {
 			verdict, serving = state, row.Result.Serving
-			detail, _ = phrase.ShortOutcome(row)
+			if detail, _ = phrase.ShortOutcome(row); row.From != serving && detail == phrase.Move(row.From, serving) {
+				detail = phrase.Label("was", row.From)
+			}
 		}
-		table = append(table, []string{row.ID, phrase.Where(b, row), th.Paint(tone, verdict), serving, phrase.Elapsed(row, b.Now), detail})
+		table = append(table, []string{
+			row.ID, phrase.Where(b, row), th.Paint(tone, verdict), serving, phrase.EndImages(row), phrase.Elapsed(row, b.Now), detail,
+		})
 	}
 	return table
 }

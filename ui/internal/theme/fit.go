@@ -58,7 +58,15 @@ func Hang(prefix, text string, width int) []string {
 	if indent > max(0, width*2/3) {
 		return append([]string{strings.TrimRight(prefix, " ")}, Hang(Spaces(min(4, width/2)), text, width)...)
 	}
-	lines := strings.Split(ansi.Wrap(text, max(2, width-indent), ""), "\n")
+	return hangBeside(prefix, text, width)
+}
+
+func hangBeside(prefix, text string, width int) []string {
+	indent := Width(prefix)
+	if width == 0 {
+		return []string{prefix + text}
+	}
+	lines := wrap(text, max(2, width-indent))
 	var tone string
 	for i, line := range lines {
 		// Each line must carry its own tone, since any of them may be the first on the screen.
@@ -69,6 +77,32 @@ func Hang(prefix, text string, width int) []string {
 		lines[i], prefix = prefix+line, Spaces(indent)
 	}
 	return lines
+}
+
+// wrap breaks text at spaces, so that a name with hyphens stays whole. Only a word that is longer than
+// a line is broken: after a slash or a hyphen if it has one.
+func wrap(text string, width int) []string {
+	var lines []string
+	var line string
+	var used int
+	for i, word := range strings.Split(text, " ") {
+		cells := Width(word)
+		switch {
+		case i > 0 && used+1+cells <= width:
+			line, used = line+" "+word, used+1+cells
+			continue
+		case i > 0 && word == "":
+			continue
+		case i > 0:
+			lines = append(lines, line)
+		}
+		if line, used = word, cells; cells > width {
+			parts := strings.Split(ansi.Wrap(word, width, "/"), "\n")
+			lines, line = append(lines, parts[:len(parts)-1]...), parts[len(parts)-1]
+			used = Width(line)
+		}
+	}
+	return append(lines, line)
 }
 
 // openTone returns the sequence of a tone that the line starts and does not end.
@@ -131,37 +165,4 @@ func Share(n, total, width int) int {
 // Join joins the parts that are not empty.
 func Join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator)
-}
-
-// widestColumn keeps one very long cell from pushing every row's later cells out of sight.
-const widestColumn = 60
-
-// Table aligns cells in columns. The first row is the heading, and a column that is empty below its
-// heading is left out. A row is one line, unless width is set: then its last cell wraps to fit.
-func (t *Theme) Table(rows [][]string, width int) []string {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows[1:] {
-		for i, cell := range row {
-			if cell != "" {
-				widths[i] = max(widths[i], Width(rows[0][i]), min(Width(cell), widestColumn))
-			}
-		}
-	}
-	var lines []string
-	for _, row := range rows {
-		var line strings.Builder
-		last := len(row) - 1
-		for i, cell := range row[:last] {
-			if widths[i] > 0 {
-				line.WriteString(Pad(cell, widths[i]) + "  ")
-			}
-		}
-		if widths[last] == 0 || row[last] == "" {
-			lines = append(lines, strings.TrimRight(line.String(), " "))
-		} else {
-			lines = append(lines, Hang(line.String(), row[last], width)...)
-		}
-	}
-	lines[0] = t.Paint(Muted, lines[0])
-	return lines
 }

@@ -84,10 +84,11 @@ func reuse(env step.Env, arn string) step.Result {
 }
 
 func result(registration revision.Registration) step.Result {
+	name := taskdef.Name(registration.ARN)
 	if registration.Made {
-		return step.Result{Verdict: event.Succeeded, Detail: "registered " + taskdef.Name(registration.ARN)}
+		return step.Result{Verdict: event.Succeeded, Revision: name, Detail: "registered " + name}
 	}
-	return step.Result{Verdict: event.Unchanged, Detail: "already registered as " + taskdef.Name(registration.ARN)}
+	return step.Result{Verdict: event.Unchanged, Revision: name, Detail: "already registered as " + name}
 }
 
 // Ask implements step.Step.

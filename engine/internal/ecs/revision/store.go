@@ -26,6 +26,9 @@ const parallelReads = 25
 type Store struct {
 	session *awsapi.Session
 	cache   cloud.Cache[string, *taskdef.Revision]
+	images  imageIndex
+	// imageReads holds the names that ReadImages has read.
+	imageReads cloud.Cache[string, struct{}]
 
 	mu       sync.Mutex
 	families map[string]*Family
@@ -59,6 +62,7 @@ func (s *Store) GetOld(ctx context.Context, r cloud.Reader, arns []string) ([]*t
 
 // put spares later steps the reading of a revision that this run has written.
 func (s *Store) put(ctx context.Context, revision *taskdef.Revision) {
+	s.images.add(revision)
 	s.cache.Forget(revision.ARN)
 	_, _ = s.cache.Get(ctx, revision.ARN, func() (*taskdef.Revision, error) { return revision, nil })
 }
@@ -70,12 +74,16 @@ func (s *Store) LookUp(ctx context.Context, r cloud.Reader, name string) (*taskd
 		return nil, err
 	}
 	definition, err := taskdef.New(ecsdoc.RegisterRequest(stored, tags), s.session.Account)
-	return &taskdef.Revision{
+	revision := &taskdef.Revision{
 		Definition: definition,
 		ARN:        aws.ToString(stored.TaskDefinitionArn),
 		Active:     stored.Status == "" || stored.Status == types.TaskDefinitionStatusActive,
 		Origin:     originOf(stored, tags),
-	}, err
+	}
+	if err == nil {
+		s.images.add(revision)
+	}
+	return revision, err
 }
 
 func originOf(stored *types.TaskDefinition, tags []types.Tag) taskdef.Origin {

@@ -4,6 +4,7 @@ package scope
 
 import (
 	"context"
+	"sync"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/revision"
@@ -17,8 +18,19 @@ import (
 type Shared struct {
 	Pool *awsapi.Pool
 	// Note tells the operator something about the whole run.
-	Note   func(text string)
-	stores cloud.Cache[*awsapi.Session, *revision.Store]
+	Note func(text string)
+	// SignedIn is told the caller's ARN, once for each place.
+	SignedIn func(caller string, target event.Target)
+	stores   cloud.Cache[*awsapi.Session, *revision.Store]
+	// connected maps each spec.AWS that a step has signed in to, to its *revision.Store.
+	connected sync.Map
+}
+
+// Revisions returns the store of a place that a step has signed in to, or nil. It never waits.
+func (s *Shared) Revisions(where spec.AWS) *revision.Store {
+	found, _ := s.connected.Load(where)
+	store, _ := found.(*revision.Store)
+	return store
 }
 
 // A Source is a step that has not signed in.
@@ -50,9 +62,13 @@ func (s Source) Connect(ctx context.Context, r cloud.Reader) (*Scope, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Scope{
+	scope := &Scope{
 		Job: s.job, Spec: s.spec, Peers: s.peers, Secrets: s.secrets, Session: session, Revisions: store, Note: s.shared.Note,
-	}, nil
+	}
+	if _, known := s.shared.connected.LoadOrStore(s.spec.AWS, store); !known {
+		s.shared.SignedIn(session.Identity, scope.Target())
+	}
+	return scope, nil
 }
 
 // A Scope is a step that has signed in. It is safe for concurrent use.

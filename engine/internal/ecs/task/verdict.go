@@ -26,7 +26,7 @@ type outcome struct {
 
 func (o outcome) result(r step.Reader, out *output) step.Result {
 	id, revision := diagnose.TaskID(o.task), taskdef.Name(aws.ToString(o.task.TaskDefinitionArn))
-	var result step.Result
+	result := step.Result{Revision: revision}
 	if containerOf(o.task, o.plan.container).ExitCode != nil || o.task.StartedAt != nil {
 		result.Lasting = "the task ran"
 	}

@@ -1,0 +1,26 @@
+package ecs
+
+import (
+	"context"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// KnownImages returns the images of a step's revision if any step has read or registered it. It does no I/O.
+func (c *Cloud) KnownImages(s *spec.Step, revision string) (images event.RevisionImages, known bool) {
+	if store := c.shared.Revisions(s.AWS); store != nil {
+		images, known = store.KnownImages(revision)
+	}
+	if _, namesake := images.Images[s.Name]; namesake {
+		images.Main = s.Name
+	}
+	return images, known
+}
+
+// ReadImages makes a revision known to KnownImages, and reports whether that worked. It does not sign in.
+func (c *Cloud) ReadImages(ctx context.Context, r cloud.Reader, s *spec.Step, revision string) bool {
+	store := c.shared.Revisions(s.AWS)
+	return store != nil && store.ReadImages(ctx, r, revision) == nil
+}

@@ -1,0 +1,67 @@
+package ecs_test
+
+import (
+	"net/http"
+	"sync/atomic"
+	"testing"
+
+	"github.com/slipway/slipway/engine"
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/enginetest"
+)
+
+func TestVerdictHasTheImagesThatServe(t *testing.T) {
+	for tag, verdict := range map[string]event.Verdict{"v2": event.Succeeded, "v2-crash": event.RolledBack} {
+		scene(t, plain, func(t *testing.T, r rig) {
+			r.image(tag)
+			out := r.Deploy()
+			equal(t, "the verdict's image", out.Want(web, verdict).Images["web"], r.ServingImage("web"))
+			told := enginetest.All[*event.RevisionImages](out, web)
+			equal(t, "revisions told", len(told), 2)
+			equal(t, "the new image", told[1].Images[told[1].Main], "example/web:"+tag)
+		})
+	}
+}
+
+func TestTasksAndDefinitionsHaveTheirImages(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.Manifest(`
+services: {web: {image: 'example/web:v2'}}
+tasks: {migrate: {service: web, command: [migrate]}}
+task_definitions: {job: {family: web, image: 'example/web:v3'}}`)
+		out := r.Deploy()
+		equal(t, "the task's image", out.Want("task/migrate", event.Succeeded).Images["web"], "example/web:v2")
+		equal(t, "the definition's image", out.Want("definition/job", event.Succeeded).Images["web"], "example/web:v3")
+	})
+}
+
+func TestImagesAreReadOnTheSideAndNeverWaitedFor(t *testing.T) {
+	scale := engine.Request{Verb: event.VerbScale, Steps: []string{web}, Counts: map[string]int32{web: 3}}
+	for _, how := range []string{"answered", "denied", "silent"} {
+		scene(t, one(awssim.Service{}), func(t *testing.T, r rig) {
+			r.Manifest("services: {web: {}}")
+			var want string
+			var reads atomic.Int32
+			switch how {
+			case "answered":
+				want = r.ServingImage("web")
+			case "denied":
+				r.deny("DescribeTaskDefinition")
+			}
+			r.Intercept(func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if enginetest.Action(req) == "DescribeTaskDefinition" {
+					if reads.Add(1); how == "silent" {
+						<-req.Context().Done()
+						return nil, req.Context().Err()
+					}
+				}
+				return next.RoundTrip(req)
+			})
+			equal(t, how+": the image", r.Run(scale).Want(web, event.Succeeded).Images["web"], want)
+			if how != "silent" {
+				equal(t, how+": reads", reads.Load(), 1)
+			}
+		})
+	}
+}
