@@ -121,6 +121,7 @@ func (r *Run) finish() {
 	if r.ending.timer != nil {
 		r.ending.timer.Stop()
 	}
+	r.tellLastImages()
 	r.cancel(errOver)
 	r.clouds.close()
 	last := &event.RunFinished{ExitCode: r.exitCode(), Problems: r.ending.problems, Kept: r.kept(), Resume: r.resumeCommand()}

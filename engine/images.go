@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"context"
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/worker"
@@ -13,11 +15,15 @@ import (
 	"github.com/slipway/slipway/internal/text"
 )
 
-// keptRevisions is how many revisions a step remembers having told or read. A front end keeps more.
-const keptRevisions = 8
+const (
+	// keptRevisions is how many revisions a step remembers having told or read. A front end keeps more.
+	keptRevisions = 8
+	// imageGrace is how long a run that has all its verdicts waits for images before it ends.
+	imageGrace = time.Second
+)
 
 // An imageTeller sends the images of the revisions that one step's events name. Steps need do nothing
-// for it, and nothing waits for it. It is safe for concurrent use.
+// for it, and no verdict waits for it. It is safe for concurrent use.
 type imageTeller struct {
 	run  *Run
 	slot *slot
@@ -26,6 +32,8 @@ type imageTeller struct {
 	told []event.RevisionImages
 	// asked holds the revisions that have been read for their images alone, with or without success.
 	asked []string
+	// reading is closed when the latest of those reads has ended.
+	reading chan struct{}
 }
 
 // before tells the images of the revisions in an event of the step, whose header is filled in.
@@ -91,16 +99,36 @@ func (t *imageTeller) readLater(source *spec.Step, revision string) {
 	if stepkind.OfVerb(r.req.Verb).Prints || slices.Contains(t.asked, revision) {
 		return
 	}
-	t.asked = keepLatest(t.asked, revision)
+	done := make(chan struct{})
+	t.asked, t.reading = keepLatest(t.asked, revision), done
 	go func() {
-		_ = panics.Catch(func() error {
-			reader := worker.New(worker.Config{Step: t.slot.id, Rank: math.MaxInt})
-			if r.clouds.aws.ReadImages(r.ctx, reader, source, revision) {
-				r.post(func() { t.tell(source, t.slot.try, revision) })
-			}
-			return nil
-		})
+		reader := worker.New(worker.Config{Step: t.slot.id, Rank: math.MaxInt})
+		err := panics.Catch(func() error { return r.clouds.aws.ReadImages(r.ctx, reader, source, revision) })
+		close(done)
+		if err == nil {
+			r.post(func() { t.tell(source, t.slot.try, revision) })
+		}
 	}()
+}
+
+// tellLastImages gives the reads that a quick verdict has overtaken a moment to end, so that the
+// closing summary has their images. A detach has ended them already.
+func (r *Run) tellLastImages() {
+	grace, cancel := context.WithTimeout(r.ctx, imageGrace)
+	defer cancel()
+	for _, s := range r.slots {
+		s.images.mu.Lock()
+		reading := s.images.reading
+		s.images.mu.Unlock()
+		if reading == nil || s.verdict == nil || s.verdict.Images != nil {
+			continue
+		}
+		select {
+		case <-reading:
+		case <-grace.Done():
+		}
+		s.images.tell(s.spec, s.try, s.verdict.Serving)
+	}
 }
 
 func keepLatest[T any](values []T, value T) []T {

@@ -2,6 +2,7 @@ package ecs
 
 import (
 	"context"
+	"errors"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/cloud"
@@ -19,8 +20,11 @@ func (c *Cloud) KnownImages(s *spec.Step, revision string) (images event.Revisio
 	return images, known
 }
 
-// ReadImages makes a revision known to KnownImages, and reports whether that worked. It does not sign in.
-func (c *Cloud) ReadImages(ctx context.Context, r cloud.Reader, s *spec.Step, revision string) bool {
+// ReadImages makes a revision known to KnownImages. It does not sign in.
+func (c *Cloud) ReadImages(ctx context.Context, r cloud.Reader, s *spec.Step, revision string) error {
 	store := c.shared.Revisions(s.AWS)
-	return store != nil && store.ReadImages(ctx, r, revision) == nil
+	if store == nil {
+		return errors.New("the step has not signed in")
+	}
+	return store.ReadImages(ctx, r, revision)
 }

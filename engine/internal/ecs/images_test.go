@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
@@ -64,4 +65,19 @@ func TestImagesAreReadOnTheSideAndNeverWaitedFor(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestImagesThatAVerdictOvertakesComeBeforeTheEnd(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.Manifest("services: {web: {}}")
+		r.Intercept(func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+			if enginetest.Action(req) == "DescribeTaskDefinition" {
+				time.Sleep(700 * time.Millisecond)
+			}
+			return next.RoundTrip(req)
+		})
+		out := r.Run(engine.Request{Verb: event.VerbWatch})
+		equal(t, "the verdict's images", len(out.Want(web, event.Succeeded).Images), 0)
+		equal(t, "the image", enginetest.Last[*event.RevisionImages](out, web).Images["web"], r.ServingImage("web"))
+	})
 }
