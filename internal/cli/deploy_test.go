@@ -135,7 +135,7 @@ func TestAReleaseStopsAtItsGateAndResumes(t *testing.T) {
 		t.Errorf("Europe runs %s, after %d migrations", image, len(sh.AWS.OneOffs()))
 	}
 	sh.Run("resume", "--yes").Want(2, "no interrupted run")
-	sh.Run("history").Want(0, "finished", "6 succeeded", "billing:v1 -> v43", "prod (210987654321 eu-west-1)", " as ")
+	sh.Run("history").Want(0, "finished", "6 succeeded", "billing:v41 -> v43", "prod (210987654321 eu-west-1)", " as ")
 	sh.Run("history", "-o", "json").Want(0, `"service/billing-eu":{"billing":"example/billing:v43"}`,
 		`{"account":"210987654321","region":"eu-west-1","cluster":"prod"}`, `"callers":["arn:aws:`)
 }
