@@ -40,7 +40,7 @@ func (r *Run) work(s *slot, action step.Action) {
 func (r *Run) worked(s *slot, result step.Result, err error) {
 	verdict := event.StepFinished{
 		Verdict: result.Verdict, Serving: result.Serving, Cause: result.Cause,
-		Warnings: result.Warnings, Detail: result.Detail,
+		Warnings: result.Warnings, Detail: result.Detail, Images: s.images.tell(s.spec, s.try, result.Revision),
 	}
 	verdict.ContainerExitCode = result.ContainerExitCode
 	if err != nil {
@@ -96,6 +96,9 @@ func (r *Run) endUnstarted(s *slot, verdict event.Verdict, cause string) {
 func (r *Run) conclude(s *slot, verdict event.StepFinished) {
 	if s.worker != nil && s.next == nil {
 		s.worker.Retire()
+	}
+	if verdict.Images == nil {
+		verdict.Images = s.images.tell(s.spec, s.try, verdict.Serving)
 	}
 	s.verdict = &verdict
 	r.emit(s, new(verdict))

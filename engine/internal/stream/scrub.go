@@ -26,6 +26,12 @@ func (s *Stream) ScrubAnswer(a event.Answer) event.Answer {
 	return a
 }
 
+// ScrubText does the same for a text that goes to the journal without an event.
+func (s *Stream) ScrubText(raw string) string {
+	mask, _ := s.masks()
+	return text.Clean(mask.Hide(raw))
+}
+
 // ScrubLogLine returns a log line's text as an event would have it.
 func (s *Stream) ScrubLogLine(line string) string {
 	mask, replaced := s.masks()
