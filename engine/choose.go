@@ -30,6 +30,11 @@ func (r *Run) choose(ctx context.Context) ([]*spec.Step, error) {
 	if r.req.To != "" && !stepkind.Of(steps[0].ID()).Revisions {
 		return nil, fmt.Errorf("--to names a revision, and %s has none", steps[0].ID())
 	}
+	for _, s := range steps {
+		if r.req.Before != "" && !stepkind.Of(s.ID()).Revisions {
+			return nil, fmt.Errorf("--before goes by a service's history, and %s has none: roll it back by itself, without --before", s.ID())
+		}
+	}
 	needed := steps
 	if r.job.Verb == event.VerbDeploy && r.req.Needs != SkipNeeds {
 		needed = index.WithNeeds(steps)
@@ -46,7 +51,7 @@ func (r *Run) choose(ctx context.Context) ([]*spec.Step, error) {
 func (r *Run) resolveNames(index *selection.Index) error {
 	q := r.req
 	r.job = step.Job{
-		Verb: q.Verb, Force: q.Force, FailFast: q.FailFast, To: q.To,
+		Verb: q.Verb, Force: q.Force, FailFast: q.FailFast, To: q.To, Before: q.before,
 		Counts: map[string]int32{}, Follow: q.Follow, Since: q.Since,
 	}
 	if q.Verb == event.VerbPlan {

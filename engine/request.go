@@ -11,6 +11,7 @@ import (
 	"github.com/slipway/slipway/config"
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/schedule"
+	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/journal"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/stepkind"
@@ -52,6 +53,10 @@ type Request struct {
 	Check bool
 	// To is the FAMILY:N that a rollback returns to, in place of the last good revision.
 	To string
+	// Before makes a rollback return each service to what served then: a duration ago, such as "30m",
+	// or a time in RFC 3339. It is fixed when the run starts, and excludes To.
+	Before string
+	before step.Moment
 	// Counts are the desired counts of a scale, by step. They take the place of Steps.
 	Counts map[string]int32
 	// Follow and Since shape a logs run.
@@ -124,6 +129,22 @@ func (q *Request) complete() error {
 	case q.To != "" && !rollsBackOne:
 		return errors.New("--to names a revision of one service, so roll back exactly one")
 	}
+	return q.fixBefore()
+}
+
+// fixBefore turns Before into an instant, which the journal keeps for a resume.
+func (q *Request) fixBefore() (err error) {
+	switch {
+	case q.Before == "":
+		return nil
+	case q.Verb != event.VerbRollback:
+		return fmt.Errorf("--before is for rollback, not %s", q.Verb)
+	case q.To != "":
+		return errors.New("--before and --to each say where to go back to: give one of them")
+	}
+	if q.before, err = step.ParseMoment(q.Before); err != nil {
+		return fmt.Errorf("--before %w", err)
+	}
 	return nil
 }
 
@@ -144,6 +165,7 @@ func (q *Request) header(run string, steps []string) journal.Header {
 		Run: run, Verb: q.Verb, Steps: steps, Dir: q.Origin.Dir, Args: q.Origin.Args,
 		Approve: q.Approve, Parallel: q.Parallel, OnFailure: string(q.OnFailure), FailFast: q.FailFast,
 		Force: q.Force, TimeoutMS: q.Timeout.Milliseconds(), TimeoutGiven: q.Timeout > 0, To: q.To, Counts: q.Counts,
+		Before: q.before.At, BeforeRelative: q.before.Relative,
 	}
 }
 
@@ -155,4 +177,5 @@ func (q *Request) adopt(h journal.Header) {
 	q.Timeout = cmp.Or(q.Timeout, h.Timeout())
 	q.Parallel, q.OnFailure, q.FailFast, q.Force = h.Parallel, OnFailure(h.OnFailure), h.FailFast, h.Force
 	q.To, q.Counts = h.To, h.Counts
+	q.Before, q.before = "", step.Moment{At: h.Before, Relative: h.BeforeRelative}
 }

@@ -97,7 +97,7 @@ Exit codes: 0 all succeeded or unchanged, 1 a step failed, 2 refused before any 
 	)
 	root.AddCommand(
 		a.deploy(), a.plan(), a.validate(), a.resume(), a.history(),
-		a.watch(), a.status(), a.rollback(), a.restart(), a.scale(), a.logs(),
+		a.watch(), a.status(), a.rollback(), a.abort(), a.restart(), a.scale(), a.logs(),
 		a.initialize(), a.doctor(), a.demo(), a.sandbox(),
 	)
 	return root

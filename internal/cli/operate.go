@@ -49,16 +49,19 @@ func (a *app) rollback() *cobra.Command {
 		GroupID: groupOperate,
 		Short:   "Go back to the last revision that deployed successfully",
 		Long: `Take a service back to the last revision that deployed successfully before this one, which ECS's own
-history tells. For a security group, undo slipway's last write to it, and leave later changes by
-others alone.`,
+history tells. A rollout that is under way is stopped. A healthy service that was rolled back within
+the last hour stays where it is, unless you give --to or --before. For a security group, undo
+slipway's last write to it, and leave later changes by others alone.`,
 		Example: `  slipway rollback backend
   slipway rollback --cluster prod web --to web:41
+  slipway rollback backend worker --before 30m
   slipway rollback nsg/edge`,
 	}
 	s := a.command(cmd, event.VerbRollback)
 	s.addWriting(cmd)
 	s.addPolicies(cmd)
 	cmd.Flags().StringVar(&s.req.To, "to", "", "go back to the revision `FAMILY:N`")
+	cmd.Flags().StringVar(&s.req.Before, "before", "", "go back to what served at `TIME`: a duration ago, such as 30m, or RFC 3339")
 	return cmd
 }
 

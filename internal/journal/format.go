@@ -43,6 +43,11 @@ type Header struct {
 	TimeoutGiven bool             `json:"timeout_given,omitempty"`
 	To           string           `json:"to,omitempty"`
 	Counts       map[string]int32 `json:"counts,omitempty"`
+
+	// Before is the time that a rollback returns to. BeforeRelative says that it was given as a
+	// duration ago, and so is by this machine's clock.
+	Before         time.Time `json:"before,omitzero"`
+	BeforeRelative bool      `json:"before_relative,omitempty"`
 }
 
 // Timeout returns the one that the run was given, or 0.

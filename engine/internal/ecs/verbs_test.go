@@ -66,6 +66,7 @@ func TestARevisionThatFailedIsNoCandidate(t *testing.T) {
 	scene(t, plain, func(t *testing.T, r rig) {
 		r.AWS.DeployImage("prod", "web", "example/web:crash")
 		r.Config.Cluster = "prod"
+		time.Sleep(2 * time.Hour) // a healthy service that has just been rolled back stays where it is
 		out := settled(r.console(engine.Request{Verb: event.VerbWatch}))
 		out.Want(web, event.RolledBack)
 		_, err := out.Run.Ask(t.Context(), event.ConsequenceQuery{Command: event.RollBack{Step: web}})
@@ -206,6 +207,7 @@ func TestAShortPageIsNotTakenForTheLast(t *testing.T) {
 		r.want(r.Deploy(), event.RolledBack, "web:4", "3 of 3 tasks")
 		r.want(r.Deploy(), event.RolledBack, "web:4")
 		equal(t, "registrations", r.AWS.Counts().ByAction["RegisterTaskDefinition"], 1)
+		time.Sleep(time.Hour) // until then a healthy service stays where it is
 		r.want(r.rollBack(""), event.Succeeded, "web:1")
 
 		r.Config.Services = nil

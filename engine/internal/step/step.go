@@ -44,6 +44,8 @@ type Job struct {
 	FailFast bool
 	// To is the FAMILY:N that a rollback returns to. Empty means the last good one.
 	To string
+	// Before, if set, makes a rollback return to what served then.
+	Before Moment
 	// Counts are the desired counts of a scale, by step id.
 	Counts map[string]int32
 	// WasPending holds, on a resume, the ids of the steps whose interrupted plan had work to do.

@@ -15,8 +15,9 @@ import (
 // Records returns a service's latest service deployments, newest first, with only the fields that
 // a listing gives. Such a record covers one attempt to deploy, its rollback included.
 func (s *Session) Records(ctx context.Context, r cloud.Reader, e Effort, cluster, service string, limit int32) ([]*types.ServiceDeployment, error) {
+	const longestPage = 100
 	var briefs []types.ServiceDeploymentBrief
-	in := &ecs.ListServiceDeploymentsInput{Cluster: &cluster, Service: &service, MaxResults: &limit}
+	in := &ecs.ListServiceDeploymentsInput{Cluster: &cluster, Service: &service, MaxResults: new(min(limit, longestPage))}
 	// A page can hold less than was asked for, and still not be the last.
 	for more := true; more; more = aws.ToString(in.NextToken) != "" && len(briefs) < int(limit) {
 		page, err := s.listServiceDeployments.try(ctx, r, e, in)
@@ -56,16 +57,26 @@ func (s *Session) Record(ctx context.Context, r cloud.Reader, e Effort, arn *str
 
 // DefinitionsOf maps the ARNs of one service's service revisions to those of their task definitions.
 func (s *Session) DefinitionsOf(ctx context.Context, r cloud.Reader, e Effort, arns []string) (map[string]string, error) {
-	const perCall = 20
+	revisions, err := s.ServiceRevisions(ctx, r, e, arns)
 	definitions := map[string]string{}
+	for arn, revision := range revisions {
+		definitions[arn] = aws.ToString(revision.TaskDefinition)
+	}
+	return definitions, err
+}
+
+// ServiceRevisions reads some of one service's service revisions, by ARN. One that is gone is left out.
+func (s *Session) ServiceRevisions(ctx context.Context, r cloud.Reader, e Effort, arns []string) (map[string]types.ServiceRevision, error) {
+	const perCall = 20
+	revisions := map[string]types.ServiceRevision{}
 	for chunk := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(arns))), perCall) {
 		out, err := s.describeServiceRevisions.try(ctx, r, e, &ecs.DescribeServiceRevisionsInput{ServiceRevisionArns: chunk})
 		if err != nil {
 			return nil, err
 		}
 		for _, revision := range out.ServiceRevisions {
-			definitions[aws.ToString(revision.ServiceRevisionArn)] = aws.ToString(revision.TaskDefinition)
+			revisions[aws.ToString(revision.ServiceRevisionArn)] = revision
 		}
 	}
-	return definitions, nil
+	return revisions, nil
 }

@@ -158,6 +158,7 @@ func (s *service) restore(now time.Time, why failureText) *deployment {
 	d := good
 	if s.rollbackAsNew {
 		d = s.newDeployment(now, good.revision, good.settings)
+		d.digests = good.digests
 	}
 	d.setState(now, inProgress, why.rollout+" rolling back to deploymentId "+good.name()+".")
 	d.failedTasks, d.failureStreak, d.nextLaunch, d.notBefore = 0, 0, time.Time{}, now.Add(s.timing.Rollback)

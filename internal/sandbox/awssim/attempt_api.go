@@ -110,7 +110,7 @@ type serviceRevisionView struct {
 type containerImage struct {
 	Container string `json:"containerName"`
 	Image     string `json:"image"`
-	Digest    string `json:"imageDigest"`
+	Digest    string `json:"imageDigest,omitempty"`
 }
 
 // serviceRevision finds a deployment that a visible attempt refers to, or returns nil.
@@ -153,7 +153,11 @@ func describeServiceRevisions(r *request, in struct{ ServiceRevisionArns []strin
 			view.LoadBalancers = nil
 		}
 		for _, c := range d.revision.ContainerDefinitions {
-			view.Images = append(view.Images, containerImage{c.Name, c.Image, d.digests[c.Image]})
+			image := containerImage{Container: c.Name, Image: c.Image}
+			if d.launched > 0 { // the first task resolves the tags
+				image.Digest = d.digests[c.Image]
+			}
+			view.Images = append(view.Images, image)
 		}
 		out.Revisions = append(out.Revisions, view)
 	}

@@ -79,17 +79,19 @@ type Launch struct {
 // Container is a container's definition, with a one-off task's overrides applied.
 type Container struct {
 	Name, Image string
+	Digest      string // in a Launch: what is really pulled
 	Essential   bool
 	Command     []string
 	Environment map[string]string // a secret's value is its valueFrom
 }
 
-// SetFate decides the fate of tasks launched from now on with an image that contains this text.
+// SetFate decides the fate of tasks launched from now on with an image that contains this text, or
+// that pull this digest.
 // The latest rule that applies wins, and any rule wins over the words in a tag.
 func (c *Cloud) SetFate(image string, fate Fate) {
 	c.DecideFate(func(l Launch) (Fate, bool) {
 		for _, container := range l.Containers {
-			if strings.Contains(container.Image, image) {
+			if strings.Contains(container.Image, image) || container.Digest == image {
 				return fate.withFailingContainer(container.Name), true
 			}
 		}
@@ -127,6 +129,9 @@ func (f Fate) withFailingContainer(container string) Fate {
 }
 
 func (c *Cloud) fateOf(l Launch) Fate {
+	if i := slices.IndexFunc(l.Containers, c.isGone); i >= 0 {
+		return Fate{Kind: MissingImage, Container: l.Containers[i].Name}
+	}
 	for _, decide := range slices.Backward(c.fates) {
 		if fate, decided := decide(l); decided {
 			return fate

@@ -135,7 +135,7 @@ func runTask(r *request, in runRequest) (out tasksReply, err error) {
 	overrides := in.containerOverrides()
 	this := &run{runRequest: in, body: r.body}
 	for i := range valueOr(in.Count, 1) {
-		fate := r.cloud.fateOf(Launch{Revision: v.name(), Index: i, Containers: v.containers(overrides)})
+		fate := r.cloud.fateOf(Launch{Revision: v.name(), Index: i, Containers: pulling(v.containers(overrides), r.cloud.pinImages(v))})
 		if len(overrides) > 0 {
 			fate = fate.withFailingContainer(overrides[0].Name)
 		}

@@ -13,12 +13,30 @@ import (
 type pushedImage struct {
 	pushes   int
 	archived bool
+	// deleted is set under a tag that has been removed, or under a digest whose image has.
+	deleted bool
 }
 
-// PushImage moves an image's tag to a new digest.
-func (c *Cloud) PushImage(image string) {
+// PushImage moves an image's tag to a new digest, which it returns. SetFate takes a digest too.
+func (c *Cloud) PushImage(image string) string {
 	defer c.lock()()
+	c.catchUp()
 	c.images[image] = pushedImage{pushes: c.images[image].pushes + 1}
+	return c.digest(image)
+}
+
+// ImageDigest returns what an image's tag points at.
+func (c *Cloud) ImageDigest(image string) string {
+	defer c.lock()()
+	return c.digest(image)
+}
+
+// DeleteImage removes a tag, given as repository:tag, which leaves its image to be pulled by digest.
+// Given a bare digest, it removes the image, as a lifecycle rule does.
+func (c *Cloud) DeleteImage(tagOrDigest string) {
+	defer c.lock()()
+	c.catchUp()
+	c.images[tagOrDigest] = pushedImage{pushes: c.images[tagOrDigest].pushes, deleted: true}
 }
 
 // ArchiveImage leaves an image listed in ECR, as ARCHIVED, but no longer to be pulled.
@@ -28,7 +46,11 @@ func (c *Cloud) ArchiveImage(image string) {
 	c.images[image] = pushedImage{pushes: c.images[image].pushes, archived: true}
 }
 
+// digest is empty for a tag that has been removed.
 func (c *Cloud) digest(image string) string {
+	if c.images[image].deleted {
+		return ""
+	}
 	if _, digest, pinned := strings.Cut(image, "@"); pinned {
 		return digest
 	}
@@ -41,6 +63,19 @@ func (c *Cloud) pinImages(v *revision) map[string]string {
 		digests[container.Image] = c.digest(container.Image)
 	}
 	return digests
+}
+
+// pulling gives containers the digests that their images were resolved to.
+func pulling(containers []Container, digests map[string]string) []Container {
+	for i := range containers {
+		containers[i].Digest = digests[containers[i].Image]
+	}
+	return containers
+}
+
+// isGone reports whether a container's tag could not be resolved, or its digest has been deleted since.
+func (c *Cloud) isGone(container Container) bool {
+	return container.Digest == "" || c.images[container.Digest].deleted
 }
 
 // splitImage gives an image's repository, and its tag if it has one.
@@ -87,7 +122,7 @@ func describeImages(r *request, in struct {
 		switch {
 		case r.cloud.images[image].archived:
 			detail.ImageStatus = "ARCHIVED"
-		case r.cloud.fateOf(Launch{Containers: []Container{{Image: image, Essential: true}}}).Kind == MissingImage:
+		case r.cloud.fateOf(Launch{Containers: []Container{{Image: image, Digest: r.cloud.digest(image), Essential: true}}}).Kind == MissingImage:
 			return out, refuse("ImageNotFoundException",
 				"The image with imageId {imageDigest:'%s', imageTag:'%s'} does not exist within the repository with name '%s' in the registry with id '%s'",
 				cmp.Or(id.ImageDigest, "null"), cmp.Or(id.ImageTag, "null"), in.RepositoryName, registry)

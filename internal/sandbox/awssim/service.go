@@ -164,12 +164,12 @@ func (s *service) warn(now time.Time, message string) {
 // newDeployment makes a deployment that is not yet in the list.
 func (s *service) newDeployment(now time.Time, v *revision, settings revisionSettings) *deployment {
 	d := &deployment{service: s, id: s.cloud().digitID(), revision: v, settings: settings, capacity: s.capacity(), classic: settings.classic(), created: now, timing: s.timing}
+	d.digests = s.cloud().pinImages(v)
 	if fate := d.nextFate(); fate.Rollout > 0 && s.seeding == nil {
 		d.timing.Rollout = fate.Rollout
 	}
 	d.notBefore = now.Add(d.timing.drain())
 	d.setState(now, inProgress, d.name()+" in progress.")
-	d.digests = s.cloud().pinImages(v)
 	s.cluster.deployed[d.id] = s
 	if !slices.Contains(v.family.services, s) {
 		v.family.services = append(v.family.services, s)
@@ -190,7 +190,7 @@ func (d *deployment) nextFate() Fate {
 	if s.seeding == d.revision {
 		return Fate{}
 	}
-	return s.cloud().fateOf(Launch{Revision: d.revision.name(), Service: s.name, Index: d.launched, Containers: d.revision.containers(nil)})
+	return s.cloud().fateOf(Launch{Revision: d.revision.name(), Service: s.name, Index: d.launched, Containers: pulling(d.revision.containers(nil), d.digests)})
 }
 
 // taskCounts counts the tasks of a deployment, or of a service.

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"flag"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -20,7 +21,7 @@ const (
 )
 
 func TestInterruptionChangesNothing(t *testing.T) {
-	for _, r := range releases {
+	for _, r := range slices.Concat(releases, waysBack) {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
 			want := play(t, r, scenario{})

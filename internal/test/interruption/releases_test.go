@@ -8,6 +8,7 @@ import (
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
 // A release is a request and its manifest. Each step needs the one before it, so that the writes
@@ -17,6 +18,8 @@ type release struct {
 	request  engine.Request
 	services []awssim.Service
 	steps    []step
+	// before, if set, is what others do to the services before the run starts.
+	before func(*enginetest.Rig)
 	// exitCode is that of the uninterrupted run. It shows that the release tests what its name says.
 	exitCode int
 	// bakes adds a stop in the bake that follows each write, since a bake writes nothing itself.

@@ -130,6 +130,9 @@ func seed(rig *enginetest.Rig, r release) {
 	rig.AWS.Register(`{"family": "report", "containerDefinitions": [{"name": "report", "image": "example/report:v1", "memory": 64}]}`)
 	rig.Azure.SeedNSG(edge, armsim.Rule{Name: "foreign", Priority: 500, Port: "8080"})
 	rig.Azure.SeedVNet(shop.VNet("main"), "front")
+	if r.before != nil {
+		r.before(rig)
+	}
 }
 
 // nextStop arms the first of the stops. writes carries the count across a gate.

@@ -72,23 +72,3 @@ func recordedReason(record *types.ServiceDeployment, fallback string) string {
 	}
 	return reason
 }
-
-// PreviousSuccess returns the place in a service's successful deployments, oldest first, of the one
-// to roll back to, or -1. Returning to an earlier entry discards those after it, so rolling back
-// twice goes further back, never forward.
-func PreviousSuccess[T comparable](successes []T, current T) int {
-	var stack []int
-	for i, entry := range successes {
-		if at := slices.IndexFunc(stack, func(earlier int) bool { return successes[earlier] == entry }); at >= 0 {
-			stack = stack[:at]
-		}
-		stack = append(stack, i)
-	}
-	if n := len(stack); n > 0 && successes[stack[n-1]] == current {
-		stack = stack[:n-1]
-	}
-	if len(stack) == 0 {
-		return -1
-	}
-	return stack[len(stack)-1]
-}

@@ -85,18 +85,3 @@ func TestEndings(t *testing.T) {
 		})
 	}
 }
-
-func TestPreviousSuccess(t *testing.T) {
-	for history, want := range map[string]string{
-		"abc c": "b", "abcb b": "a", "abcba a": "", "abcbd d": "b", "abcbdb b": "a", "abab b": "a", "abb b": "a", "ab c": "b", " a": "",
-	} {
-		successes, current := []byte(history[:len(history)-2]), history[len(history)-1]
-		got := ""
-		if i := PreviousSuccess(successes, current); i >= 0 {
-			got = string(successes[i])
-		}
-		if got != want {
-			t.Errorf("after %q, on %c: back to %q, want %q", successes, current, got, want)
-		}
-	}
-}

@@ -54,13 +54,9 @@ func (p *planner) plan(ctx context.Context) (step.Plan, error) {
 	if err := p.readRunning(ctx); err != nil {
 		return step.Plan{}, err
 	}
-	switch s.Job.Verb {
-	case event.VerbRestart:
+	if s.Job.Verb == event.VerbRestart {
 		c.force = "restart"
 		return p.finish(ctx)
-	case event.VerbRollback:
-		plan, _, err := p.planRollback(ctx, s.Job.To)
-		return plan, err
 	}
 	return p.planDeploy(ctx)
 }
@@ -119,50 +115,6 @@ func (p *planner) planScale(ctx context.Context) (step.Plan, error) {
 		return step.Plan{}, err
 	}
 	return p.finish(ctx)
-}
-
-// planRollback returns to the revision named, or to the last good one if to is empty.
-func (p *planner) planRollback(ctx context.Context, to string) (step.Plan, *taskdef.Revision, error) {
-	c := &p.change
-	target, err := history{p.scope, p.reader, c.planned, c.running}.target(ctx, to)
-	if err != nil {
-		return step.Plan{}, nil, err
-	}
-	c.want = target.Definition
-	destination := taskdef.Name(target.ARN)
-	if target.Active {
-		c.revision = target.ARN
-	} else if target.ARN != c.running.ARN {
-		p.notes = append(p.notes, destination+" is deregistered, so a copy of it is registered")
-		destination = "a copy of a deregistered revision"
-	}
-	plan, err := p.finish(ctx)
-	if c.differs() {
-		plan.Summary = fmt.Sprintf("roll %s back from %s to %s", p.scope.Spec.Name, taskdef.Name(c.running.ARN), destination)
-	}
-	return plan, target, err
-}
-
-// planByHistory plans a rollback to the last good revision, as a way back.
-func planByHistory(ctx context.Context, r step.Reader, s *scope.Scope) (step.Plan, wayback.Record, error) {
-	live, err := s.ReadService(ctx, r)
-	if err == nil {
-		err = s.RequireService(live)
-	}
-	if err != nil {
-		return step.Plan{}, wayback.Record{}, err
-	}
-	asRollback := *s
-	asRollback.Job = step.Job{Verb: event.VerbRollback}
-	p := newPlanner(&asRollback, r, live)
-	if err := p.readRunning(ctx); err != nil {
-		return step.Plan{}, wayback.Record{}, err
-	}
-	plan, target, err := p.planRollback(ctx, "")
-	if err != nil {
-		return plan, wayback.Record{}, err
-	}
-	return plan, wayback.Record{Revision: target.ARN, Deployed: []string{p.change.running.ARN}, Last: rollout.Current(live)}, nil
 }
 
 // finish completes a change whose revision and settings are chosen, checks it, and words it.

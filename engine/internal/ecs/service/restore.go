@@ -171,8 +171,12 @@ func (r *restorer) goal(ctx context.Context) (controller.Goal, error) {
 	case r.back.Revision == running, len(goal.Settings) > 0:
 		goal.Revision = running
 	}
+	var pins map[string]string
+	if r.back.MovesRevision() {
+		pins = r.back.Pins
+	}
 	request, err := controller.NewRequest(goal, live, "")
-	if err != nil || !request.Deploys() {
+	if needed := request.Deploys() || len(pins) > 0; err != nil || !needed {
 		return goal, err
 	}
 	if request.Moves {
@@ -183,13 +187,17 @@ func (r *restorer) goal(ctx context.Context) (controller.Goal, error) {
 		return goal, err
 	}
 	t.scope.Secrets.Learn(target.Definition)
-	if !target.Active {
-		// No deployment can start on a deregistered revision.
-		duplicate, err := t.scope.Register(ctx, t.env, target.Definition, running)
-		goal.Revision = duplicate.ARN
+	// No deployment can start on a deregistered revision.
+	if target.Active && len(pins) == 0 {
+		return goal, nil
+	}
+	want, err := target.Pinned(pins)
+	if err != nil {
 		return goal, err
 	}
-	return goal, nil
+	duplicate, err := t.scope.Register(ctx, t.env, want, running)
+	goal.Revision = duplicate.ARN
+	return goal, err
 }
 
 func (r *restorer) update(ctx context.Context, goal controller.Goal) (*update, error) {

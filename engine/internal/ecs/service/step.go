@@ -51,6 +51,8 @@ func (st *Step) Plan(ctx context.Context, r step.Reader) (plan step.Plan, err er
 	case event.VerbLogs:
 		plan.Apply = func(_ context.Context, env step.Env) (step.Result, error) { return logs.Print(env, s) }
 		err = s.RequireService(live)
+	case event.VerbRollback, event.VerbAbort:
+		plan, err = st.planGoingBack(ctx, r, s, live)
 	default:
 		plan, err = st.planWrite(ctx, r, s, live)
 	}
@@ -101,7 +103,8 @@ func (st *Step) PlanRestore(ctx context.Context, r step.Reader, as event.Verdict
 	back := wayback.FromMemo(r.Memo())
 	plan := step.Plan{Action: event.ActionUpdate, Summary: cmp.Or(back.Summary(s.Spec.Name), "finish putting the service back")}
 	if interrupted := r.Earlier() != nil; !interrupted && !back.CanRestore() {
-		if plan, back, err = planByHistory(ctx, r, s); err != nil {
+		if plan, back, err = st.planByHistory(ctx, r, s); err != nil || !back.CanRestore() {
+			plan.Target = s.Target()
 			return plan, err
 		}
 	}

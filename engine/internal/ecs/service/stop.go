@@ -17,7 +17,7 @@ func (t *try) stop(ctx context.Context, change outcome) ending {
 	if f == nil {
 		return end
 	}
-	result, err := t.stopDeployment(ctx, f, change.interrupt)
+	result, err := t.stopDeployment(ctx, f, t.stopWouldHelp(f, change.interrupt), step.Memo{memoStopped: string(change.interrupt)})
 	// An interrupted try that had set out to go back may have had its stop accepted, and goes back in any case.
 	resumed := t.env.Earlier()[memoStopped] != ""
 	switch {
@@ -43,14 +43,15 @@ func (t *try) stop(ctx context.Context, change outcome) ending {
 	return ending{change: late}
 }
 
-func (t *try) stopDeployment(ctx context.Context, f *follower, as event.Verdict) (controller.StopResult, error) {
+// stopDeployment asks ECS for its own rollback, if that helps. The intent is journaled first.
+func (t *try) stopDeployment(ctx context.Context, f *follower, helps bool, intent step.Memo) (controller.StopResult, error) {
 	if !f.canBeStopped() {
 		return controller.StopTooLate, nil
 	}
 	f.display.stopping = true
 	f.display.show(f.tracker, &f.hook, f.canRollBack)
-	if t.stopWouldHelp(f, as) {
-		result, err := t.controller.Stop(ctx, t.env, f.tracker, step.Memo{memoStopped: string(as)})
+	if helps {
+		result, err := t.controller.Stop(ctx, t.env, f.tracker, intent)
 		if result == controller.StopAccepted {
 			f.tracker.SeeStopAccepted()
 		}

@@ -20,6 +20,7 @@ const (
 	FailedReplaced                // it failed, and then somebody else deployed
 	Superseded                    // somebody else deployed first, or over it
 	NoWayBack                     // it was to be put back, and there is nothing to go back to
+	Reversed                      // the change was to stop a rollout, and the deployment before that has completed again
 )
 
 // OfEnding returns the outcome of a change that ended as its deployment did.
@@ -74,6 +75,8 @@ func Of(e Ending, read Read) (v event.Verdict, objection string) {
 		return v, ""
 	case read.shows(e) && putBack && read.Down:
 		return event.Failed, "none of its tasks is running, although all that the run changed is back"
+	case read.shows(e) && e.Outcome == Reversed && read.Down:
+		return event.Failed, "none of its tasks is running, although ECS has rolled back"
 	case read.shows(e):
 		return v, ""
 	case !read.Exists:
@@ -99,7 +102,7 @@ func byEnding(e Ending) event.Verdict {
 		return onceRestoring(e)
 	case e.Outcome == NotNeeded:
 		return event.Unchanged
-	case e.Outcome == Completed:
+	case e.Outcome == Completed, e.Outcome == Reversed:
 		return event.Succeeded
 	case e.Outcome == RolledBack:
 		return event.RolledBack
@@ -126,7 +129,7 @@ func (e Ending) ClaimsState() bool {
 	if e.Outcome == RolledBack {
 		return e.Restoring == ""
 	}
-	return e.Outcome == Completed || e.Outcome == NotNeeded
+	return e.Outcome == Completed || e.Outcome == NotNeeded || e.Outcome == Reversed
 }
 
 // shows reports whether the read agrees with an ending that claims a state.

@@ -17,6 +17,7 @@ import (
 const (
 	keyRevision   = "back"
 	keyDeployed   = "back_deployed"
+	keyPins       = "back_pins"
 	keySettings   = "back_settings"
 	keyWritten    = "back_written"
 	keyTags       = "back_tags"
@@ -39,6 +40,7 @@ func (r Record) Memo() step.Memo {
 		keySettings: encode(r.Settings.Without(r.Private...)), step.PrivatePrefix + keySettings: encode(r.Settings),
 		keyWritten: encode(r.Written.Without(r.Private...)),
 		keyTags:    encode(r.Tags), step.PrivatePrefix + keyTags: encode(r.Tags),
+		keyPins:    encode(r.Pins),
 		keyCreated: flag(r.Created), keySuperseded: flag(r.Superseded),
 
 		keyLastID: r.Last.ID, keyLastRevision: r.Last.Revision, keyLastBegan: FormatTime(r.Last.Began),
@@ -69,6 +71,7 @@ func FromMemo(memo step.Memo) Record {
 		r.Written = members
 	}
 	_ = json.Unmarshal(whole(keyTags), &r.Tags)
+	_ = json.Unmarshal(whole(keyPins), &r.Pins)
 	return r
 }
 

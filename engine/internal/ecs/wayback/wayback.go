@@ -31,6 +31,8 @@ type Record struct {
 	// or joined. Deployed are the other ARNs that the step has deployed since.
 	Revision string
 	Deployed []string
+	// Pins holds, by container, the digests to give Revision's images, because their tags have moved.
+	Pins map[string]string
 	// Settings and Tags hold the earlier values of those that the step has changed.
 	Settings settings.Settings
 	Tags     Tags
@@ -50,8 +52,8 @@ type Record struct {
 // WithDeployment adds a deployment of a revision. lastGood is what had deployed successfully until then.
 func (r Record) WithDeployment(revision, lastGood string) Record {
 	// If somebody else's revision has completed between two tries, that is the one to go back to.
-	if lastGood != "" && !slices.Contains(r.Deployed, lastGood) {
-		r.Revision = lastGood
+	if lastGood != "" && lastGood != r.Revision && !slices.Contains(r.Deployed, lastGood) {
+		r.Revision, r.Pins = lastGood, nil
 	}
 	if revision != r.Revision && !slices.Contains(r.Deployed, revision) {
 		r.Deployed = append(slices.Clip(r.Deployed), revision)
