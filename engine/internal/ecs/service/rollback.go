@@ -156,14 +156,12 @@ func (p *rollbackPlanner) reasonToStay(ctx context.Context) string {
 		return ""
 	}
 	story := fmt.Sprintf("%s was rolled back within the last hour and %s is healthy, so it stays", nameOf(p.latest), taskdef.Name(running.ARN))
-	switch further, err := p.finder.Previous(ctx); {
-	case err != nil:
-		return fmt.Sprintf("%s; %v", story, err)
-	case further.ARN == running.ARN: // with other images, which --to cannot name
+	further, err := p.finder.Previous(ctx)
+	// --to cannot name the same revision with other images.
+	if err != nil || further.ARN == running.ARN {
 		return story + p.finder.Advice(ctx)
-	default:
-		return fmt.Sprintf("%s; `slipway rollback %s --to %s` goes further back", story, s.Spec.Key, taskdef.Name(further.ARN))
 	}
+	return fmt.Sprintf("%s; `slipway rollback %s --to %s` goes further back", story, s.Spec.Key, taskdef.Name(further.ARN))
 }
 
 func (p *rollbackPlanner) wasJustRolledBack() bool {
