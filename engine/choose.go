@@ -27,14 +27,8 @@ func (r *Run) choose(ctx context.Context) ([]*spec.Step, error) {
 	if len(steps) == 0 && r.manifest.Discover == nil {
 		return nil, fmt.Errorf("the manifest has no step that %s applies to", r.req.Verb)
 	}
-	if r.req.To != "" && len(steps) > 1 {
-		return nil, fmt.Errorf("--to names a revision of one service, and this is %s; name exactly one", someOf(selection.IDs(steps)))
-	}
-	if r.req.To != "" && !stepkind.Of(steps[0].ID()).Revisions {
-		return nil, fmt.Errorf("--to names a revision, and %s has none", steps[0].ID())
-	}
-	if r.req.Verb == event.VerbRun && len(steps) > 1 {
-		return nil, fmt.Errorf("a command runs on one service, and that names %s: name one of them", someOf(selection.IDs(steps)))
+	if err := r.req.checkSteps(steps); err != nil {
+		return nil, err
 	}
 	needed := steps
 	if r.job.Verb == event.VerbDeploy && r.req.Needs != SkipNeeds {
@@ -62,17 +56,16 @@ func (r *Run) pick(index *selection.Index) ([]*spec.Step, error) {
 func (r *Run) resolveNames(index *selection.Index) error {
 	q := r.req
 	r.job = step.Job{
-		Verb: q.Verb, Force: q.Force, FailFast: q.FailFast, To: q.To,
-		Counts: map[string]int32{}, Follow: q.Follow, Since: q.Since,
-		Limit: q.Limit,
+		Verb: q.Verb, OnlyPlans: q.Verb == event.VerbPlan || q.DryRun, Force: q.Force, FailFast: q.FailFast,
+		IgnoreLock: q.IgnoreLock, IfBusy: busyPolicies[q.IfBusy], Stamp: q.stamp, LockFor: q.LockFor,
+		To: q.To, Before: q.before,
+		Counts: map[string]int32{}, Min: q.Min, Max: q.Max,
+		Container: q.Container, Command: q.Command, Edit: q.Env.edit(), Withheld: r.withheld,
+		Limit: q.Limit, Follow: q.Follow, Since: q.Since,
 	}
-	r.job.Container, r.job.Command, r.job.Edit, r.job.Withheld = q.Container, q.Command, q.Env.edit(), r.withheld
-	r.job.Min, r.job.Max = q.Min, q.Max
-	r.job.IgnoreLock, r.job.IfBusy, r.job.Stamp, r.job.LockFor = q.IgnoreLock, busyPolicies[q.IfBusy], q.stamp, q.LockFor
 	if q.Verb == event.VerbPlan {
-		r.job.Verb, r.job.OnlyPlans = event.VerbDeploy, true
+		r.job.Verb = event.VerbDeploy
 	}
-	r.job.Container = q.Container
 	var faults []error
 	if q.Verb == event.VerbLogs {
 		faults = append(faults, r.shapeLogs())

@@ -6,7 +6,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,7 +69,7 @@ func (r *Run) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(r.req.complete(), r.req.checkInput()); err != nil {
+	if err := r.req.complete(); err != nil {
 		return err
 	}
 	if err := r.openUndone(); err != nil {

@@ -32,7 +32,7 @@ func (r *Run) openUndone() error {
 		return fmt.Errorf("another slipway is still working on run %s; let it end, or stop it, and then undo it", past.Run)
 	case past.Undoes != "":
 		return fmt.Errorf("run %s itself undid run %s; to go forward again, deploy", past.Run, past.Undoes)
-	case !stepkind.KeepsWayBack(past.Verb):
+	case !stepkind.OfVerb(past.Verb).KeepsWayBack:
 		return fmt.Errorf("run %s was a `slipway %s`, which keeps no way back; `slipway history %[1]s` shows what it did", past.Run, past.Verb)
 	}
 	r.undone, r.req.Undo = past, past.Run
@@ -144,7 +144,7 @@ func (r *Run) keptByUndo() (kept []string) {
 
 // undoCommand is set for a run that has ended badly and left changes which can be put back.
 func (r *Run) undoCommand() string {
-	undoable := r.store != nil && r.undone == nil && stepkind.KeepsWayBack(r.req.Verb)
+	undoable := r.store != nil && r.undone == nil && stepkind.OfVerb(r.req.Verb).KeepsWayBack
 	endedBadly := r.ending.confirmed && r.exitCode() != event.ExitOK && r.resumeCommand() == ""
 	// A rollback of the run has just put back all that it should.
 	if !undoable || !endedBadly || r.schedule.RolledBack() || !slices.ContainsFunc(r.slots, (*slot).canRestore) {

@@ -137,7 +137,7 @@ func (c *connection) open(ctx context.Context, a *app, pool *awsapi.Pool, step s
 	if err != nil {
 		return nil, err
 	}
-	opts.Ecspresso.Lookup = lookup.New(a.access())
+	opts.Lenient, opts.Ecspresso.Lookup = true, lookup.New(a.access())
 	loaded, err := config.Load(ctx, opts)
 	if err != nil {
 		return nil, err

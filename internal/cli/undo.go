@@ -24,9 +24,6 @@ func (s *session) addUndo(cmd *cobra.Command) {
 		if s.req.Undo == "" {
 			return errors.New("--run needs the id of a run; `slipway history` lists them")
 		}
-		if cmd.Flags().Changed("before") {
-			return errors.New("--run goes back to what that run found, so leave out --before")
-		}
 		store, err := openStore()
 		if err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/text"
 )
 
 // choose returns the best of the tasks that the request allows and that can take a session. If none
@@ -59,7 +60,7 @@ func readService(ctx context.Context, api *awsapi.Session, req Request) (*types.
 	}
 	advice := "check the name and the cluster"
 	if names, _ := api.ServiceNames(ctx, reader, cluster); len(names) > 0 {
-		advice = "its services are " + some(names)
+		advice = "its services are " + text.Some(names, text.ManyNames)
 	}
 	return nil, fmt.Errorf("there is no service %s in %s: %s", name, api.Place(cluster), advice)
 }
@@ -187,14 +188,5 @@ func someIDs(arns []string) string {
 	for i, arn := range arns {
 		ids[i] = shortID(arn)
 	}
-	return some(ids)
-}
-
-// some lists the first few names and counts the rest.
-func some(names []string) string {
-	const listed = 10
-	if len(names) <= listed {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:listed], ", "), len(names)-listed)
+	return text.Some(ids, text.ManyNames)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/slipway/slipway/internal/cloud/awsapi"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/ssmplugin"
+	"github.com/slipway/slipway/internal/text"
 )
 
 // reader makes the calls, none of which belongs to a run.
@@ -101,9 +102,7 @@ func FindService(ctx context.Context, pool *awsapi.Pool, m *spec.Manifest, name 
 		if s.Kind != spec.KindService {
 			continue
 		}
-		byKey, _ := path.Match(name, s.Key)
-		byID, _ := path.Match(name, s.ID())
-		if services = append(services, s.Key); byKey || byID {
+		if services = append(services, s.Key); s.Matches(name) {
 			found, matching = s, append(matching, s.Key)
 		}
 	}
@@ -111,9 +110,9 @@ func FindService(ctx context.Context, pool *awsapi.Pool, m *spec.Manifest, name 
 	case len(services) == 0:
 		return nil, errors.New("there is no service to open a session in: name a manifest that has one, or use --cluster")
 	case len(matching) == 0:
-		return nil, fmt.Errorf("there is no service %q; the services are %s", name, some(services))
+		return nil, fmt.Errorf("there is no service %q; the services are %s", name, text.Some(services, text.ManyNames))
 	case len(matching) > 1:
-		return nil, fmt.Errorf("a session leads to one service, and %q matches %s: name one", name, some(matching))
+		return nil, fmt.Errorf("a session leads to one service, and %q matches %s: name one", name, text.Some(matching, text.ManyNames))
 	}
 	return found, nil
 }

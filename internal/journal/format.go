@@ -74,6 +74,11 @@ type Input struct {
 	Secrets map[string]string `json:"secrets,omitempty"`
 	// Digest is a salted hash of the command and of the values of Set.
 	Digest string `json:"digest,omitempty"`
+
+	// Before is the time that a rollback returns to. BeforeRelative says that it was given as a
+	// duration ago, and so is by this machine's clock.
+	Before         time.Time `json:"before,omitzero"`
+	BeforeRelative bool      `json:"before_relative,omitempty"`
 }
 
 // Timeout returns the one that the run was given, or 0.

@@ -40,7 +40,3 @@ func kindOf(id string) string {
 	return kind
 }
 
-// KeepsWayBack reports whether the journals of a verb's runs hold what it takes to undo them.
-func KeepsWayBack(verb event.Verb) bool {
-	return slices.Contains([]event.Verb{event.VerbDeploy, event.VerbRollback, event.VerbRestart, event.VerbScale, event.VerbEnv}, verb)
-}

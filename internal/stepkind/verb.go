@@ -16,9 +16,11 @@ type Verb struct {
 	Bakes bool
 	// Yields means that it gives way to a lock, and heeds --if-busy.
 	Yields bool
+	// KeepsWayBack means that its journals hold what it takes to undo its runs.
+	KeepsWayBack bool
 	// Locks means that it sets or lifts a lock, and changes nothing else.
 	Locks bool
-	Order  Order
+	Order Order
 }
 
 // An Order is how a run's steps wait for each other.
@@ -38,35 +40,21 @@ var (
 )
 
 var verbs = map[event.Verb]Verb{
-	event.VerbDeploy: {Bakes: true, Order: NeedsFirst, Yields: true},
-
-	event.VerbPlan: {OnlyPlans: true, Prints: true},
-
-	event.VerbWatch: {Kinds: watchable},
-
-	event.VerbStatus: {Kinds: watchable, OnlyPlans: true, Prints: true},
-
+	event.VerbDeploy:      {Bakes: true, Order: NeedsFirst, Yields: true, KeepsWayBack: true},
+	event.VerbPlan:        {OnlyPlans: true, Prints: true},
+	event.VerbWatch:       {Kinds: watchable},
+	event.VerbStatus:      {Kinds: watchable, OnlyPlans: true, Prints: true},
 	event.VerbDeployments: {Kinds: services, NeedsNames: true, OnlyPlans: true, Prints: true},
-
-	event.VerbLogs: {Kinds: services, NeedsNames: true, Prints: true},
-
-	event.VerbRollback: {Kinds: []string{"service", "nsg"}, NeedsNames: true, Order: DependantsFirst},
-
-	event.VerbAbort: {Kinds: services, NeedsNames: true},
-
-	event.VerbRestart: {Kinds: services, NeedsNames: true, Bakes: true, Order: NeedsFirst, Yields: true},
-
-	event.VerbScale: {Kinds: services, NeedsNames: true},
-
-	event.VerbEnv: {Kinds: services, NeedsNames: true, Bakes: true, Order: NeedsFirst, Yields: true},
-
-	event.VerbVariables: {Kinds: services, NeedsNames: true, OnlyPlans: true, Prints: true},
-
-	event.VerbRun: {Kinds: services, NeedsNames: true},
-
-	event.VerbLock: {Kinds: lockable, Locks: true},
-
-	event.VerbUnlock: {Kinds: lockable, Locks: true},
+	event.VerbLogs:        {Kinds: services, NeedsNames: true, Prints: true},
+	event.VerbRollback:    {Kinds: []string{"service", "nsg"}, NeedsNames: true, Order: DependantsFirst, KeepsWayBack: true},
+	event.VerbAbort:       {Kinds: services, NeedsNames: true},
+	event.VerbRestart:     {Kinds: services, NeedsNames: true, Bakes: true, Order: NeedsFirst, Yields: true, KeepsWayBack: true},
+	event.VerbScale:       {Kinds: services, NeedsNames: true, KeepsWayBack: true},
+	event.VerbEnv:         {Kinds: services, NeedsNames: true, Bakes: true, Order: NeedsFirst, Yields: true, KeepsWayBack: true},
+	event.VerbVariables:   {Kinds: services, NeedsNames: true, OnlyPlans: true, Prints: true},
+	event.VerbRun:         {Kinds: services, NeedsNames: true},
+	event.VerbLock:        {Kinds: lockable, Locks: true},
+	event.VerbUnlock:      {Kinds: lockable, Locks: true},
 }
 
 // OfVerb returns the zero value for a verb that the engine does not know.

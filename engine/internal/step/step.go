@@ -56,6 +56,8 @@ type Job struct {
 	LockFor time.Duration
 	// To is the FAMILY:N that a rollback returns to. Empty means the last good one.
 	To string
+	// Before, if set, makes a rollback return to what served then.
+	Before Moment
 	// Counts are the desired counts of a scale, by step id.
 	Counts map[string]int32
 	// Limit is how many deployments a deployments run lists.
@@ -80,8 +82,6 @@ type Job struct {
 	Match func(line string) bool
 	// Lines puts the log lines of all steps in one order.
 	Lines *interleave.Group
-	// Container is the one container to act on, if the operator named one.
-	Container string
 }
 
 // IfBusy is what a step does about a rollout that is under way.

@@ -27,8 +27,6 @@ type Session struct {
 	Account, Region string
 	// Identity is the ARN of the user or the role's session. Like Account, it comes from STS.
 	Identity string
-	// Identity is the ARN that STS gave at sign-in. It is empty whenever Account is.
-	Identity string
 
 	RegisterTaskDefinition    Action[ecs.RegisterTaskDefinitionInput, ecs.RegisterTaskDefinitionOutput]
 	DeregisterTaskDefinition  Action[ecs.DeregisterTaskDefinitionInput, ecs.DeregisterTaskDefinitionOutput]

@@ -125,8 +125,5 @@ func Count(n int, noun string) string {
 // List joins names for a sentence, and counts those that would make it too long.
 func List(names []string) string {
 	const listed = 12
-	if len(names) > listed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:listed], ", "), len(names)-listed)
-	}
-	return strings.Join(names, ", ")
+	return text.Some(names, listed)
 }

@@ -17,6 +17,7 @@ import (
 const (
 	keyRevision   = "back"
 	keyDeployed   = "back_deployed"
+	keyPins       = "back_pins"
 	keySettings   = "back_settings"
 	keyWritten    = "back_written"
 	keyTags       = "back_tags"
@@ -44,6 +45,7 @@ func (r Record) Memo() step.Memo {
 		keySettings: encode(r.Settings.Without(r.Private...)), step.PrivatePrefix + keySettings: encode(r.Settings),
 		keyWritten: encode(r.Written.Without(r.Private...)),
 		keyTags:    encode(r.Tags), step.PrivatePrefix + keyTags: encode(r.Tags),
+		keyPins:    encode(r.Pins),
 		keyCreated: flag(r.Created), keySuperseded: flag(r.Superseded),
 		keyService: r.Service, keyWrittenTags: encode(r.WrittenTags),
 		keyBounds: r.Bounds.encode(), keyWrittenBounds: r.WrittenBounds.encode(),
@@ -79,6 +81,7 @@ func FromMemo(memo step.Memo) Record {
 	_ = json.Unmarshal(whole(keyWrittenTags), &r.WrittenTags)
 	_ = json.Unmarshal(whole(keyBounds), &r.Bounds)
 	_ = json.Unmarshal(whole(keyWrittenBounds), &r.WrittenBounds)
+	_ = json.Unmarshal(whole(keyPins), &r.Pins)
 	return r
 }
 
