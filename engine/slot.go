@@ -141,10 +141,10 @@ func (r *Run) idle(s *slot) context.Context {
 func (r *Run) sender(s *slot) func(event.Event) {
 	source := s.spec
 	return func(e event.Event) {
-	_, isLog := e.(*event.Log)
-	isOutput := isLog && r.req.Verb == event.VerbRun
-	if isOutput || r.req.Verb == event.VerbLogs {
-		r.stream.AwaitRoom(r.ctx)
+		_, isLog := e.(*event.Log)
+		isOutput := isLog && r.req.Verb == event.VerbRun
+		if isOutput || r.req.Verb == event.VerbLogs {
+			r.stream.AwaitRoom(r.ctx)
 		}
 		s.images.before(source, e)
 		r.stream.Send(e)

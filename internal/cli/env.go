@@ -27,6 +27,8 @@ With no change, list their names, and with --reveal their values. Values are nev
 	cmd.Flags().StringArrayVar(&secrets, "secret", nil, "set a secret from Secrets Manager or Parameter Store, as `NAME=ARN`; repeatable")
 	cmd.Flags().StringVarP(&s.req.Container, "container", "c", "", "the container `NAME`, if the service has several")
 	s.addWriting(cmd)
+	s.addMessage(cmd)
+	s.addYielding(cmd)
 	s.addPolicies(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 || strings.Contains(args[0], "=") {

@@ -54,11 +54,15 @@ type Header struct {
 	Force     bool     `json:"force,omitempty"`
 	TimeoutMS int64    `json:"timeout_ms,omitempty"`
 	// TimeoutGiven tells a timeout of 30 minutes from the default, which earlier releases wrote out.
-	TimeoutGiven bool             `json:"timeout_given,omitempty"`
-	To           string           `json:"to,omitempty"`
-	Counts       map[string]int32 `json:"counts,omitempty"`
-	Min          *int32           `json:"min,omitempty"`
-	Max          *int32           `json:"max,omitempty"`
+	TimeoutGiven bool   `json:"timeout_given,omitempty"`
+	To           string `json:"to,omitempty"`
+	// Before is the time that a rollback returns to. BeforeRelative says that it was given as a
+	// duration ago, and so is by this machine's clock.
+	Before         time.Time        `json:"before,omitzero"`
+	BeforeRelative bool             `json:"before_relative,omitempty"`
+	Counts         map[string]int32 `json:"counts,omitempty"`
+	Min            *int32           `json:"min,omitempty"`
+	Max            *int32           `json:"max,omitempty"`
 	// Undoes is the id of the run whose changes this one restores.
 	Undoes string `json:"undoes,omitempty"`
 }
@@ -74,11 +78,6 @@ type Input struct {
 	Secrets map[string]string `json:"secrets,omitempty"`
 	// Digest is a salted hash of the command and of the values of Set.
 	Digest string `json:"digest,omitempty"`
-
-	// Before is the time that a rollback returns to. BeforeRelative says that it was given as a
-	// duration ago, and so is by this machine's clock.
-	Before         time.Time `json:"before,omitzero"`
-	BeforeRelative bool      `json:"before_relative,omitempty"`
 }
 
 // Timeout returns the one that the run was given, or 0.

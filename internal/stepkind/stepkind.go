@@ -39,4 +39,3 @@ func kindOf(id string) string {
 	kind, _, _ := strings.Cut(id, "/")
 	return kind
 }
-

@@ -2,10 +2,10 @@ package printer
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/stamp"
 	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/phrase"
 	"github.com/slipway/slipway/ui/internal/theme"
@@ -47,7 +47,7 @@ func (d document) deployments(b *board.Board) {
 		table := deploymentTable(bare, row)
 		table[0] = append(table[0], "REGISTERED BY", "MESSAGE")
 		for i, deployment := range row.Deployments {
-			table[i+1] = append(table[i+1], principal(deployment.RegisteredBy), deployment.Message)
+			table[i+1] = append(table[i+1], stamp.Principal(deployment.RegisteredBy), deployment.Message)
 		}
 		d.heading(row.ID)
 		d.table(table)
@@ -81,14 +81,7 @@ func originOf(d *event.Deployment) string {
 	if d.Message != "" {
 		message = fmt.Sprintf(`"%s"`, d.Message)
 	}
-	return theme.Join(": ", phrase.Label("registered by", principal(d.RegisteredBy)), message)
-}
-
-// principal shortens an ARN to its last field, such as assumed-role/deploy/alice.
-func principal(arn string) string {
-	const fields = 6
-	parts := strings.SplitN(arn, ":", fields)
-	return parts[len(parts)-1]
+	return theme.Join(": ", phrase.Label("registered by", stamp.Principal(d.RegisteredBy)), message)
 }
 
 func changesOf(th *theme.Theme, d *event.Deployment, width int) []string {

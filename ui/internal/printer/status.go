@@ -130,7 +130,7 @@ func remarksOn(row *board.Row) []remark {
 	default:
 		detail = s.Detail
 	}
-	return slices.DeleteFunc([]remark{cause, {text: detail}}, func(r remark) bool { return r.text == "" })
+	return slices.DeleteFunc([]remark{cause, {text: detail}, {text: s.Lock}}, func(r remark) bool { return r.text == "" })
 }
 
 func healthTone(h event.Health) theme.Tone {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/cloud/armapi"
+	"github.com/slipway/slipway/internal/text"
 )
 
 // A Goal merges the wanted settings into a copy of live, which is nil for a resource that does not

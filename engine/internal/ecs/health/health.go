@@ -18,8 +18,8 @@ import (
 const (
 	// Window is how long a failed task counts against its service.
 	Window = 10 * time.Minute
-	// failuresToFail is how many failed tasks in the window are no longer an accident.
-	failuresToFail = 2
+	// FailuresToFail is how many failed tasks in the window are no longer an accident.
+	FailuresToFail = 2
 )
 
 // Facts are what is known of an active service.
@@ -40,7 +40,7 @@ func Of(f Facts) (event.Health, string) {
 	s := f.Service
 	withReasons := func(fact string) string { return diagnose.Sentences(fact, stall(s, f.Now), f.Failure) }
 	switch coming, underWay := incoming(s); {
-	case f.Failed >= failuresToFail:
+	case f.Failed >= FailuresToFail:
 		return event.HealthFailing, f.Failure
 	case underWay:
 		return event.HealthRolling, withReasons(coming)

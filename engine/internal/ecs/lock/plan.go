@@ -85,7 +85,7 @@ func read(ctx context.Context, r step.Reader, s *scope.Scope) (found resource, e
 	if found.service, err = s.ReadService(ctx, r); err != nil {
 		return found, err
 	}
-	if err := s.RequireService(found.service); err != nil {
+	if err := s.RequireService(ctx, r, found.service); err != nil {
 		return found, err
 	}
 	switch shortARN := strings.Count(aws.ToString(found.service.ServiceArn), "/") == 1; {

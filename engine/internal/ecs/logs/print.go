@@ -29,7 +29,7 @@ const (
 
 // Plan returns the action of the logs verb, for a service.
 func Plan(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) (step.Action, error) {
-	if err := s.RequireService(live); err != nil {
+	if err := s.RequireService(ctx, r, live); err != nil {
 		return nil, err
 	}
 	if err := checkContainer(ctx, r, s, live); err != nil {

@@ -20,11 +20,11 @@ import (
 type Shared struct {
 	Pool *awsapi.Pool
 	// Note tells the operator something about the whole run.
-	Note   func(text string)
+	Note func(text string)
 	// SignedIn is told the caller's ARN, once for each place.
 	SignedIn func(caller string, target event.Target)
-	stores cloud.Cache[*awsapi.Session, *revision.Store]
-	stopped cloud.Cache[*awsapi.Session, *stopped.Store]
+	stores   cloud.Cache[*awsapi.Session, *revision.Store]
+	stopped  cloud.Cache[*awsapi.Session, *stopped.Store]
 	// connected maps each spec.AWS that a step has signed in to, to its *revision.Store.
 	connected sync.Map
 }

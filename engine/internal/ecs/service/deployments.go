@@ -13,7 +13,7 @@ import (
 )
 
 func reportDeployments(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) error {
-	if err := s.RequireService(live); err != nil {
+	if err := s.RequireService(ctx, r, live); err != nil {
 		return err
 	}
 	if other := controller.Unsupported(live); other != "" {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/destination"
+	"github.com/slipway/slipway/engine/internal/ecs/health"
 	"github.com/slipway/slipway/engine/internal/ecs/inspect"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
@@ -38,7 +39,7 @@ type rollbackPlanner struct {
 }
 
 func (st *Step) newRollbackPlanner(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) (*rollbackPlanner, error) {
-	if err := s.RequireService(live); err != nil {
+	if err := s.RequireService(ctx, r, live); err != nil {
 		return nil, err
 	}
 	tracker, live, err := trackLatest(ctx, r, s, live)
@@ -71,7 +72,7 @@ func trackLatest(ctx context.Context, r step.Reader, s *scope.Scope, live *types
 		return isCurrent(), err
 	})
 	if err == nil {
-		err = s.RequireService(live)
+		err = s.RequireService(ctx, r, live)
 	}
 	return tracker, live, err
 }
@@ -177,13 +178,12 @@ func (p *rollbackPlanner) wasJustRolledBack() bool {
 
 // healthy reports whether a settled service has its tasks, and they are not seen to keep failing.
 func healthy(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) bool {
-	const window, failing = 10 * time.Minute, 2
 	if live.RunningCount < live.DesiredCount {
 		return false
 	}
-	tasks := inspect.New(s, r, rollout.Current(live).ID, s.Session.Now().Add(-window))
+	tasks := inspect.New(s, r, rollout.Current(live).ID, s.Session.Now().Add(-health.Window))
 	_, _ = tasks.LookAtStopped(ctx, awsapi.Insist) // tasks that cannot be read are no reason to go further back
-	return tasks.Finding().Total < failing
+	return tasks.Finding().Total < health.FailuresToFail
 }
 
 // planStay plans to leave the service on its revision, or to follow ECS's rollback to it.

@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
+	"github.com/slipway/slipway/engine/internal/ecs/tagging"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
 	"github.com/slipway/slipway/engine/internal/step"
@@ -99,7 +100,7 @@ func (y surveyor) look(ctx context.Context, back wayback.Record) (survey, error)
 func (y surveyor) stateOf(ctx context.Context, back wayback.Record, live *types.Service) (state wayback.State, err error) {
 	state.Settings, err = settings.Of(live)
 	if err == nil && len(back.Tags) > 0 {
-		state.Tags, err = differingTags(ctx, y.reader, y.scope, live.ServiceArn, back.Tags)
+		state.Tags, err = tagging.Differing(ctx, y.reader, y.scope.Session, live.ServiceArn, back.Tags)
 	}
 	if err == nil && !back.Bounds.Empty() {
 		state.Bounds, err = readBounds(ctx, y.reader, y.scope)

@@ -16,7 +16,7 @@ import (
 
 // listVariables lists the revision that env would change: the container named, or else all.
 func listVariables(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) (step.Plan, error) {
-	if err := s.RequireService(live); err != nil {
+	if err := s.RequireService(ctx, r, live); err != nil {
 		return step.Plan{}, err
 	}
 	base, err := s.Revision(ctx, r, new(revisionToEdit(live)))

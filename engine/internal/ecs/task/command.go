@@ -43,7 +43,7 @@ func (t *Step) planCommand(ctx context.Context, r step.Reader, s *scope.Scope) (
 	}
 	live, err := s.ReadService(ctx, r)
 	if err == nil {
-		err = s.RequireService(live)
+		err = s.RequireService(ctx, r, live)
 	}
 	if err != nil {
 		return step.Plan{}, err
