@@ -63,10 +63,16 @@ func (d *draft) keysToRead(n *tree.Node) *tree.Node {
 	return n.Without(slices.Concat([]string{"vars"}, contentKeys[d.Kind])...)
 }
 
-// locateBySettings gives the outline of a service what its service definition says of its place: the
-// cluster, if the manifest names none, and that the service need not exist yet.
-func (l *loader) locateBySettings(d *draft, source *tree.Node, scope *vars.Scope) {
-	if d.Unread == "" || d.Service == nil || source == nil {
+// outlineService gives the outline of a service the little that it needs of the keys n that were left
+// out: which variables they set, that the service need not exist yet, and the cluster if no other key
+// names one.
+func (l *loader) outlineService(d *draft, n *tree.Node, scope *vars.Scope) {
+	if d.Unread == "" || d.Service == nil {
+		return
+	}
+	d.Service.Declared = declared(n, spec.Definition{})
+	source := n.Get("service_definition")
+	if source == nil {
 		return
 	}
 	d.Service.Settings = spec.Document("{}")

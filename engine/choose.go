@@ -20,18 +20,15 @@ import (
 // choose returns the run's steps, and resolves the other names in the request.
 func (r *Run) choose(ctx context.Context) ([]*spec.Step, error) {
 	index := selection.NewIndex(r.manifest)
-	steps, err := index.Pick(r.req.Steps, r.req.Verb)
+	steps, err := r.pick(index)
 	if err = errors.Join(err, r.resolveNames(index)); err != nil {
 		return nil, err
 	}
 	if len(steps) == 0 && r.manifest.Discover == nil {
 		return nil, fmt.Errorf("the manifest has no step that %s applies to", r.req.Verb)
 	}
-	if r.req.To != "" && len(steps) > 1 {
-		return nil, fmt.Errorf("--to names a revision of one service, and this is %s; name exactly one", someOf(selection.IDs(steps)))
-	}
-	if r.req.To != "" && !stepkind.Of(steps[0].ID()).Revisions {
-		return nil, fmt.Errorf("--to names a revision, and %s has none", steps[0].ID())
+	if err := r.req.checkSteps(steps); err != nil {
+		return nil, err
 	}
 	needed := steps
 	if r.job.Verb == event.VerbDeploy && r.req.Needs != SkipNeeds {
@@ -49,16 +46,30 @@ func (r *Run) choose(ctx context.Context) ([]*spec.Step, error) {
 	return steps, r.checkNeeds(ctx, steps, needed)
 }
 
+func (r *Run) pick(index *selection.Index) ([]*spec.Step, error) {
+	if r.undone != nil {
+		return r.pickUndone(index)
+	}
+	return index.Pick(r.req.Steps, r.req.Verb)
+}
+
 func (r *Run) resolveNames(index *selection.Index) error {
 	q := r.req
 	r.job = step.Job{
-		Verb: q.Verb, Force: q.Force, FailFast: q.FailFast, To: q.To,
-		Counts: map[string]int32{}, Follow: q.Follow, Since: q.Since,
+		Verb: q.Verb, OnlyPlans: q.Verb == event.VerbPlan || q.DryRun, Force: q.Force, FailFast: q.FailFast,
+		IgnoreLock: q.IgnoreLock, IfBusy: busyPolicies[q.IfBusy], Stamp: q.stamp, LockFor: q.LockFor,
+		To: q.To, Before: q.before,
+		Counts: map[string]int32{}, Min: q.Min, Max: q.Max,
+		Container: q.Container, Command: q.Command, Edit: q.Env.edit(), Withheld: r.withheld,
+		Limit: q.Limit, Follow: q.Follow, Since: q.Since,
 	}
 	if q.Verb == event.VerbPlan {
 		r.job.Verb = event.VerbDeploy
 	}
 	var faults []error
+	if q.Verb == event.VerbLogs {
+		faults = append(faults, r.shapeLogs())
+	}
 	for name, count := range q.Counts {
 		found, _ := index.Find(name, q.Verb) // Pick reports any error.
 		for _, s := range found {
@@ -86,7 +97,7 @@ func (r *Run) checkNeeds(ctx context.Context, named, needed []*spec.Step) error 
 		return nil
 	}
 	job := r.job
-	job.Force = false
+	job.Force, job.OnlyPlans = false, true
 	pending := make([]string, len(needed))
 	faults := make([]error, len(needed))
 	var planning sync.WaitGroup

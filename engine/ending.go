@@ -121,9 +121,11 @@ func (r *Run) finish() {
 	if r.ending.timer != nil {
 		r.ending.timer.Stop()
 	}
+	r.tellLastImages()
 	r.cancel(errOver)
 	r.clouds.close()
 	last := &event.RunFinished{ExitCode: r.exitCode(), Problems: r.ending.problems, Kept: r.kept(), Resume: r.resumeCommand()}
+	last.Undo = r.undoCommand()
 	r.stream.Close(last, func() {
 		if !r.ending.confirmed && r.req.Resume == "" {
 			r.journal.discard()
@@ -153,6 +155,9 @@ func (r *Run) exitCode() int {
 
 // kept lists what a rollback of the run left in place.
 func (r *Run) kept() []string {
+	if r.undone != nil {
+		return r.keptByUndo()
+	}
 	if r.schedule == nil || !r.schedule.RolledBack() {
 		return nil
 	}
@@ -182,5 +187,5 @@ func (r *Run) resumeCommand() string {
 	if r.ending.confirmed && !r.ending.cutShort && !unknown && !r.schedule.Gated() {
 		return ""
 	}
-	return strings.Join(append([]string{"slipway", "resume", r.id}, r.req.Origin.Again...), " ")
+	return strings.Join(slices.Concat([]string{"slipway", "resume", r.id}, r.req.Origin.Again, r.inputAgain()), " ")
 }

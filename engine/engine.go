@@ -72,8 +72,14 @@ func (r *Run) prepare(ctx context.Context) error {
 	if err := r.req.complete(); err != nil {
 		return err
 	}
+	if err := r.openUndone(); err != nil {
+		return err
+	}
 	if r.manifest, err = r.req.load(ctx); err != nil {
 		return err
+	}
+	if past == nil {
+		r.req.stamp = r.newStamp(ctx)
 	}
 	if err := r.discover(ctx); err != nil {
 		return err
@@ -108,7 +114,7 @@ func (r *Run) reopen() (*journal.Run, error) {
 		return nil, fmt.Errorf("run %s has nothing left to resume; `slipway history %[1]s` shows how it ended", past.Run)
 	}
 	r.req.adopt(past.Header)
-	return past, nil
+	return past, r.adoptInput(past.Header)
 }
 
 // openJournal reads the journal of the run to resume. A dry run adds nothing to it.

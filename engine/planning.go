@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -49,6 +50,8 @@ func (r *Run) planSlot(s *slot, then func()) {
 	made, planning := s.step, planner(s.step.Plan)
 	if s.undo != nil {
 		planning = s.restorePlanner(s.undo.verdict)
+	} else if r.undone != nil {
+		planning = r.undoPlanner(s)
 	}
 	r.planInBackground(s, planning, s.worker, func(plan step.Plan) {
 		if s.planErr == nil {
@@ -99,6 +102,10 @@ func (r *Run) announce(s *slot) {
 		return
 	}
 	p := s.plan
+	if p.Variables != nil {
+		r.emit(s, p.Variables)
+		return
+	}
 	if s.pending() {
 		p = r.explainTimeout(s.spec, p)
 	}
@@ -115,6 +122,8 @@ func (r *Run) allPlanned() {
 		r.endEarly(event.ExitRefused, problems)
 	case r.req.Verb == event.VerbPlan && r.req.Check && pending:
 		r.endEarly(event.ExitPending, nil)
+	case r.req.Verb == event.VerbStatus && r.req.Check:
+		r.endEarly(event.HealthExitCode(r.healths()...), nil)
 	case stepkind.OfVerb(r.req.Verb).OnlyPlans || r.req.DryRun:
 		r.endEarly(event.ExitOK, nil)
 	case r.req.Verb.Writes() && pending && !r.req.Yes:
@@ -123,6 +132,14 @@ func (r *Run) allPlanned() {
 	default:
 		r.begin()
 	}
+}
+
+func (r *Run) healths() []event.Health {
+	healths := make([]event.Health, len(r.slots))
+	for i, s := range r.slots {
+		healths[i] = s.plan.Health
+	}
+	return healths
 }
 
 // problems words the faults of the first plans. One that several steps share is said once.
@@ -184,6 +201,8 @@ func (r *Run) begin() {
 func (r *Run) replan(s *slot) {
 	r.planSlot(s, func() {
 		switch {
+		case errors.As(s.planErr, new(step.HeldBack)):
+			r.abandonReplan(s, event.Skipped, oneLine(s.planErr))
 		case s.planErr != nil:
 			r.abandonReplan(s, event.Failed, oneLine(s.planErr))
 		case r.req.Verb.Writes() && s.pending() && !samePlan(s.plan, s.accepted):

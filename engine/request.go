@@ -1,19 +1,17 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/slipway/slipway/config"
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/schedule"
-	"github.com/slipway/slipway/internal/journal"
+	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/stepkind"
+	"github.com/slipway/slipway/internal/stamp"
 )
 
 // A Request says what to run. Only Load is required.
@@ -49,23 +47,63 @@ type Request struct {
 	FailFast bool
 	// Force rolls a service even if nothing changed.
 	Force bool
+	// IgnoreLock rolls a service even if it is locked.
+	IgnoreLock bool
+	IfBusy     IfBusy
+	// Message is kept, with the git commit and the CI run's address, on each revision that the run
+	// registers. For a lock it is the reason, and is required.
+	Message string
+	// LockFor is how long a lock lasts. 0 is until it is unlocked.
+	LockFor time.Duration
 
-	// Check makes a plan end with event.ExitPending if it holds any change.
+	// Check makes a plan end with event.ExitPending if it holds any change, and a status with
+	// event.HealthExitCode.
 	Check bool
+	// Limit is how many deployments of each service a deployments run lists: DefaultLimit by default.
+	Limit int
 	// To is the FAMILY:N that a rollback returns to, in place of the last good revision.
 	To string
-	// Counts are the desired counts of a scale, by step. They take the place of Steps.
+	// Before makes a rollback return each service to what served then: a duration ago, such as "30m",
+	// or a time in RFC 3339. It is fixed when the run starts, and excludes To.
+	Before string
+	// Undo is the id of a run, or a unique prefix of it, whose changes a rollback restores from its
+	// journal. Steps then narrow that run's.
+	Undo string
+	// Counts are the desired counts of a scale, by step. They take the place of Steps, or add to them
+	// if there are bounds.
 	Counts map[string]int32
+	// Min and Max are the autoscaling bounds that a scale gives each of its steps. nil is one that stays.
+	Min, Max *int32
+	// Container is the one that a run, an env or logs are for. For the first two the default is the only
+	// one, the one named like the service, or the only essential one.
+	Container string
+	// Command is what a run runs, and Env what an env changes. A journal holds neither a command with
+	// a secret in it nor the values of Env.Set, so a resume takes those again.
+	Command []string
+	Env     EnvChange
 	// Follow and Since shape a logs run.
 	Follow bool
 	Since  time.Duration
+	// Grep keeps the log lines that match a regular expression once their secrets are masked. Without
+	// Since, it looks through the last hour.
+	Grep string
+	// Tail, if above 0, starts a logs run with that many lines: the last of all its steps together.
+	Tail int
 
 	// Resume is the id of an interrupted run to continue. Its journal supplies Verb, Steps and the
 	// options from Parallel on; Load must render the same manifest as before.
 	Resume string
 	// Origin is kept in the journal, so that a command line can load the same files again.
 	Origin Origin
+
+	// stamp is Message and its source, once secrets have been masked.
+	stamp stamp.Revision
+	// before is Before as an instant.
+	before step.Moment
 }
+
+// DefaultLimit is how many deployments are listed unless a request says otherwise.
+const DefaultLimit = 20
 
 // An Origin says how a run's manifest was loaded. It must hold no secret.
 type Origin struct {
@@ -96,39 +134,6 @@ const (
 
 var policies = map[OnFailure]schedule.Policy{Continue: schedule.Continue, Stop: schedule.Stop, Rollback: schedule.Rollback}
 
-// complete fills in the defaults and checks the request.
-func (q *Request) complete() error {
-	q.Verb = cmp.Or(q.Verb, event.VerbDeploy)
-	q.OnFailure = cmp.Or(q.OnFailure, Continue)
-	if q.Verb == event.VerbScale {
-		q.Steps = nil
-		for name := range q.Counts {
-			q.Steps = append(q.Steps, name)
-		}
-	}
-	_, knownPolicy := policies[q.OnFailure]
-	rollsBackOne := q.Verb == event.VerbRollback && len(q.Steps) == 1
-	switch {
-	case q.Load == nil:
-		return errors.New("the request has no Load function")
-	case !stepkind.IsVerb(q.Verb):
-		return fmt.Errorf("%q is not a verb", q.Verb)
-	case !knownPolicy:
-		return fmt.Errorf("on failure a run can continue, stop or rollback, not %q", q.OnFailure)
-	case q.Needs != "" && q.Needs != WithNeeds && q.Needs != SkipNeeds:
-		return fmt.Errorf("%q is not a treatment of needs", q.Needs)
-	case q.Parallel < 0 || q.Timeout < 0 || q.Since < 0:
-		return errors.New("a number of steps or a duration cannot be negative")
-	case q.ReadOnly && q.writes():
-		return fmt.Errorf("%s writes, so it cannot be read-only", q.Verb)
-	case stepkind.OfVerb(q.Verb).NeedsNames && len(q.Steps) == 0:
-		return fmt.Errorf("%s needs the name of a step", q.Verb)
-	case q.To != "" && !rollsBackOne:
-		return errors.New("--to names a revision of one service, so roll back exactly one")
-	}
-	return nil
-}
-
 // writes reports whether the run may change a cloud without being asked a second time.
 func (q *Request) writes() bool { return q.Verb.Writes() && !q.DryRun }
 
@@ -146,23 +151,8 @@ func (q *Request) load(ctx context.Context) (*spec.Manifest, error) {
 	if m == nil {
 		return nil, errors.New("the manifest is empty: it must come from config.Load")
 	}
-	return m, nil
-}
-
-func (q *Request) header(run string, steps []string) journal.Header {
-	return journal.Header{
-		Run: run, Verb: q.Verb, Steps: steps, Dir: q.Origin.Dir, Args: q.Origin.Args,
-		Approve: q.Approve, Parallel: q.Parallel, OnFailure: string(q.OnFailure), FailFast: q.FailFast,
-		Force: q.Force, TimeoutMS: q.Timeout.Milliseconds(), TimeoutGiven: q.Timeout > 0, To: q.To, Counts: q.Counts,
+	if q.actsOnClusters() {
+		m = q.withClusters(m)
 	}
-}
-
-// adopt is the reverse of header. Approvals add up, and a timeout given now wins: those are the
-// two things that an operator resumes a run to change.
-func (q *Request) adopt(h journal.Header) {
-	q.Verb, q.Steps, q.Needs = h.Verb, h.Steps, SkipNeeds
-	q.Approve = slices.Concat(h.Approve, q.Approve)
-	q.Timeout = cmp.Or(q.Timeout, h.Timeout())
-	q.Parallel, q.OnFailure, q.FailFast, q.Force = h.Parallel, OnFailure(h.OnFailure), h.FailFast, h.Force
-	q.To, q.Counts = h.To, h.Counts
+	return m, nil
 }

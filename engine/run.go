@@ -23,6 +23,7 @@ type Run struct {
 	id       string
 	req      Request
 	job      step.Job
+	withheld *step.Withheld
 	approved map[string]bool
 	store    *journal.Store
 	journal  recorder
@@ -31,6 +32,8 @@ type Run struct {
 	budgets  pace.Budgets
 	notes    sync.Map
 	stream   *stream.Stream
+	// undone is the run whose changes this one restores, or nil.
+	undone *journal.Run
 	// ctx is the parent of all work. It ends on detach.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -71,7 +74,7 @@ func newRun(ctx context.Context, req Request, reach access.Options) *Run {
 	}
 	r.ctx, r.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.stream = stream.New(r.journal.event)
-	r.clouds = newClouds(step.Setup{Access: reach, Budgets: &r.budgets, Note: r.note, PastWrites: r.pastWrites})
+	r.clouds = newClouds(step.Setup{Access: reach, Budgets: &r.budgets, Note: r.note, SignedIn: r.signedIn, PastWrites: r.pastWrites})
 	return r
 }
 
@@ -87,6 +90,7 @@ func (r *Run) loop(caller context.Context) {
 	for _, warning := range r.manifest.Warnings {
 		r.note(warning)
 	}
+	r.noteUndone()
 	r.planAll()
 	for cancelled := caller.Done(); r.stage != stageOver; {
 		select {
@@ -153,6 +157,7 @@ func (r *Run) apply(effects []schedule.Effect) {
 
 func (r *Run) emit(s *slot, e event.Event) {
 	e.Head().Step, e.Head().Try = s.id, s.try
+	s.images.before(s.spec, e)
 	r.stream.Send(e)
 }
 

@@ -163,6 +163,7 @@ func (r *Run) planUndo(ctx context.Context, id string) (summary string, err erro
 		return "", errors.New(cmp.Or(plan.Summary, "there is nothing to roll back"))
 	}
 	return plan.Summary, r.inside(ctx, func() error {
+		s.images.tellMentioned(s.spec, s.try, plan.Summary)
 		err := s.checkTarget(plan)
 		if err == nil && s.try == snapshot.try {
 			s.shownUndo = &plan
@@ -175,6 +176,9 @@ func (r *Run) undoTarget(id string) (*slot, error) {
 	target, err := r.target(id)
 	if err != nil {
 		return nil, err
+	}
+	if r.req.Verb == event.VerbRun {
+		return nil, errors.New("a command cannot be rolled back")
 	}
 	if target == schedule.All || !stepkind.Of(id).Revisions {
 		return nil, errors.New("only a service can be rolled back here; `slipway rollback` also undoes a security group")

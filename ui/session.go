@@ -2,7 +2,6 @@ package ui
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"sync"
 
@@ -11,11 +10,7 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/ui/internal/board"
-	"github.com/slipway/slipway/ui/internal/console"
-	"github.com/slipway/slipway/ui/internal/feed"
 	"github.com/slipway/slipway/ui/internal/printer"
-	"github.com/slipway/slipway/ui/internal/runview"
-	"github.com/slipway/slipway/ui/internal/screen"
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
@@ -45,30 +40,14 @@ func (s *session) show(ctx context.Context) error {
 		return nil
 	}
 	if started, ok := first.(*event.RunStarted); ok && board.Live(board.ShownAs(started)) && s.opts.Format == Console && s.opts.Out != nil {
-		return s.console(ctx, first)
+		s.board.Apply(s.record(first))
+		if started.Verb == event.VerbWatch {
+			return s.watch(ctx)
+		}
+		return s.console(ctx)
 	}
 	s.print(ctx, first)
 	return nil
-}
-
-// console shows the run on the terminal, and leaves its summary in the scrollback.
-func (s *session) console(ctx context.Context, first event.Event) error {
-	s.board.Apply(s.record(first))
-	feeds, readOnly := feed.NewSet(), s.board.ReadOnly
-	run := feeds.Follow(s.run, s.stream, s.board, s.record)
-	err := console.Show(ctx, console.Options{
-		Root: func(c screen.Console) screen.Root {
-			return runview.NewBoard(runview.Env{Console: c, Values: runview.NewValues(s.opts.Reveal), Simulated: s.opts.Simulated}, run)
-		},
-		Feeds: feeds, ReadOnly: readOnly, In: s.opts.In, Out: s.opts.Out, Environ: s.opts.Environ,
-	})
-	if err != nil {
-		err = fmt.Errorf("the console stopped, so slipway detached from the run: %w", err)
-		s.detach(ctx)
-	}
-	<-run.Done()
-	s.plain(s.out, s.opts.Out).Summary()
-	return err
 }
 
 // record cleans an event and copies it to the events file. All else sees only what it returns.
@@ -93,10 +72,17 @@ func (s *session) detach(ctx context.Context) {
 	})
 }
 
-// plain returns a printer to w, in colour if the terminal behind it takes colour.
+// plain returns a printer of the session's run to w.
 func (s *session) plain(w *printer.Writer, terminal io.Writer) *printer.Plain {
-	p := &printer.Plain{Out: w, Err: s.err, Board: s.board, Revealed: s.revealed, Simulated: s.opts.Simulated}
-	if colorprofile.Detect(terminal, s.opts.Environ) >= colorprofile.ANSI {
+	p := newPlain(w, terminal, s.opts.Environ)
+	p.Err, p.Board, p.Revealed, p.Simulated = s.err, s.board, s.revealed, s.opts.Simulated
+	return p
+}
+
+// newPlain returns a printer to w, in colour if the terminal behind it takes colour.
+func newPlain(w *printer.Writer, terminal io.Writer, environ []string) *printer.Plain {
+	p := &printer.Plain{Out: w}
+	if colorprofile.Detect(terminal, environ) >= colorprofile.ANSI {
 		p.Theme = theme.Basic()
 	}
 	if file, ok := terminal.(term.File); ok {

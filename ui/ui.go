@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/host"
 	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/printer"
 )
@@ -56,6 +57,9 @@ type Options struct {
 	// Simulated marks a demo: the header says so, and the closing summary names the exit code that
 	// deploy would return.
 	Simulated bool
+	// Host lets the console of a watch start runs and go to other places. With one, the end of the
+	// context ends that console too. Only the slipway command can make one.
+	Host host.Host
 }
 
 // Show shows a run until its events end, and returns its exit code. If they end without

@@ -30,6 +30,11 @@ type Pause struct{ Paused bool }
 // takes a few seconds to send the rollback requests, and does not follow them.
 type Detach struct{ AbortFirst bool }
 
+// Focus tells an interactive watch which steps are in view, the most wanted first. It reads those
+// first, and more often than the others.
+type Focus struct{ Steps []string }
+
+func (Focus) isCommand()    {}
 func (Confirm) isCommand()  {}
 func (Decline) isCommand()  {}
 func (Retry) isCommand()    {}

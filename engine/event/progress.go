@@ -17,7 +17,7 @@ const (
 
 // The phases of a started step.
 const (
-	PhaseLane         PhaseName = "lane"   // behind our own steps, for a family or an Azure resource
+	PhaseLane         PhaseName = "lane"   // behind our own steps, for a family or an Azure resource; or behind another rollout
 	PhasePacing       PhaseName = "pacing" // for our own share of an API budget
 	PhaseChecking     PhaseName = "checking"
 	PhaseRegistering  PhaseName = "registering"
@@ -145,8 +145,16 @@ type Log struct {
 type Status struct {
 	Header
 	// State is a word such as "steady", "rolling out", "missing" or an Azure provisioningState.
-	State   string `json:"state"`
+	State string `json:"state"`
+	// Serving stays the earlier revision until a new one has over half of the traffic, or of the
+	// healthy tasks.
 	Serving string `json:"serving,omitempty"`
+	// Images are those of Serving or, if no task runs, of the revision that the service is set to.
+	Images *Images `json:"images,omitempty"`
+	Main   string  `json:"main,omitempty"`
+	// Cause explains every Health but HealthHealthy.
+	Health  Health `json:"health"`
+	Cause   string `json:"cause,omitempty"`
 	Desired int    `json:"desired"`
 	Running int    `json:"running"`
 	Pending int    `json:"pending"`
@@ -154,4 +162,34 @@ type Status struct {
 	Last   Verdict   `json:"last,omitempty"`
 	LastAt time.Time `json:"last_at,omitzero"`
 	Detail string    `json:"detail,omitempty"`
+
+	// Lock words the locks that hold for a service. The next three are the parts of its own lock, or
+	// else of its cluster's: a principal's ARN, the reason, and the end if there is one.
+	Lock       string    `json:"lock,omitempty"`
+	LockBy     string    `json:"lock_by,omitempty"`
+	LockReason string    `json:"lock_reason,omitempty"`
+	LockUntil  time.Time `json:"lock_until,omitzero"`
+
+	// Bounds are those of a service that is known to be autoscaled. Only a watch reads them.
+	Bounds *Bounds `json:"bounds,omitempty"`
+	// DeployedAt is when the service's present deployment began, and DeployedBy the ARN of the
+	// principal that registered its revision. Only a watch gives them.
+	DeployedAt time.Time `json:"deployed_at,omitzero"`
+	DeployedBy string    `json:"deployed_by,omitempty"`
+	// Rules counts those of a security group. Drift counts the changes that a deploy would make to an
+	// Azure resource, and is nil if that cannot be told.
+	Rules *int `json:"rules,omitempty"`
+	Drift *int `json:"drift,omitempty"`
+	Gaps  Gaps `json:"gaps,omitzero"`
+}
+
+// Bounds are those within which autoscaling moves a service's count.
+type Bounds struct {
+	Min int `json:"min"`
+	Max int `json:"max"`
+}
+
+// Gaps say why parts of a status could not be read. A part that is missing without one is yet to come.
+type Gaps struct {
+	Images string `json:"images,omitempty"`
 }

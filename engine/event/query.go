@@ -13,6 +13,7 @@ type Answer struct {
 	Rules       []Rule
 	Budgets     []Budget
 	Consequence string
+	Repository  *Repository
 }
 
 // TasksQuery fills Tasks with a step's running and recently stopped tasks.
@@ -20,7 +21,14 @@ type TasksQuery struct{ Step string }
 
 // LogsQuery fills Logs with the latest lines of a step's newest tasks, oldest first. Ask again to
 // follow them.
-type LogsQuery struct{ Step string }
+type LogsQuery struct {
+	Step string
+	// Container, if set, leaves out the lines of all others.
+	Container string
+}
+
+// ImagesQuery fills Repository with what one of a service's containers could run: by default its main one.
+type ImagesQuery struct{ Step, Container string }
 
 // ValuesQuery fills Changes with a step's plan, environment values revealed.
 type ValuesQuery struct{ Step string }
@@ -36,6 +44,7 @@ type BudgetsQuery struct{}
 type ConsequenceQuery struct{ Command Command }
 
 func (TasksQuery) isQuery()       {}
+func (ImagesQuery) isQuery()      {}
 func (LogsQuery) isQuery()        {}
 func (ValuesQuery) isQuery()      {}
 func (RulesQuery) isQuery()       {}

@@ -18,14 +18,18 @@ const (
 	VerbAbort       Verb = "abort"
 	VerbEnv         Verb = "env"
 	VerbRun         Verb = "run"
+	VerbStop        Verb = "stop"
 	VerbLock        Verb = "lock"
 	VerbUnlock      Verb = "unlock"
+
+	// VerbVariables lists what VerbEnv changes. It is the env command with no change.
+	VerbVariables Verb = "variables"
 )
 
 // Writes reports whether a run of this verb changes a cloud without being asked a second time.
 func (v Verb) Writes() bool {
 	switch v {
-	case VerbDeploy, VerbRollback, VerbAbort, VerbRestart, VerbScale, VerbEnv, VerbRun, VerbLock, VerbUnlock:
+	case VerbDeploy, VerbRollback, VerbAbort, VerbRestart, VerbScale, VerbEnv, VerbRun, VerbStop, VerbLock, VerbUnlock:
 		return true
 	}
 	return false
@@ -85,4 +89,6 @@ type RunFinished struct {
 	Kept []string `json:"kept,omitempty"`
 	// Resume is the command that continues the run. It is empty when nothing is left to do.
 	Resume string `json:"resume,omitempty"`
+	// Undo is the command that restores what the run changed, if it ended badly with changes standing.
+	Undo string `json:"undo,omitempty"`
 }

@@ -1,10 +1,6 @@
 package cli
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/engine/event"
@@ -33,13 +29,15 @@ func (a *app) status() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "status [STEP...]",
 		GroupID: groupOperate,
-		Short:   "Show what runs now, and how the last deployment ended",
+		Short:   "Show what runs now, how healthy it is, and how the last deployment ended",
 		Example: `  slipway status
+  slipway status --check 'worker-*'
   slipway status --cluster prod -o json`,
 	}
 	s := a.command(cmd, event.VerbStatus)
 	s.addPrintedTo(cmd)
 	s.addFiles(cmd)
+	cmd.Flags().BoolVar(&s.req.Check, "check", false, "exit 1 if any step is failing, down or degraded, else 4 if any is unknown")
 	return cmd
 }
 
@@ -49,16 +47,22 @@ func (a *app) rollback() *cobra.Command {
 		GroupID: groupOperate,
 		Short:   "Go back to the last revision that deployed successfully",
 		Long: `Take a service back to the last revision that deployed successfully before this one, which ECS's own
-history tells. For a security group, undo slipway's last write to it, and leave later changes by
-others alone.`,
+history tells. A rollout that is under way is stopped. A healthy service that was rolled back within
+the last hour stays where it is, unless you give --to or --before. For a security group, undo
+slipway's last write to it, and leave later changes by others alone.`,
 		Example: `  slipway rollback backend
   slipway rollback --cluster prod web --to web:41
+  slipway rollback --run 20261225-093140
+  slipway rollback backend worker --before 30m
   slipway rollback nsg/edge`,
 	}
 	s := a.command(cmd, event.VerbRollback)
 	s.addWriting(cmd)
+	s.addMessage(cmd)
 	s.addPolicies(cmd)
 	cmd.Flags().StringVar(&s.req.To, "to", "", "go back to the revision `FAMILY:N`")
+	s.addUndo(cmd)
+	cmd.Flags().StringVar(&s.req.Before, "before", "", "go back to what served at `TIME`: a duration ago, such as 30m, or RFC 3339")
 	return cmd
 }
 
@@ -72,47 +76,8 @@ func (a *app) restart() *cobra.Command {
 	}
 	s := a.command(cmd, event.VerbRestart)
 	s.addWriting(cmd)
+	s.addMessage(cmd)
+	s.addYielding(cmd)
 	s.addPolicies(cmd)
-	return cmd
-}
-
-func (a *app) scale() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "scale STEP=N...",
-		GroupID: groupOperate,
-		Short:   "Set a service's desired count, and wait for it",
-		Example: `  slipway scale backend=6 worker=0
-  slipway scale --cluster prod web=12 --yes`,
-	}
-	s := a.command(cmd, event.VerbScale)
-	s.addWriting(cmd)
-	s.addPolicies(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s.req.Counts = map[string]int32{}
-		for _, arg := range args {
-			name, number, _ := strings.Cut(arg, "=")
-			count, err := strconv.ParseUint(number, 10, 31)
-			if _, twice := s.req.Counts[name]; err != nil || twice {
-				return fmt.Errorf("%q: give each step once, as STEP=N with a count of 0 or more", arg)
-			}
-			s.req.Counts[name], s.req.Steps = int32(count), append(s.req.Steps, name)
-		}
-		return a.run(cmd.Context(), s)
-	}
-	return cmd
-}
-
-func (a *app) logs() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "logs STEP",
-		GroupID: groupOperate,
-		Short:   "Print a service's logs, merged across its tasks",
-		Example: `  slipway logs backend --since 1h
-  slipway logs --cluster prod web --follow`,
-	}
-	s := a.command(cmd, event.VerbLogs)
-	s.addPrintedTo(cmd)
-	cmd.Flags().BoolVar(&s.req.Follow, "follow", false, "keep printing new lines until interrupted")
-	cmd.Flags().DurationVar(&s.req.Since, "since", 0, "start `DURATION` ago")
 	return cmd
 }

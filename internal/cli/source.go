@@ -13,6 +13,7 @@ import (
 
 	"github.com/slipway/slipway/config"
 	"github.com/slipway/slipway/engine"
+	"github.com/slipway/slipway/internal/text"
 )
 
 // A source is the flags that say where the manifest comes from.
@@ -67,7 +68,9 @@ func (s *source) addValues(flags *pflag.FlagSet) {
 // options returns what to load. With no manifest, services are the steps.
 func (s *source) options(services []string) (config.Options, error) {
 	opts := s.opts
-	opts.Services = services
+	if opts.Services == nil {
+		opts.Services = services
+	}
 	var varsErr, strErr, codeErr error
 	opts.Vars, varsErr = pairs("--var", s.vars)
 	opts.Ecspresso.ExtStr, strErr = pairs("--ext-str", splitPairs(s.extStr))
@@ -102,7 +105,9 @@ func splitPairs(items []string) []string {
 // origin returns the flags from which restore rebuilds the source, and those to be given again.
 func (s *source) origin() engine.Origin {
 	var origin engine.Origin
-	origin.Dir, _ = os.Getwd()
+	if origin.Dir = s.opts.Dir; origin.Dir == "" {
+		origin.Dir, _ = os.Getwd()
+	}
 	add := func(flag string, values ...string) {
 		for _, value := range values {
 			if value != "" {
@@ -135,7 +140,7 @@ func (s *source) origin() engine.Origin {
 	again := func(flag string, items []string) {
 		for _, item := range items {
 			name, _, _ := strings.Cut(item, "=")
-			origin.Again = append(origin.Again, flag, shellWord(name+"=VALUE"))
+			origin.Again = append(origin.Again, flag, text.ShellWord(name+"=VALUE"))
 		}
 	}
 	again("--var", s.vars)
@@ -153,15 +158,6 @@ func (s *source) restore(dir string, args []string) error {
 		return fmt.Errorf("the run was started with flags that this slipway does not know: %w", err)
 	}
 	return nil
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // completeSteps reads the files offline, and never lets them run a program.

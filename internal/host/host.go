@@ -2,11 +2,22 @@
 // the program around it, which can start them.
 package host
 
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+)
+
 // A Host starts what the operator asks for on the home screen. Its methods may block, and are called
 // from several goroutines. Their errors say what to do next, and are safe to show.
 type Host interface {
 	// First is the place that the command line names.
 	First() Place
+	// ReadOnly reports whether Start and Connect refuse everything.
+	ReadOnly() bool
 	// SignIn returns what must have the terminal before a place can be watched, such as an MFA prompt, or nil.
 	SignIn(ctx context.Context, at Place) Program
 	// Watch starts an interactive watch of a place, and returns the place with what it chose filled in,

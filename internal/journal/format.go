@@ -16,6 +16,7 @@ const (
 	typeHeader   = "journal"
 	typeFiles    = "files"
 	typeApproved = "approved"
+	typeCaller   = "caller"
 	typeMemo     = "memo"
 	typeIntent   = "intent"
 )
@@ -28,10 +29,23 @@ type Header struct {
 	Time    time.Time  `json:"time"`
 	Verb    event.Verb `json:"verb"`
 	Steps   []string   `json:"steps"`
+	// User is the login name of whoever started the run.
+	User string `json:"user,omitempty"`
 
 	// Dir and Args say how the manifest was loaded. They hold no variable's value.
 	Dir  string   `json:"dir,omitempty"`
 	Args []string `json:"args,omitempty"`
+
+	// Input is that of the verbs run and env.
+	Input Input `json:"input,omitzero"`
+
+	IgnoreLock bool   `json:"ignore_lock,omitempty"`
+	IfBusy     string `json:"if_busy,omitempty"`
+	LockForMS  int64  `json:"lock_for_ms,omitempty"`
+	// Message, Commit and CIRun are as their tags hold them.
+	Message string `json:"message,omitempty"`
+	Commit  string `json:"commit,omitempty"`
+	CIRun   string `json:"ci_run,omitempty"`
 
 	Approve   []string `json:"approve,omitempty"`
 	Parallel  int      `json:"parallel,omitempty"`
@@ -40,9 +54,30 @@ type Header struct {
 	Force     bool     `json:"force,omitempty"`
 	TimeoutMS int64    `json:"timeout_ms,omitempty"`
 	// TimeoutGiven tells a timeout of 30 minutes from the default, which earlier releases wrote out.
-	TimeoutGiven bool             `json:"timeout_given,omitempty"`
-	To           string           `json:"to,omitempty"`
-	Counts       map[string]int32 `json:"counts,omitempty"`
+	TimeoutGiven bool   `json:"timeout_given,omitempty"`
+	To           string `json:"to,omitempty"`
+	// Before is the time that a rollback returns to. BeforeRelative says that it was given as a
+	// duration ago, and so is by this machine's clock.
+	Before         time.Time        `json:"before,omitzero"`
+	BeforeRelative bool             `json:"before_relative,omitempty"`
+	Counts         map[string]int32 `json:"counts,omitempty"`
+	Min            *int32           `json:"min,omitempty"`
+	Max            *int32           `json:"max,omitempty"`
+	// Undoes is the id of the run whose changes this one restores.
+	Undoes string `json:"undoes,omitempty"`
+}
+
+// Input is as much of a command, or of a change of variables, as may be kept.
+type Input struct {
+	Container string `json:"container,omitempty"`
+	// Command is left out if it holds a secret.
+	Command []string `json:"command,omitempty"`
+	// Set and Unset are names. Secrets maps names to where the values are kept.
+	Set     []string          `json:"set,omitempty"`
+	Unset   []string          `json:"unset,omitempty"`
+	Secrets map[string]string `json:"secrets,omitempty"`
+	// Digest is a salted hash of the command and of the values of Set.
+	Digest string `json:"digest,omitempty"`
 }
 
 // Timeout returns the one that the run was given, or 0.
@@ -78,6 +113,13 @@ type Memo struct {
 type files struct {
 	Type    string            `json:"type"`
 	Digests map[string]string `json:"digests"`
+}
+
+// A Caller is who a run has signed in as, at one place.
+type Caller struct {
+	Type   string       `json:"type"`
+	ARN    string       `json:"arn"`
+	Target event.Target `json:"target"`
 }
 
 // approved holds the ids of steps whose gates were opened after the run began.

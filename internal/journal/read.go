@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/slipway/slipway/engine/event"
 )
@@ -16,6 +17,8 @@ import (
 type Run struct {
 	Header
 	Events []event.Event
+	// Callers are those of the run and of each resume. Earlier releases recorded none.
+	Callers []Caller
 	// Progress is how far each step had come, by id.
 	Progress map[string]*Progress
 	// Finished is nil unless the journal ends with the run's last event.
@@ -48,6 +51,21 @@ type Progress struct {
 func (r *Run) Interrupted() bool {
 	unfinished := r.Finished == nil || r.Finished.Resume != ""
 	return r.Verb.Writes() && unfinished
+}
+
+// MemosOf returns the last memo of each try of a step, newest first.
+func (r *Run) MemosOf(id string) (last []Memo) {
+	for _, memo := range slices.Backward(r.memos) {
+		if newTry := len(last) == 0 || last[len(last)-1].Try != memo.Try; memo.Step == id && newTry {
+			last = append(last, memo)
+		}
+	}
+	return last
+}
+
+// Noted reports whether any step has noted a value under a key.
+func (r *Run) Noted(key, value string) bool {
+	return slices.ContainsFunc(r.memos, func(memo Memo) bool { return memo.Values[key] == value })
 }
 
 // errEmpty is a journal whose process died before its first line was whole. It recorded no write.
@@ -126,6 +144,11 @@ func (r *Run) add(line []byte) error {
 		var a approved
 		err := json.Unmarshal(line, &a)
 		r.Approve = append(r.Approve, a.Steps...)
+		return damaged(err)
+	case tag.Type == typeCaller:
+		var caller Caller
+		err := json.Unmarshal(line, &caller)
+		r.Callers = append(r.Callers, caller)
 		return damaged(err)
 	case tag.Type == typeMemo || tag.Type == typeIntent:
 		var memo Memo

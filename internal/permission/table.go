@@ -119,7 +119,7 @@ var Table = []*Feature{
 		Reads: []string{"ecs:DescribeTasks"}, Writes: []string{"ecs:RunTask", "ecs:StopTask"},
 	},
 	{
-		Name: "undoing definitions", Purpose: "A definition step under `--on-failure rollback`", steps: []spec.Kind{spec.KindDefinition},
+		Name: "undoing definitions", Purpose: "A definition step under `--on-failure rollback` or `rollback --run`", steps: []spec.Kind{spec.KindDefinition},
 		sid: "UndoDefinitions", Writes: []string{"ecs:DeregisterTaskDefinition"},
 	},
 	AssumingRoles, Parameters, Secrets, StackOutputs, StackExports, States,
@@ -127,9 +127,32 @@ var Table = []*Feature{
 		Name: "logs command", Purpose: "`slipway logs`", Level: Command, steps: services, sid: optionalSid,
 		Reads: []string{"ecs:ListTasks", "ecs:DescribeTasks", "logs:GetLogEvents"},
 	},
+	{
+		Name: "locking", Purpose: "`slipway lock` and `unlock`", Level: Command, sid: "Tags",
+		Reads: []string{"ecs:ListTagsForResource"}, Writes: []string{"ecs:TagResource", "ecs:UntagResource"},
+	},
+	optional("cluster locks", services, "Seeing a lock on a whole cluster", "ecs:ListTagsForResource"),
+	{Name: "messages", Purpose: "Keeping `--message` on a new revision", Level: Optional, sid: "Tags", Writes: []string{"ecs:TagResource"}},
+	{
+		Name: "exec command", Purpose: "`slipway exec`, with the reads of `logs` from ECS", Level: Command, sid: "Exec",
+		Writes: []string{"ecs:ExecuteCommand", "ssm:TerminateSession"},
+	},
+	{
+		Name: "port-forward command", Purpose: "`slipway port-forward`, likewise", Level: Command, sid: "PortForward",
+		Writes: []string{"ssm:StartSession", "ssm:TerminateSession"},
+	},
+	{
+		Name: "autoscaling bounds", Purpose: "`slipway scale` with `--min` or `--max`, and undoing that", Level: Command, sid: "MoveAutoscalingBounds",
+		Reads: []string{"application-autoscaling:DescribeScalableTargets"}, Writes: []string{"application-autoscaling:RegisterScalableTarget"},
+	},
 	optional("listing clusters", startTasks, "Naming the clusters that exist, when one is not found", "ecs:ListClusters"),
-	optional("why tasks stop", startTasks, "Causes; `--fail-fast`; bakes; the Tasks pane", "ecs:ListTasks", "ecs:DescribeTasks"),
+	{
+		Name: "deployments command", Purpose: "`slipway deployments`", Level: Command, steps: services, sid: optionalSid,
+		Reads: []string{"ecs:ListServiceDeployments", "ecs:DescribeServiceRevisions"},
+	},
+	optional("why tasks stop", startTasks, "Causes; health; `--fail-fast`; bakes; the Tasks pane", "ecs:ListTasks", "ecs:DescribeTasks"),
 	optional("log lines", startTasks, "Log lines in causes, panes and one-off tasks", "logs:GetLogEvents"),
+	optional("log search", services, "Reading the logs of many tasks in a few calls", "logs:FilterLogEvents"),
 	optional("target health", services, "Why a load balancer finds a target unhealthy", "elasticloadbalancing:DescribeTargetHealth"),
 	optional("reusing revisions", everyStep, "Reusing any recent identical revision, not just the newest", "ecs:ListTaskDefinitions"),
 	optional("deployment history", services, "ECS's own record as the verdict; with the next row, `rollback` without `--to`", "ecs:ListServiceDeployments"),

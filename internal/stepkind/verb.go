@@ -12,7 +12,15 @@ type Verb struct {
 	OnlyPlans bool
 	// Prints means that its product is a report, so that it has no console and no timeline.
 	Prints bool
-	Order  Order
+	// Bakes means that a service's deployment is followed by the manifest's bake.
+	Bakes bool
+	// Yields means that it gives way to a lock, and heeds --if-busy.
+	Yields bool
+	// KeepsWayBack means that its journals hold what it takes to undo its runs.
+	KeepsWayBack bool
+	// Locks means that it sets or lifts a lock, and changes nothing else.
+	Locks bool
+	Order Order
 }
 
 // An Order is how a run's steps wait for each other.
@@ -27,37 +35,26 @@ const (
 
 var (
 	services  = []string{"service"}
+	lockable  = []string{"service", "cluster"}
 	watchable = []string{"service", "nsg", "vnet", "subnet", "ip", "nic"}
 )
 
 var verbs = map[event.Verb]Verb{
-	event.VerbDeploy: {Order: NeedsFirst},
-
-	event.VerbPlan: {OnlyPlans: true, Prints: true},
-
-	event.VerbWatch: {Kinds: watchable},
-
-	event.VerbStatus: {Kinds: watchable, OnlyPlans: true, Prints: true},
-
+	event.VerbDeploy:      {Bakes: true, Order: NeedsFirst, Yields: true, KeepsWayBack: true},
+	event.VerbPlan:        {OnlyPlans: true, Prints: true},
+	event.VerbWatch:       {Kinds: watchable},
+	event.VerbStatus:      {Kinds: watchable, OnlyPlans: true, Prints: true},
 	event.VerbDeployments: {Kinds: services, NeedsNames: true, OnlyPlans: true, Prints: true},
-
-	event.VerbLogs: {Kinds: services, NeedsNames: true, Prints: true},
-
-	event.VerbRollback: {Kinds: []string{"service", "nsg"}, NeedsNames: true, Order: DependantsFirst},
-
-	event.VerbAbort: {Kinds: services, NeedsNames: true},
-
-	event.VerbRestart: {Kinds: services, NeedsNames: true, Order: NeedsFirst},
-
-	event.VerbScale: {Kinds: services, NeedsNames: true},
-
-	event.VerbEnv: {Kinds: services, NeedsNames: true, Order: NeedsFirst},
-
-	event.VerbRun: {Kinds: services, NeedsNames: true},
-
-	event.VerbLock: {Kinds: services},
-
-	event.VerbUnlock: {Kinds: services},
+	event.VerbLogs:        {Kinds: services, NeedsNames: true, Prints: true},
+	event.VerbRollback:    {Kinds: []string{"service", "nsg"}, NeedsNames: true, Order: DependantsFirst, KeepsWayBack: true},
+	event.VerbAbort:       {Kinds: services, NeedsNames: true},
+	event.VerbRestart:     {Kinds: services, NeedsNames: true, Bakes: true, Order: NeedsFirst, Yields: true, KeepsWayBack: true},
+	event.VerbScale:       {Kinds: services, NeedsNames: true, KeepsWayBack: true},
+	event.VerbEnv:         {Kinds: services, NeedsNames: true, Bakes: true, Order: NeedsFirst, Yields: true, KeepsWayBack: true},
+	event.VerbVariables:   {Kinds: services, NeedsNames: true, OnlyPlans: true, Prints: true},
+	event.VerbRun:         {Kinds: services, NeedsNames: true},
+	event.VerbLock:        {Kinds: lockable, Locks: true},
+	event.VerbUnlock:      {Kinds: lockable, Locks: true},
 }
 
 // OfVerb returns the zero value for a verb that the engine does not know.

@@ -1,18 +1,21 @@
 // Package ecs is the ECS side of the engine. It only makes the steps, which live below it: service,
-// definition and task.
+// definition, task and lock.
 package ecs
 
 import (
 	"context"
 	"errors"
 
+	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/definition"
+	"github.com/slipway/slipway/engine/internal/ecs/lock"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/service"
 	"github.com/slipway/slipway/engine/internal/ecs/task"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stepkind"
 )
 
 // A Cloud implements step.Cloud for AWS.
@@ -25,7 +28,7 @@ type Cloud struct {
 // New returns a cloud that has not signed in yet.
 func New(setup step.Setup) *Cloud {
 	pool := awsapi.NewPool(awsapi.Options{Access: setup.Access, Budgets: setup.Budgets, Note: setup.Note})
-	return &Cloud{pool: pool, shared: &scope.Shared{Pool: pool, Note: setup.Note}}
+	return &Cloud{pool: pool, shared: &scope.Shared{Pool: pool, Note: setup.Note, SignedIn: setup.SignedIn}}
 }
 
 // Prepare implements step.Cloud.
@@ -46,12 +49,17 @@ func (c *Cloud) Steps(job step.Job, m *spec.Manifest, run []*spec.Step) []step.S
 	peers := scope.NewPeers(m, run)
 	steps := make([]step.Step, len(run))
 	for i, s := range run {
+		if job.Verb == event.VerbRun {
+			s = task.OfCommand(s, job)
+		}
 		source := scope.NewSource(c.shared, job, s, peers)
-		switch s.Kind {
-		case spec.KindService:
-			steps[i] = service.New(source)
-		case spec.KindTask:
+		switch {
+		case stepkind.OfVerb(job.Verb).Locks:
+			steps[i] = lock.New(source)
+		case s.Task != nil:
 			steps[i] = task.New(source, &c.due)
+		case s.Service != nil:
+			steps[i] = service.New(source)
 		default:
 			steps[i] = definition.New(source)
 		}

@@ -14,7 +14,7 @@ type Reader interface {
 	// Read reports each wait as an event.
 	cloud.Reader
 	// Emit fills in the header, sanitizes every text and sends e, which the step must not touch
-	// again. It never blocks on a front end, except for the Log events of a logs run.
+	// again. It never blocks on a front end, except for the Log events of VerbLogs and VerbRun.
 	Emit(e event.Event)
 	// Backoff reports a wait and sits it out, for a step that runs its own loop. The attempt that
 	// failed counts from 1.
@@ -38,6 +38,8 @@ type Env interface {
 	// while the call returns a *cloud.Retry. ctx ends only the waits and Prepare: a request in
 	// flight, and the search for a lost one, outlive an abort.
 	Write(ctx context.Context, w Write) error
+	// Meanwhile runs work beside the Action and under its context. The step ends once both have.
+	Meanwhile(work func(ctx context.Context))
 	// Remember adds to the step's memo in the journal, without waiting for the disk.
 	Remember(m Memo)
 	// Abortable is a child of the Action's context that also ends, with ErrAborted, when the

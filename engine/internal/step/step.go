@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/interleave"
 	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/cloud/pace"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stamp"
 )
 
 // Setup is what a cloud is given, once a run.
@@ -18,6 +20,8 @@ type Setup struct {
 	Budgets *pace.Budgets
 	// Note tells the operator something about the whole run. A repeated text is dropped.
 	Note func(text string)
+	// SignedIn records who acts at a target, by the name that its cloud knows them by.
+	SignedIn func(caller string, target event.Target)
 	// PastWrites returns the memos that journals on this machine hold of steps which noted this
 	// resource under MemoResource, newest first.
 	PastWrites func(resource string) ([]Memo, error)
@@ -42,16 +46,59 @@ type Job struct {
 	Verb     event.Verb
 	Force    bool
 	FailFast bool
+	// OnlyPlans says that no action will be applied, so that a lock or a busy service is only warned of.
+	OnlyPlans  bool
+	IgnoreLock bool
+	IfBusy     IfBusy
+	// Stamp is for the revisions that the run registers. Its message is also a lock's reason.
+	Stamp stamp.Revision
+	// LockFor is how long a lock lasts. 0 is until it is unlocked.
+	LockFor time.Duration
 	// To is the FAMILY:N that a rollback returns to. Empty means the last good one.
 	To string
+	// Before, if set, makes a rollback return to what served then.
+	Before Moment
 	// Counts are the desired counts of a scale, by step id.
 	Counts map[string]int32
+	// Limit is how many deployments a deployments run lists.
+	Limit int
+	// Container is the one that the operator named, if any.
+	Container string
+	// Command is that of a run, and Edit the change of an env, for whichever container is chosen.
+	Command []string
+	Edit    spec.ContainerEdit
+	// Withheld is set on a resume that lacks the Command, or the values of Edit.Set.
+	Withheld *Withheld
+	// Min and Max are the autoscaling bounds of a scale. nil is one that stays.
+	Min, Max *int32
 	// WasPending holds, on a resume, the ids of the steps whose interrupted plan had work to do.
 	WasPending map[string]bool
 	// Follow and Since shape a logs run.
 	Follow bool
 	Since  time.Duration
+	// Tail, if above 0, is how many lines a logs run starts with.
+	Tail int
+	// Match, if set, reports whether a log line is wanted, once the step has masked it.
+	Match func(line string) bool
+	// Lines puts the log lines of all steps in one order.
+	Lines *interleave.Group
 }
+
+// IfBusy is what a step does about a rollout that is under way.
+type IfBusy int
+
+// The choices.
+const (
+	BusyReplace IfBusy = iota
+	BusyWait
+	BusyRefuse
+)
+
+// HeldBack is the error of a plan that gives way to a lock or to another rollout. It refuses a run
+// like any other, and ends a later try Skipped.
+type HeldBack string
+
+func (h HeldBack) Error() string { return string(h) }
 
 // A Step is one service, definition, task or Azure resource under one verb.
 type Step interface {
@@ -76,6 +123,10 @@ type Plan struct {
 	// Summary is the plan in a few words. For a rollback it is also what the operator confirms.
 	Summary string
 	Serving string
+	// Health is set under VerbStatus, as in the step's event.Status.
+	Health event.Health
+	// Variables is sent in place of the plan under VerbVariables. Changes then hold their values.
+	Variables *event.Variables
 	// Waits are those that Apply is known to have. They extend the default timeout.
 	Waits Waits
 	// Apply runs at most once, when the step's turn comes. That may be long after planning, so
@@ -94,10 +145,14 @@ type Action func(ctx context.Context, env Env) (Result, error)
 type Result struct {
 	Verdict event.Verdict
 	Serving string
+	// Revision is the one that a step which serves none has run or registered.
+	Revision string
 	// Cause is required unless the verdict is OK. With an error it is added to the error's text.
 	Cause    string
 	Detail   string
 	Warnings []string
+	// ContainerExitCode is as in event.StepFinished.
+	ContainerExitCode *int
 	// Lasting says what the step has changed that cannot be put back, such as "the task ran".
 	Lasting string
 	// Next is set under VerbWatch. It blocks until there is something new to follow, and the

@@ -26,7 +26,19 @@ func (s *Stream) ScrubAnswer(a event.Answer) event.Answer {
 	return a
 }
 
-// ScrubError does the same for an error's text, line by line.
+// ScrubText does the same for a text that goes to the journal without an event.
+func (s *Stream) ScrubText(raw string) string {
+	mask, _ := s.masks()
+	return text.Clean(mask.Hide(raw))
+}
+
+// ScrubLogLine returns a log line's text as an event would have it.
+func (s *Stream) ScrubLogLine(line string) string {
+	mask, replaced := s.masks()
+	return cutLogLine(replaced.Hide(text.Clean(mask.Hide(line))))
+}
+
+// ScrubError makes an error's text safe, line by line.
 func (s *Stream) ScrubError(err error) error {
 	mask, _ := s.masks()
 	return ScrubError(err, mask)
@@ -57,17 +69,24 @@ func (s *Stream) scrubEvent(e event.Event) {
 	case *event.Planned:
 		needs := e.Needs
 		defer func() { e.Needs = needs }()
-		var found []string
-		e.Changes, found = text.HideChanges(e.Changes, mask)
-		s.hideReplaced(found)
-		for i := range e.Changes {
-			if c := &e.Changes[i]; c.Masked {
-				c.From, c.To = hidden(c.From), hidden(c.To)
-			}
-		}
+		e.Changes = s.hideChanges(e.Changes, mask)
+	case *event.Deployment:
+		e.Changes = s.hideChanges(e.Changes, mask)
 	}
 	scrub(reflect.ValueOf(e).Elem(), mask)
 	scrubQuotations(e, replaced)
+}
+
+// hideChanges returns a copy without secrets or environment values.
+func (s *Stream) hideChanges(changes []event.Change, mask text.Mask) []event.Change {
+	changes, found := text.HideChanges(changes, mask)
+	s.hideReplaced(found)
+	for i := range changes {
+		if c := &changes[i]; c.Masked {
+			c.From, c.To = hidden(c.From), hidden(c.To)
+		}
+	}
+	return changes
 }
 
 // scrubQuotations hides replaced secrets in what e quotes from containers and clouds, and cuts its
@@ -122,7 +141,7 @@ func scrub(v reflect.Value, mask text.Mask) {
 		}
 	case reflect.Pointer:
 		if !v.IsNil() {
-			v.Set(scrubbed(v.Elem(), mask).Addr())
+			v.Set(scrubbedCopy(v.Elem(), mask).Addr())
 		}
 	case reflect.Slice:
 		fresh := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
@@ -134,7 +153,7 @@ func scrub(v reflect.Value, mask text.Mask) {
 	case reflect.Map:
 		fresh := reflect.MakeMapWithSize(v.Type(), v.Len())
 		for key, value := range v.Seq2() {
-			fresh.SetMapIndex(scrubbed(key, mask), scrubbed(value, mask))
+			fresh.SetMapIndex(scrubbedCopy(key, mask), scrubbedCopy(value, mask))
 		}
 		v.Set(fresh)
 	case reflect.Struct:
@@ -149,8 +168,8 @@ func scrub(v reflect.Value, mask text.Mask) {
 	}
 }
 
-// scrubbed returns a scrubbed copy of v, which has an address.
-func scrubbed(v reflect.Value, mask text.Mask) reflect.Value {
+// scrubbedCopy returns a scrubbed copy of v, which has an address.
+func scrubbedCopy(v reflect.Value, mask text.Mask) reflect.Value {
 	fresh := reflect.New(v.Type()).Elem()
 	fresh.Set(v)
 	scrub(fresh, mask)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -24,6 +25,8 @@ import (
 // that an interface value can reach, which would add megabytes to the binary.
 type Session struct {
 	Account, Region string
+	// Identity is the ARN of the user or the role's session. Like Account, it comes from STS.
+	Identity string
 
 	RegisterTaskDefinition    Action[ecs.RegisterTaskDefinitionInput, ecs.RegisterTaskDefinitionOutput]
 	DeregisterTaskDefinition  Action[ecs.DeregisterTaskDefinitionInput, ecs.DeregisterTaskDefinitionOutput]
@@ -35,11 +38,13 @@ type Session struct {
 	StopTask                  Action[ecs.StopTaskInput, ecs.StopTaskOutput]
 	TagResource               Action[ecs.TagResourceInput, ecs.TagResourceOutput]
 	UntagResource             Action[ecs.UntagResourceInput, ecs.UntagResourceOutput]
+	RegisterScalableTarget    Action[scaling.RegisterScalableTargetInput, scaling.RegisterScalableTargetOutput]
 
 	listClusters               Action[ecs.ListClustersInput, ecs.ListClustersOutput]
 	listServices               Action[ecs.ListServicesInput, ecs.ListServicesOutput]
 	describeServices           Action[ecs.DescribeServicesInput, ecs.DescribeServicesOutput]
 	listTagsForResource        Action[ecs.ListTagsForResourceInput, ecs.ListTagsForResourceOutput]
+	listClusterTags            Action[ecs.ListTagsForResourceInput, ecs.ListTagsForResourceOutput]
 	listTaskDefinitions        Action[ecs.ListTaskDefinitionsInput, ecs.ListTaskDefinitionsOutput]
 	describeTaskDefinition     Action[ecs.DescribeTaskDefinitionInput, ecs.DescribeTaskDefinitionOutput]
 	listServiceDeployments     Action[ecs.ListServiceDeploymentsInput, ecs.ListServiceDeploymentsOutput]
@@ -60,6 +65,9 @@ type Session struct {
 	// epoch is the start of the grid on which polls fall, so that they share batches.
 	epoch time.Time
 	clock serverClock
+
+	clusterTags       cloud.Cache[string, *clusterTags]
+	serviceTagsDenied atomic.Bool
 
 	reads, polls batcher
 	taskShare    *rate.Limiter
@@ -88,10 +96,12 @@ var (
 	tagWrites        = bucket{"tag writes", 20, 10}
 	tagReads         = bucket{"tag reads", 50, 20}
 	deploymentWrites = bucket{"service deployment writes", 50, 5} // undocumented: taken to be like service writes
+	scalingWrites    = bucket{"autoscaling writes", 10, 2}        // our own restraint
 	scalingReads     = bucket{"autoscaling reads", 50, 20}        // this and the next three are our own restraint
 	imageReads       = bucket{"image reads", 100, 40}
 	targetReads      = bucket{"target health reads", 20, 10}
 	logReads         = bucket{"log reads", 25, 10}
+	logSearches      = bucket{"log searches", 5, 5} // the lowest quota of any region
 )
 
 func (s *Session) budget(b bucket, region string) *pace.Budget {
@@ -120,6 +130,7 @@ func (s *Session) connect(cfg aws.Config) {
 	s.listServices = bind(s, "ListServices", serviceReads, &feature{}, c.ListServices)
 	s.describeServices = bind(s, "DescribeServices", serviceReads, nil, c.DescribeServices)
 	s.listTagsForResource = bind(s, "ListTagsForResource", tagReads, nil, c.ListTagsForResource)
+	s.listClusterTags = bind(s, "ListTagsForResource", tagReads, &feature{}, c.ListTagsForResource)
 	s.describeTaskDefinition = bind(s, "DescribeTaskDefinition", definitionReads, nil, c.DescribeTaskDefinition)
 
 	s.listTaskDefinitions = bind(s, "ListTaskDefinitions", definitionReads,
@@ -134,12 +145,14 @@ func (s *Session) connect(cfg aws.Config) {
 	diagnosis := "slipway cannot say why tasks stop"
 	s.listTasks = bind(s, "ListTasks", taskReads, &feature{without: diagnosis}, c.ListTasks)
 	s.describeTasks = bind(s, "DescribeTasks", taskReads, &feature{without: diagnosis}, c.DescribeTasks)
+	scaler := scaling.NewFromConfig(cfg)
+	s.RegisterScalableTarget = bind(s, "RegisterScalableTarget", scalingWrites, nil, scaler.RegisterScalableTarget)
 	s.describeScalableTargets = bind(s, "DescribeScalableTargets", scalingReads,
-		&feature{without: "slipway cannot tell which services are autoscaled"}, scaling.NewFromConfig(cfg).DescribeScalableTargets)
+		&feature{without: "slipway cannot tell which services are autoscaled"}, scaler.DescribeScalableTargets)
 
 	s.describeTargetHealth = sync.OnceValue(s.bindTargetHealth)
 
-	s.reads = batcher{session: s}
+	s.reads = batcher{session: s, ownTags: true}
 	s.polls = batcher{session: s, share: newShare(serviceReads)}
 	s.taskShare = newShare(taskReads)
 	s.listServiceDeployments.share = newShare(deploymentReads)
@@ -150,6 +163,7 @@ func (s *Session) connect(cfg aws.Config) {
 // the service does.
 type region struct {
 	getLogEvents       Action[cloudwatchlogs.GetLogEventsInput, cloudwatchlogs.GetLogEventsOutput]
+	filterLogEvents    Action[cloudwatchlogs.FilterLogEventsInput, cloudwatchlogs.FilterLogEventsOutput]
 	describeImages     Action[ecr.DescribeImagesInput, ecr.DescribeImagesOutput]
 	describeCacheRules Action[ecr.DescribePullThroughCacheRulesInput, ecr.DescribePullThroughCacheRulesOutput]
 }
@@ -162,11 +176,14 @@ func (s *Session) in(ctx context.Context, name string) (*region, error) {
 		r := &region{
 			getLogEvents: bind(s, "GetLogEvents", logReads,
 				&feature{without: "container logs are not shown"}, cloudwatchlogs.NewFromConfig(cfg).GetLogEvents),
+			filterLogEvents: bind(s, "FilterLogEvents", logSearches,
+				&feature{without: "logs are read task by task, which is slower"}, cloudwatchlogs.NewFromConfig(cfg).FilterLogEvents),
 			describeImages: bind(s, "DescribeImages", imageReads,
 				&feature{without: "ECR images are not checked before deploying"}, registry.DescribeImages),
 			describeCacheRules: bind(s, "DescribePullThroughCacheRules", imageReads, &feature{}, registry.DescribePullThroughCacheRules),
 		}
 		r.getLogEvents.region, r.describeImages.region, r.describeCacheRules.region = name, name, name
+		r.filterLogEvents.region = name
 		return r, nil
 	})
 }

@@ -29,6 +29,7 @@ type Service struct {
 	Daemon       bool // one task on each of the cluster's three instances
 	Breaker      Breaker
 	Controller   string // CODE_DEPLOY or EXTERNAL
+	Exec         bool   // ECS Exec is on, and the default definition has a task role
 	// LoadBalancer puts the first container's first port in a target group, and
 	// ClassicLoadBalancer behind a Classic one: no rolloutState, breaker or service deployments.
 	LoadBalancer, ClassicLoadBalancer bool
@@ -41,6 +42,7 @@ type Service struct {
 	Timing        Timing // over Options.Timing
 	NoHistory     bool   // its deployments so far are too old to be listed as service deployments
 	RollbackAsNew bool   // a rollback makes a new deployment, instead of reviving the old id
+	ShortARN      bool   // its ARN lacks the cluster, so it cannot be tagged
 	RollbackFails bool   // once a rollback begins, the old revision crashes too
 }
 
@@ -54,7 +56,7 @@ const (
 	BreakerOff
 )
 
-// Capacity is the range of an autoscaled service. Nothing scales it but Region.Scale.
+// Capacity is the range of an autoscaled service. Nothing scales it but Region.Scale, and new bounds.
 type Capacity struct{ Min, Max int }
 
 const (
@@ -89,7 +91,11 @@ func (r *Region) AddService(spec Service) string {
 
 	s.seeding, s.timing = nil, spec.Timing.withDefaults(r.cloud.options.Timing)
 	s.primary().timing = s.timing
-	s.autoscaling, s.rollbackAsNew, s.rollbackFails = spec.Autoscaling, spec.RollbackAsNew, spec.RollbackFails
+	s.rollbackAsNew, s.rollbackFails = spec.RollbackAsNew, spec.RollbackFails
+	if spec.Autoscaling != (Capacity{}) {
+		s.autoscaling = scalingHistory{{Capacity: spec.Autoscaling}}
+	}
+	s.shortARN = spec.ShortARN
 	for _, a := range s.attempts {
 		a.hidden = a.hidden || spec.NoHistory
 	}
@@ -136,6 +142,9 @@ func (r *Region) seedDefinition(spec Service) json.RawMessage {
 	doc.set("cpu", "256")
 	doc.set("memory", "512")
 	doc.set("executionRoleArn", "ecsTaskExecutionRole")
+	if spec.Exec {
+		doc.set("taskRoleArn", spec.Name+"-task")
+	}
 	if !spec.Daemon {
 		doc.set("networkMode", "awsvpc")
 		doc.set("requiresCompatibilities", []string{"FARGATE"})
@@ -156,6 +165,9 @@ func (r *Region) seedRequest(spec Service, v *revision) serviceRequest {
 		in.DesiredCount = new(0)
 	default:
 		in.DesiredCount = new(cmp.Or(spec.Desired, 2))
+	}
+	if spec.Exec {
+		in.ExecuteCommand = encode(true)
 	}
 	if v.NetworkMode == "awsvpc" {
 		in.Network = json.RawMessage(`{"awsvpcConfiguration":{"subnets":["subnet-0a1b2c3d"],"securityGroups":["sg-0a1b2c3d"]}}`)

@@ -19,7 +19,7 @@ type service struct {
 	name                   string
 	launchType, controller string
 	firstLaunchType        string // what an empty capacity provider strategy returns to
-	daemon                 bool
+	daemon, shortARN       bool
 	createdBy, clientToken string
 	created, deleted       time.Time
 	tags                   []tag
@@ -28,7 +28,7 @@ type service struct {
 	settings               serviceSettings
 
 	timing                       Timing
-	autoscaling                  Capacity
+	autoscaling                  scalingHistory
 	rollbackAsNew, rollbackFails bool
 	// seeding is set while the service's history is generated, to the revision that it must end on.
 	// Deployments are then plain rolling ones, and that revision is good whatever its image.
@@ -97,7 +97,6 @@ type serviceEvent struct {
 }
 
 func (s *service) path() string         { return s.cluster.name + "/" + s.name }
-func (s *service) arn() string          { return s.cluster.region.arn("ecs", "service/"+s.path()) }
 func (s *service) cloud() *Cloud        { return s.cluster.region.cloud }
 func (s *service) active() bool         { return s.deleted.IsZero() }
 func (s *service) primary() *deployment { return s.deployments[0] }
@@ -164,12 +163,12 @@ func (s *service) warn(now time.Time, message string) {
 // newDeployment makes a deployment that is not yet in the list.
 func (s *service) newDeployment(now time.Time, v *revision, settings revisionSettings) *deployment {
 	d := &deployment{service: s, id: s.cloud().digitID(), revision: v, settings: settings, capacity: s.capacity(), classic: settings.classic(), created: now, timing: s.timing}
+	d.digests = s.cloud().pinImages(v)
 	if fate := d.nextFate(); fate.Rollout > 0 && s.seeding == nil {
 		d.timing.Rollout = fate.Rollout
 	}
 	d.notBefore = now.Add(d.timing.drain())
 	d.setState(now, inProgress, d.name()+" in progress.")
-	d.digests = s.cloud().pinImages(v)
 	s.cluster.deployed[d.id] = s
 	if !slices.Contains(v.family.services, s) {
 		v.family.services = append(v.family.services, s)
@@ -190,7 +189,7 @@ func (d *deployment) nextFate() Fate {
 	if s.seeding == d.revision {
 		return Fate{}
 	}
-	return s.cloud().fateOf(Launch{Revision: d.revision.name(), Service: s.name, Index: d.launched, Containers: d.revision.containers(nil)})
+	return s.cloud().fateOf(Launch{Revision: d.revision.name(), Service: s.name, Index: d.launched, Containers: pulling(d.revision.containers(nil), d.digests)})
 }
 
 // taskCounts counts the tasks of a deployment, or of a service.
@@ -216,4 +215,11 @@ func (s *service) count(d *deployment, now time.Time) (c taskCounts) {
 		c.running += oneIf(ran && wantedOrDraining)
 	}
 	return c
+}
+
+func (s *service) arn() string {
+	if s.shortARN {
+		return s.cluster.region.arn("ecs", "service/"+s.name)
+	}
+	return s.cluster.region.arn("ecs", "service/"+s.path())
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"flag"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -20,7 +21,7 @@ const (
 )
 
 func TestInterruptionChangesNothing(t *testing.T) {
-	for _, r := range releases {
+	for _, r := range slices.Concat(releases, waysBack) {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
 			want := play(t, r, scenario{})
@@ -66,7 +67,9 @@ func check(t *testing.T, r release, s scenario, want result) []string {
 func firstInterruptions(r release, writes []string) (scenarios []scenario) {
 	for _, late := range []bool{false, true} {
 		for _, s := range r.steps {
-			scenarios = append(scenarios, scenario{gate: s.id, late: late})
+			if r.undoes == nil { // an undo has no gates
+				scenarios = append(scenarios, scenario{gate: s.id, late: late})
+			}
 		}
 		for _, s := range stopsAt(r, writes) {
 			scenarios = append(scenarios, scenario{late: late}.then(s))

@@ -8,6 +8,7 @@ import (
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
 // A release is a request and its manifest. Each step needs the one before it, so that the writes
@@ -17,10 +18,14 @@ type release struct {
 	request  engine.Request
 	services []awssim.Service
 	steps    []step
+	// before, if set, is what others do to the services before the run starts.
+	before func(*enginetest.Rig)
 	// exitCode is that of the uninterrupted run. It shows that the release tests what its name says.
 	exitCode int
 	// bakes adds a stop in the bake that follows each write, since a bake writes nothing itself.
 	bakes bool
+	// undoes, if set, is run to its end first, and the request then undoes that run.
+	undoes *engine.Request
 }
 
 // A step is an id, and its keys in YAML's flow style.
@@ -150,6 +155,14 @@ var releases = []release{
 	{
 		name: "restart", request: engine.Request{Verb: event.VerbRestart, Steps: []string{"web"}},
 		services: webAndAPI, steps: []step{webStep("")},
+	},
+	{
+		name: "run", request: engine.Request{Verb: event.VerbRun, Steps: []string{"web"}, Command: []string{"bin/report"}},
+		services: webAndAPI, steps: []step{webStep("")},
+	},
+	{
+		name: "env", request: engine.Request{Verb: event.VerbEnv, Steps: []string{"web"}, Env: engine.EnvChange{Set: map[string]string{"MODE": "live"}}},
+		services: webAndAPI, bakes: true, steps: []step{webStep("bake: 10s")},
 	},
 	{
 		name: "rollback", request: engine.Request{Verb: event.VerbRollback, Steps: []string{"web"}},

@@ -94,8 +94,11 @@ func play(t *testing.T, r release, s scenario) (got result) {
 	enginetest.Run(t, sandbox.Options{AWS: awssim.Options{Timing: timing}}, func(t *testing.T, rig *enginetest.Rig) {
 		seed(rig, r)
 		rig.Manifest(r.manifest(s.gate))
-		log := newTimeline(rig)
 		request, stops := r.request, s.stops
+		if r.undoes != nil {
+			request.Undo = rig.Run(*r.undoes).WantExit(event.ExitOK).ID()
+		}
+		log := newTimeline(rig)
 		var writes atomic.Int64
 		for range mostProcesses {
 			p := rig.Spawn(request, nextStop(stops, &writes)).Wait()
@@ -109,12 +112,12 @@ func play(t *testing.T, r release, s scenario) (got result) {
 				got = result{outcomeOf(rig, p.Session), log.writesSinceSignal(), log.String()}
 				return
 			}
-			request = engine.Request{Resume: p.ID()}
+			request = engine.Request{Resume: p.ID(), Env: engine.EnvChange{Set: r.request.Env.Set}}
 			if stoppedAtGate := s.gate != "" && !p.Signalled(); stoppedAtGate {
 				request.Approve = []string{s.gate}
 			}
 			if s.late {
-				time.Sleep(pauseAfter(rig, p))
+				time.Sleep(pauseAfter(rig, r, p))
 			}
 		}
 		t.Fatalf("the run is unfinished after %d processes:\n%s", mostProcesses, log)
@@ -130,6 +133,9 @@ func seed(rig *enginetest.Rig, r release) {
 	rig.AWS.Register(`{"family": "report", "containerDefinitions": [{"name": "report", "image": "example/report:v1", "memory": 64}]}`)
 	rig.Azure.SeedNSG(edge, armsim.Rule{Name: "foreign", Priority: 500, Port: "8080"})
 	rig.Azure.SeedVNet(shop.VNet("main"), "front")
+	if r.before != nil {
+		r.before(rig)
+	}
 }
 
 // nextStop arms the first of the stops. writes carries the count across a gate.
@@ -148,10 +154,11 @@ func nextStop(stops []stop, writes *atomic.Int64) enginetest.Stop {
 	return armed
 }
 
-func pauseAfter(rig *enginetest.Rig, p *enginetest.Process) time.Duration {
+func pauseAfter(rig *enginetest.Rig, r release, p *enginetest.Process) time.Duration {
 	verdict := p.Verdicts()["task/migrate"]
 	judged := verdict == event.Succeeded || verdict == event.Failed
-	if len(rig.AWS.OneOffs()) > 0 && !judged {
+	mayHaveTask := len(rig.AWS.OneOffs()) > 0 || r.request.Verb == event.VerbRun
+	if mayHaveTask && !judged {
 		return pauseWithTask
 	}
 	return longPause

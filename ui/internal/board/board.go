@@ -40,6 +40,8 @@ type Board struct {
 	Places Places
 	// Questions are the steps whose changed plan waits for an answer, oldest first.
 	Questions []*Row
+	// Learnt counts the revisions whose images have come, for whoever keeps a drawing of them.
+	Learnt int
 
 	byID      map[string]*Row
 	classes   [classCount]int
@@ -112,6 +114,12 @@ func (b *Board) Apply(e event.Event) (news bool) {
 
 func (b *Board) applyToStep(e event.Event) bool {
 	row := b.ensure(e.Head().Step)
+	if images, ok := e.(*event.RevisionImages); ok {
+		row.learn(images) // they hold for every try
+		row.Version++
+		b.Learnt++
+		return false
+	}
 	if try := e.Head().Try; try != 0 && try < row.Try {
 		return false
 	}
@@ -145,7 +153,7 @@ func (b *Board) ensure(id string) *Row {
 	if b.byID == nil {
 		b.byID, b.verdicts = map[string]*Row{}, map[event.Verdict]int{}
 	}
-	row := &Row{ID: id, Index: len(b.Rows), Watched: b.Verb == event.VerbWatch}
+	row := &Row{ID: id, Index: len(b.Rows), Watched: b.Verb == event.VerbWatch, Command: b.Verb == event.VerbRun}
 	b.byID[id], b.Rows = row, append(b.Rows, row)
 	b.count(row, +1)
 	return row

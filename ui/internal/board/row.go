@@ -22,13 +22,20 @@ type Row struct {
 	Try   int
 	// Watched marks a step whose deployments are other people's.
 	Watched bool
+	// Command marks a step that runs the operator's own command, whose output is what they wait for.
+	Command bool
 	// Version counts the step's events, for whoever keeps a drawing of them.
 	Version int
 	// Plan is the latest plan, which may be that of an earlier try.
 	Plan   *event.Planned
 	Status *event.Status
+	// Deployments are those that a deployments run has listed, newest first.
+	Deployments []*event.Deployment
 	// Serving is the revision last known to run.
 	Serving string
+	// Main is the main container of the revision that the row learnt of last.
+	Main      string
+	revisions []*event.RevisionImages
 
 	Attempt
 
@@ -187,6 +194,8 @@ func (r *Row) observe(e event.Event) (news bool) {
 		return news
 	case *event.Status:
 		r.Status, r.Serving = e, e.Serving
+	case *event.Deployment:
+		r.Deployments = append(r.Deployments, e)
 	case *event.StepFinished:
 		r.Result, r.Serving = e, e.Serving
 		r.backoff, r.Stale, r.confirming = nil, nil, false

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"slices"
+
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/slipway/slipway/ui/internal/keys"
@@ -12,8 +14,10 @@ func (m *model) bindingsOf(s screen.Screen) []keys.Binding {
 	bindings := s.Bindings()
 	if _, isHelp := s.(*help); !isHelp && s.Layer() != screen.Sheet {
 		bindings = append(bindings,
-			keys.Binding{Key: keys.Help, Hint: "help", Run: keys.Local(func() { m.Open(m.newHelp()) })},
-			keys.Binding{Key: keys.Quit, Hint: m.root.LeaveHint(), Run: m.root.Leave})
+			keys.Binding{Key: keys.Help, Hint: "help", Run: keys.Local(func() { m.Open(m.newHelp()) })})
+		if !slices.ContainsFunc(bindings, func(b keys.Binding) bool { return b.Key == keys.Cancel }) {
+			bindings = append(bindings, keys.Binding{Key: keys.Quit, Hint: m.root.LeaveHint(), Run: m.root.Leave})
+		}
 	}
 	return append(bindings, keys.Binding{Key: keys.Interrupt, Run: m.root.Leave})
 }

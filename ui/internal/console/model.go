@@ -71,6 +71,10 @@ func (m *model) route(msg tea.Msg) tea.Cmd {
 		return m.onKey(msg)
 	case tea.PasteMsg, tea.MouseWheelMsg, tea.MouseClickMsg:
 		return m.pass(msg)
+	case tea.WindowSizeMsg:
+		m.terminal.update(msg)
+		// What is in view is known only once it has been drawn, so the screens get to refresh again.
+		return func() tea.Msg { return tickMsg{} }
 	default:
 		m.terminal.update(msg)
 	}

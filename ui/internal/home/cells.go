@@ -1,5 +1,17 @@
 package home
 
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/ui/internal/phrase"
+	"github.com/slipway/slipway/ui/internal/screen"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
 // notYet stands in a cell whose read is on its way.
 const notYet = "…"
 
@@ -82,7 +94,7 @@ func (x cells) deployed() string {
 	if status == nil || status.DeployedAt.IsZero() {
 		return ""
 	}
-	return phrase.Facts(x.ago(status.DeployedAt), phrase.Principal(status.DeployedBy))
+	return phrase.Facts(x.ago(status.DeployedAt), phrase.Who(status.DeployedBy))
 }
 
 func (x cells) ago(at time.Time) string {

@@ -1,5 +1,17 @@
 package home
 
+import (
+	"cmp"
+	"strings"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/stepkind"
+	"github.com/slipway/slipway/ui/internal/board"
+	"github.com/slipway/slipway/ui/internal/phrase"
+	"github.com/slipway/slipway/ui/internal/runview"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
 // An entry is one line of the home screen.
 type entry struct {
 	id string
@@ -107,7 +119,7 @@ func (e *entry) needsAttention() bool {
 func (e *entry) words() string {
 	words := []string{e.id, conditions[e.condition()].word, conditions[e.health()].word}
 	if status := e.status(); status != nil {
-		words = append(words, e.images(), phrase.Principal(status.DeployedBy), theme.When(status.Lock != "", "locked"), phrase.Where(e.watched.Board, e.watched.Row))
+		words = append(words, e.images(), phrase.Who(status.DeployedBy), theme.When(status.Lock != "", "locked"), phrase.Where(e.watched.Board, e.watched.Row))
 	}
 	return strings.Join(words, " ")
 }

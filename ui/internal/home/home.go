@@ -4,6 +4,18 @@
 // the rows that it acts on.
 package home
 
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/slipway/slipway/internal/host"
+	"github.com/slipway/slipway/ui/internal/feed"
+	"github.com/slipway/slipway/ui/internal/phrase"
+	"github.com/slipway/slipway/ui/internal/runview"
+	"github.com/slipway/slipway/ui/internal/screen"
+)
+
 // Options are what the home screen is given.
 type Options struct {
 	Env   runview.Env
@@ -28,11 +40,13 @@ type Home struct {
 	panes       *runview.Panes
 	interrupted <-chan struct{}
 	leaving     bool
+	// simulated says that every place is.
+	simulated bool
 }
 
 // New returns the home screen of the host's first place.
 func New(opts Options) *Home {
-	h := &Home{env: opts.Env, host: opts.Host, log: opts.Log, interrupted: opts.Interrupted}
+	h := &Home{env: opts.Env, host: opts.Host, log: opts.Log, interrupted: opts.Interrupted, simulated: opts.Env.Simulated}
 	h.log.feeds = opts.Feeds
 	var first host.Place
 	if h.host != nil {
@@ -50,7 +64,7 @@ func (h *Home) goTo(place host.Place) {
 	if h.visit != nil {
 		h.visit.leave()
 	}
-	h.env.Simulated = place.Demo
+	h.env.Simulated = h.simulated || place.Demo
 	h.visit = &visit{console: h.env.Console, host: h.host, log: h.log, place: place}
 	h.rows, h.panes = newRows(h.env.Console), runview.NewPanes(h.env)
 }

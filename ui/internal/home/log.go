@@ -1,10 +1,26 @@
 package home
 
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/host"
+	"github.com/slipway/slipway/ui/internal/board"
+	"github.com/slipway/slipway/ui/internal/feed"
+	"github.com/slipway/slipway/ui/internal/phrase"
+	"github.com/slipway/slipway/ui/internal/runview"
+)
+
 // A Log is the runs that a home screen has started, and the watches that it holds open. It outlives
 // the console, so that every run is detached from and summed up however that ended.
 type Log struct {
 	// Summarize words a run that has ended. Its board is then let go.
-	Summarize func(*board.Board) string
+	Summarize func(b *board.Board, simulated bool) string
 
 	feeds *feed.Set
 	// open are the feeds whose events have not been seen to end, and whether each has been asked to.
@@ -100,8 +116,8 @@ func (l *Log) sumUpEnded() {
 	const mostSummaries = 200
 	l.runs = slices.DeleteFunc(l.runs, func(r *run) bool {
 		if r.Ended() && r.Board.Confirmed && r.Board.Plan.Steps() > r.Board.Plan.None {
-			l.summaries = append(l.summaries, l.Summarize(r.Board))
-			l.noteVerdicts(r.Board)
+			l.summaries = append(l.summaries, l.Summarize(r.Board, r.place.Demo))
+			l.noteVerdicts(r)
 		}
 		return r.Ended()
 	})
@@ -110,11 +126,14 @@ func (l *Log) sumUpEnded() {
 	}
 }
 
-func (l *Log) noteVerdicts(b *board.Board) {
+func (l *Log) noteVerdicts(r *run) {
+	if r.place.Demo {
+		return
+	}
 	if l.verdicts == nil {
 		l.verdicts = map[event.Verdict]bool{}
 	}
-	for _, row := range b.Rows {
+	for _, row := range r.Board.Rows {
 		l.verdicts[cmp.Or(row.Result, &event.StepFinished{Verdict: event.Unknown}).Verdict] = true
 	}
 }

@@ -1,5 +1,14 @@
 package home
 
+import (
+	"slices"
+
+	"github.com/slipway/slipway/internal/text"
+	"github.com/slipway/slipway/ui/internal/phrase"
+	"github.com/slipway/slipway/ui/internal/screen"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
 // Title implements screen.Titled. The place is the last thing to give way.
 func (h *Home) Title(c *screen.Canvas) string {
 	th, room := c.Theme, c.Width-2
@@ -20,10 +29,10 @@ func (h *Home) Title(c *screen.Canvas) string {
 func (h *Home) placeNames(th *theme.Theme) []string {
 	place := h.visit.place
 	names := []string{place.Environment, place.Cluster, place.Region}
-	if watch := h.visit.watch; watch != nil && len(runview.Places(watch.Board)) > 0 {
+	if watch := h.visit.watch; watch != nil && len(watch.Board.Places.AWS)+len(watch.Board.Places.Azure) > 0 {
 		known := &watch.Board.Places
-		names = []string{place.Environment, runview.Named(known.Clusters, "cluster"), runview.Named(known.Accounts, "account"),
-			runview.Named(known.Regions, "region"), runview.AzurePlace(known)}
+		names = []string{place.Environment, phrase.OneOrCount(known.Clusters, "cluster"), phrase.OneOrCount(known.Accounts, "account"),
+			phrase.OneOrCount(known.Regions, "region"), phrase.OnAzure(known)}
 	}
 	names = slices.Compact(slices.DeleteFunc(append(names, phrase.Label("profile", place.Profile)), func(name string) bool { return name == "" }))
 	for i := range names {

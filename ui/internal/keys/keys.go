@@ -20,7 +20,8 @@ type Section string
 // The sections.
 const (
 	Answer Section = "Answer"
-	Act    Section = "Act"
+	Change Section = "Change a service"
+	Act    Section = "Act on a run"
 	Look   Section = "Look"
 	Move   Section = "Move"
 	// Leave holds the keys that the footer never drops.
@@ -52,6 +53,20 @@ var (
 	// Previous and Next move while letters are typed.
 	Previous = reads(Answer, "↑", "", "up", "ctrl+p")
 	Next     = reads(Answer, "↓", "", "down", "ctrl+n")
+	Vary     = reads(Answer, "tab", "", "tab")
+)
+
+// The keys of the home screen that start a run, each with a plan that waits for y, or a connection.
+var (
+	Deploy   = writes(Change, "d", "deploy: pick a tag, or type a tag or an image", "d")
+	Scale    = writes(Change, "=", "scale: set the count, the autoscaling bounds, or both", "=")
+	Restart  = writes(Change, "ctrl+r", "restart: replace the tasks", "ctrl+r")
+	Mark     = writes(Change, "x", "mark the row; d, b, = and ctrl+r act on all that are marked, as one run", "x")
+	Variable = writes(Change, "e", "set or unset a variable", "e")
+	Lock     = writes(Change, "L", "lock, or unlock", "L")
+	Shell    = writes(Change, "s", "open a shell in the task under the cursor, or else a healthy one", "s")
+	Forward  = writes(Change, "f", "forward a port to that task", "f")
+	StopTask = writes(Change, "ctrl+k", "stop the task under the cursor, in the Tasks pane", "ctrl+k")
 )
 
 // The keys that act on a run.
@@ -61,7 +76,7 @@ var (
 	RetryAll = writes(Act, "R", "retry every step that ended badly", "R")
 	Abort    = writes(Act, "a", "abort this step: a rollout is rolled back (asks first)", "a")
 	AbortAll = writes(Act, "A", "abort the whole run (asks first)", "A")
-	RollBack = writes(Act, "b", "roll a finished service back (asks first)", "b")
+	RollBack = writes(Act, "b", "roll back (asks first); in History, to the deployment under the cursor", "b")
 	Pause    = writes(Act, "p", "pause or resume the queue; steps that have started carry on", "p")
 )
 
@@ -76,6 +91,10 @@ var (
 	PreviousPane    = reads(Look, "shift+tab", "previous pane (also h, or the left arrow)", "shift+tab", "left", "h")
 	Filter          = reads(Look, "/", "filter by name, state or place; ! keeps what needs attention", "/")
 	Chart           = reads(Look, "t", "time chart of the run, and the API budgets", "t")
+	Sort            = reads(Look, "o", "sort by trouble, by name, or by the latest deployment", "o")
+	GoTo            = reads(Look, ":", "go to another environment, cluster, region or profile", ":")
+	TryAgain        = reads(Look, "r", "try again now; it is tried every 15 seconds anyway", "r")
+	Demo            = reads(Look, "d", "explore a simulated account, which needs no credentials", "d")
 )
 
 // The keys that move a cursor, or scroll.

@@ -105,3 +105,20 @@ func group(targets []event.Target, split func(event.Target) (outer, string)) []g
 	slices.SortFunc(groups, func(a, b grouped) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.region, b.region)) })
 	return groups
 }
+
+// OneOrCount returns the one name in a set, or counts them.
+func OneOrCount(set board.Set, noun string) string {
+	if set.Several() {
+		return Count(len(set), noun)
+	}
+	return strings.Join(set, "")
+}
+
+// OnAzure says in a few words where a run acts on Azure, if it does.
+func OnAzure(p *board.Places) string {
+	subscription := OneOrCount(p.Subscriptions, "subscription")
+	if !p.Subscriptions.Several() {
+		subscription = ShortID(subscription)
+	}
+	return Label("Azure", theme.Join("/", subscription, OneOrCount(p.ResourceGroups, "group")))
+}

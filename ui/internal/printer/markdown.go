@@ -29,8 +29,12 @@ func Markdown(w *Writer, b *board.Board, simulated bool) {
 		doc.places(b)
 		doc.code("diff", phrase.Plan(bare, b, b.Rows, nil, 0))
 	case b.Verb == event.VerbStatus:
-		doc.table(statusTable(bare, b))
+		doc.status(b)
+	case b.Verb == event.VerbDeployments:
+		doc.deployments(b)
 	case b.Verb == event.VerbLogs:
+		doc.verdict(exit)
+	case b.Verb == event.VerbVariables:
 		doc.verdict(exit)
 	case neverBegan(b):
 		doc.verdict(nothingWritten + " " + exit)
@@ -51,6 +55,9 @@ func Markdown(w *Writer, b *board.Board, simulated bool) {
 	if b.Finished.Resume != "" {
 		doc.heading("To continue")
 		doc.code("sh", []string{b.Finished.Resume})
+	} else if b.Finished.Undo != "" {
+		doc.heading("To undo what it changed")
+		doc.code("sh", []string{b.Finished.Undo})
 	}
 }
 

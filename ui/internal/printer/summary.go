@@ -18,15 +18,26 @@ const (
 	keptHeading    = "Not undone"
 )
 
+// Heading says which run a summary is of, where there are several.
+func (p *Plain) Heading() {
+	b := p.Board
+	title := p.Theme.Paint(theme.Strong, theme.Join(" ", "slipway", string(b.Verb), b.Name))
+	p.stamped(b.Started, phrase.Facts(title, phrase.Label("run", b.Run)))
+}
+
 // Summary closes the output: with the plan, the status table or the verdicts, depending on the verb.
 func (p *Plain) Summary() {
 	b := p.Board
 	switch {
 	case b.Refused() || b.Verb == event.VerbLogs:
+	case b.Verb == event.VerbVariables:
+		p.variables()
 	case b.Verb == event.VerbPlan:
 		p.Plan()
 	case b.Verb == event.VerbStatus:
-		p.Out.Lines(p.Theme.Table(statusTable(&p.Theme, b), p.room())...)
+		p.status()
+	case b.Verb == event.VerbDeployments:
+		p.deployments()
 	case neverBegan(b):
 		p.paragraph("", nothingWritten+" "+phrase.Exit(b.ExitCode(), p.Simulated))
 		p.next()
@@ -52,7 +63,7 @@ func (p *Plain) verdicts() {
 	if len(b.Rows) > 0 {
 		well, badly := byOutcome(b)
 		p.Out.Lines("")
-		p.Out.Lines(th.Table(verdictTable(th, b, slices.Concat(well, badly)), p.room())...)
+		p.Table(verdictTable(th, b, slices.Concat(well, badly)))
 	}
 	for _, row := range diagnosed(b) {
 		p.Out.Lines("")
@@ -91,6 +102,8 @@ func (p *Plain) next() {
 		p.Out.Lines(cutShort)
 	} else if end.Resume != "" {
 		p.Out.Lines("To continue: " + p.Theme.Paint(theme.Strong, end.Resume))
+	} else if end.Undo != "" {
+		p.Out.Lines("To undo what it changed: " + p.Theme.Paint(theme.Strong, end.Undo))
 	}
 }
 
@@ -112,38 +125,19 @@ func closing(th *theme.Theme, b *board.Board, simulated bool) string {
 }
 
 func verdictTable(th *theme.Theme, b *board.Board, rows []*board.Row) [][]string {
-	table := [][]string{{"STEP", "WHERE", "VERDICT", "SERVING", "TIME", "DETAIL"}}
+	table := [][]string{{"STEP", "WHERE", "VERDICT", "SERVING", "IMAGE", "TIME", "DETAIL"}}
 	for _, row := range rows {
 		state, tone := phrase.State(row, b.Now)
 		verdict, serving, detail := "no verdict", "", "last seen "+state
 		if row.Result != nil {
 			verdict, serving = state, row.Result.Serving
-			detail, _ = phrase.ShortOutcome(row)
-		}
-		table = append(table, []string{row.ID, phrase.Where(b, row), th.Paint(tone, verdict), serving, phrase.Elapsed(row, b.Now), detail})
-	}
-	return table
-}
-
-func statusTable(th *theme.Theme, b *board.Board) [][]string {
-	table := [][]string{{"STEP", "WHERE", "STATE", "SERVING", "TASKS", "LAST DEPLOYMENT", "DETAIL"}}
-	for _, row := range b.Rows {
-		s := row.Status
-		if s == nil {
-			s = &event.Status{State: string(event.Unknown)}
-			if row.Result != nil {
-				s.Detail = phrase.Outcome(row.Result)
+			if detail, _ = phrase.ShortOutcome(row); row.From != serving && detail == phrase.Move(row.From, serving) {
+				detail = phrase.Label("was", row.From)
 			}
 		}
-		var tasks string
-		if s.Serving != "" || s.Desired+s.Running+s.Pending > 0 {
-			tasks = theme.Join(", ", fmt.Sprintf("%d/%d", s.Running, s.Desired), phrase.Some(s.Pending, "pending"))
-		}
-		last := th.Paint(phrase.VerdictTone(s.Last), phrase.Words(s.Last))
-		if !s.LastAt.IsZero() {
-			last = theme.Join(" ", last, phrase.Duration(s.Time.Sub(s.LastAt)), "ago")
-		}
-		table = append(table, []string{row.ID, phrase.Where(b, row), s.State, s.Serving, tasks, last, s.Detail})
+		table = append(table, []string{
+			row.ID, phrase.Where(b, row), th.Paint(tone, verdict), serving, phrase.EndImages(row), phrase.Elapsed(row, b.Now), detail,
+		})
 	}
 	return table
 }

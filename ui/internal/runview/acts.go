@@ -96,6 +96,9 @@ func (e Env) aborting(s Step) keys.Binding {
 
 func (e Env) rollingBack(s Step) keys.Binding {
 	id, result := s.Row.ID, s.Row.Result
+	if s.Row.Command {
+		return keys.Binding{Blocked: "A command cannot be rolled back."}
+	}
 	if result == nil {
 		return keys.Binding{Blocked: id + " has not ended. Abort it to roll back a rollout under way."}
 	}

@@ -19,7 +19,7 @@ func (e Env) title(c *screen.Canvas, f *feed.Feed, places []string) string {
 	b, th := f.Board, c.Theme
 	right := theme.Join("  ",
 		th.Paint(theme.Warn, theme.When(b.Paused, "PAUSED")),
-		e.Modes(th, b.ReadOnly),
+		e.Modes(th),
 		runClock(c, f))
 	// The verb and the targets matter more than the run's name. A target is shown whole or left out.
 	brand, verb := th.Paint(theme.Accent, "slipway"), th.Paint(theme.Strong, string(b.Verb))
@@ -32,28 +32,15 @@ func (e Env) title(c *screen.Canvas, f *feed.Feed, places []string) string {
 }
 
 // Modes names what sets a console apart from one that writes to a real cloud.
-func (e Env) Modes(th *theme.Theme, readOnly bool) string {
-	return th.Paint(theme.Busy, theme.Join("  ", theme.When(readOnly, "READ-ONLY"), theme.When(e.Simulated, "SIMULATED")))
+func (e Env) Modes(th *theme.Theme) string {
+	return th.Paint(theme.Busy, theme.Join("  ", theme.When(e.ReadOnly, "READ-ONLY"), theme.When(e.Simulated, "SIMULATED")))
 }
 
-// Places names each part of the run's targets, or counts it where the steps differ.
-func Places(b *board.Board) []string {
-	one := func(set board.Set, noun string) string {
-		if set.Several() {
-			return phrase.Count(len(set), noun)
-		}
-		return strings.Join(set, "")
-	}
+// places names each part of a run's targets, or counts it where the steps differ.
+func places(b *board.Board) []string {
 	p := &b.Places
-	subscription := one(p.Subscriptions, "subscription")
-	if !p.Subscriptions.Several() {
-		subscription = phrase.ShortID(subscription)
-	}
-	places := []string{
-		one(p.Accounts, "account"), one(p.Regions, "region"), one(p.Clusters, "cluster"),
-		phrase.Label("Azure", theme.Join("/", subscription, one(p.ResourceGroups, "group"))),
-	}
-	return slices.DeleteFunc(places, func(place string) bool { return place == "" })
+	names := []string{phrase.OneOrCount(p.Accounts, "account"), phrase.OneOrCount(p.Regions, "region"), phrase.OneOrCount(p.Clusters, "cluster"), phrase.OnAzure(p)}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
 func runClock(c *screen.Canvas, f *feed.Feed) string {

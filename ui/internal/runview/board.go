@@ -74,7 +74,7 @@ func (b *Board) Refresh(inView bool) tea.Cmd {
 }
 
 // Title implements screen.Titled.
-func (b *Board) Title(c *screen.Canvas) string { return b.env.title(c, b.feed, Places(b.feed.Board)) }
+func (b *Board) Title(c *screen.Canvas) string { return b.env.title(c, b.feed, places(b.feed.Board)) }
 
 // Draw implements screen.Screen.
 func (b *Board) Draw(c *screen.Canvas) []string {

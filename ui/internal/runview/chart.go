@@ -64,7 +64,7 @@ func (ch *chart) Refresh(inView bool) tea.Cmd {
 }
 
 func (ch *chart) Title(c *screen.Canvas) string {
-	return ch.table.env.title(c, ch.table.feed, Places(ch.table.feed.Board))
+	return ch.table.env.title(c, ch.table.feed, places(ch.table.feed.Board))
 }
 
 func (ch *chart) Draw(c *screen.Canvas) []string {

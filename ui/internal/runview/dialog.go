@@ -1,12 +1,14 @@
 package runview
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/keys"
 	"github.com/slipway/slipway/ui/internal/phrase"
 	"github.com/slipway/slipway/ui/internal/screen"
@@ -36,7 +38,7 @@ type dialog struct {
 
 type dialogState struct {
 	screen.Look
-	answers int
+	answers, images int
 }
 
 func (e Env) proposing(s Step, p proposal) func() tea.Cmd {
@@ -104,20 +106,26 @@ func (d *dialog) Draw(c *screen.Canvas) []string {
 	if answer := d.consequence.Answer; answer != nil {
 		words = nil
 		for _, paragraph := range d.byStep(answer.Consequence) {
-			words = append(words, theme.Hang("", strings.TrimSpace(paragraph), c.BoxWidth()-2)...)
+			about := cmp.Or(d.step.Row, d.subjectOf(paragraph))
+			words = append(words, theme.Hang("", phrase.WithImages(about, strings.TrimSpace(paragraph)), c.BoxWidth()-2)...)
 		}
 	}
 	d.read = d.consequence.Version
-	lines := d.page.Show(dialogState{c.Look(), d.read}, max(1, min(len(words), c.Height-2)), func() []string { return words })
+	lines := d.page.Show(dialogState{c.Look(), d.read, d.step.Board.Learnt}, max(1, min(len(words), c.Height-2)), func() []string { return words })
 	return c.Box(theme.Warn, d.proposal.title+"?", lines, d.page.Place())
+}
+
+// subjectOf returns the row whose id a text starts with, or nil.
+func (d *dialog) subjectOf(text string) *board.Row {
+	first, _, _ := strings.Cut(text, " ")
+	return d.step.Board.Row(strings.TrimRight(first, ":,"))
 }
 
 // byStep starts a paragraph at each sentence that starts with a step's id.
 func (d *dialog) byStep(text string) []string {
 	var paragraphs []string
 	for sentence := range strings.SplitAfterSeq(text, ". ") {
-		first, _, _ := strings.Cut(sentence, " ")
-		if len(paragraphs) == 0 || d.step.Board.Row(strings.TrimRight(first, ":,")) != nil {
+		if len(paragraphs) == 0 || d.subjectOf(sentence) != nil {
 			paragraphs = append(paragraphs, "")
 		}
 		paragraphs[len(paragraphs)-1] += sentence

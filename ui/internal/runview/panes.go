@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/keys"
 	"github.com/slipway/slipway/ui/internal/panes"
@@ -150,3 +151,9 @@ func (p *Panes) tabs(c *screen.Canvas) string {
 	}
 	return c.Rule(name+tabs.String(), aside)
 }
+
+// Task returns the task under the pane's own cursor, if there is one.
+func (p *Panes) Task() (event.Task, bool) { return event.Task{}, false }
+
+// Deployment returns the deployment under the pane's own cursor, if there is one.
+func (p *Panes) Deployment() (event.Deployment, bool) { return event.Deployment{}, false }

@@ -64,9 +64,13 @@ func (p *planScreen) Bindings() []keys.Binding {
 	answer := func(command event.Command) func() tea.Cmd {
 		return func() tea.Cmd { return p.questions.answer(p.env, p.step.Feed, p.plan, command) }
 	}
+	no := keys.No
+	if p.questions.Cancellable {
+		no = keys.Cancel
+	}
 	return append([]keys.Binding{
 		{Key: keys.Yes, Hint: "apply", Blocked: theme.When(!p.drawn, "Read the plan first."), Run: answer(event.Confirm{Step: id})},
-		{Key: keys.No, Hint: "cancel", Run: answer(event.Decline{Step: id})},
+		{Key: no, Hint: "cancel", Run: answer(event.Decline{Step: id})},
 		p.env.Values.binding(len(maskedPlans(p.rows()...)) > 0),
 	}, p.page.Bindings()...)
 }

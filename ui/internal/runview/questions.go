@@ -10,6 +10,9 @@ import (
 
 // Questions puts each plan of a run that waits for an answer on the screen, in turn.
 type Questions struct {
+	// Cancellable lets esc and q decline, in a console that goes on without the run.
+	Cancellable bool
+
 	// answered holds the plans whose answer is on its way. The run's is nil.
 	answered map[*event.Planned]bool
 	shown    *planScreen

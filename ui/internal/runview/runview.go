@@ -14,9 +14,9 @@ import (
 
 // An Env is what the screens of all runs in one console have in common.
 type Env struct {
-	Console   screen.Console
-	Values    *Values
-	Simulated bool
+	Console             screen.Console
+	Values              *Values
+	ReadOnly, Simulated bool
 }
 
 // A Step is a row, and the run that has it. Row is nil where no step is selected.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/cloud/armapi"
+	"github.com/slipway/slipway/internal/text"
 )
 
 // A Goal merges the wanted settings into a copy of live, which is nil for a resource that does not
@@ -125,8 +126,5 @@ func Count(n int, noun string) string {
 // List joins names for a sentence, and counts those that would make it too long.
 func List(names []string) string {
 	const listed = 12
-	if len(names) > listed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:listed], ", "), len(names)-listed)
-	}
-	return strings.Join(names, ", ")
+	return text.Some(names, listed)
 }

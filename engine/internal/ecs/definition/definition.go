@@ -14,7 +14,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/step"
 )
 
-// A Step implements step.Step and step.Restorer.
+// A Step implements step.Step, step.Restorer and step.Undoer.
 type Step struct{ source scope.Source }
 
 // New does no I/O.
@@ -84,10 +84,11 @@ func reuse(env step.Env, arn string) step.Result {
 }
 
 func result(registration revision.Registration) step.Result {
+	name := taskdef.Name(registration.ARN)
 	if registration.Made {
-		return step.Result{Verdict: event.Succeeded, Detail: "registered " + taskdef.Name(registration.ARN)}
+		return step.Result{Verdict: event.Succeeded, Revision: name, Detail: "registered " + name}
 	}
-	return step.Result{Verdict: event.Unchanged, Detail: "already registered as " + taskdef.Name(registration.ARN)}
+	return step.Result{Verdict: event.Unchanged, Revision: name, Detail: "already registered as " + name}
 }
 
 // Ask implements step.Step.

@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"github.com/slipway/slipway/engine/internal/ecs/fields"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
+	"github.com/slipway/slipway/engine/internal/ecs/tagging"
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
@@ -51,8 +54,8 @@ func (p *planner) warnOfAutoscaling(ctx context.Context) error {
 		return err
 	}
 	if scaled != nil {
-		p.warnings = append(p.warnings, fmt.Sprintf("the count goes from %d to %v, but the service is autoscaled between %d and %d, which will move it again",
-			p.change.planned.DesiredCount, count, scaled.Min, scaled.Max))
+		to, _ := strconv.ParseInt(fields.Text(count), 10, 32) // the settings have been checked
+		p.warnings = append(p.warnings, autoscaledCount(p.change.planned.DesiredCount, int32(to), *scaled))
 	}
 	return nil
 }
@@ -86,7 +89,7 @@ func (p *planner) compareTags(ctx context.Context, wanted settings.Settings) err
 	for key, value := range settings.Tags(request.Tags) {
 		tags[key] = &value
 	}
-	p.tagsBefore, err = differingTags(ctx, p.reader, p.scope, p.change.planned.ServiceArn, tags)
+	p.tagsBefore, err = tagging.Differing(ctx, p.reader, p.scope.Session, p.change.planned.ServiceArn, tags)
 	maps.DeleteFunc(tags, func(key string, _ *string) bool {
 		_, differs := p.tagsBefore[key]
 		return !differs

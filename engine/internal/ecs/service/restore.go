@@ -12,6 +12,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
+	"github.com/slipway/slipway/engine/internal/ecs/tagging"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/ecs/verdict"
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
@@ -29,7 +30,14 @@ type restorer struct {
 	// settings and tags are what is still to be sent.
 	settings settings.Settings
 	tags     wayback.Tags
-	tagger   tagger
+	tagger   tagging.Writer
+}
+
+// putBack is a try that only restores from a way back.
+func (st *Step) putBack(ctx context.Context, env step.Env, s *scope.Scope, back wayback.Record, as event.Verdict) (step.Result, error) {
+	env.Remember(back.Memo())
+	t := st.newTry(s, env, nil)
+	return t.conclude(ctx, t.restore(ctx, ending{restoring: as}))
 }
 
 func (t *try) restore(ctx context.Context, end ending) ending {
@@ -65,10 +73,10 @@ func (r *restorer) run(ctx context.Context, end ending) (outcome, error) {
 		return outcome{}, err
 	}
 	r.try.env.RollbackSent()
-	if err := r.tagger.confirm(ctx); err != nil {
+	if err := r.tagger.Confirm(ctx, nil); err != nil {
 		return outcome{}, err
 	}
-	return started.await(ctx, uninterrupted(ctx)), nil
+	return r.try.checkingBounds(started, r.back.Bounds).await(ctx, uninterrupted(ctx)), nil
 }
 
 // besideECS sends what ECS's own rollback leaves alone, and follows that rollback. over says that
@@ -129,6 +137,9 @@ func (r *restorer) start(ctx context.Context) (operation, error) {
 	if err := r.guard.check(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.restoreBounds(ctx); err != nil {
+		return nil, err
+	}
 	goal, err := r.goal(ctx)
 	if err != nil {
 		return nil, err
@@ -171,8 +182,12 @@ func (r *restorer) goal(ctx context.Context) (controller.Goal, error) {
 	case r.back.Revision == running, len(goal.Settings) > 0:
 		goal.Revision = running
 	}
+	var pins map[string]string
+	if r.back.MovesRevision() {
+		pins = r.back.Pins
+	}
 	request, err := controller.NewRequest(goal, live, "")
-	if err != nil || !request.Deploys() {
+	if needed := request.Deploys() || len(pins) > 0; err != nil || !needed {
 		return goal, err
 	}
 	if request.Moves {
@@ -183,13 +198,17 @@ func (r *restorer) goal(ctx context.Context) (controller.Goal, error) {
 		return goal, err
 	}
 	t.scope.Secrets.Learn(target.Definition)
-	if !target.Active {
-		// No deployment can start on a deregistered revision.
-		duplicate, err := t.scope.Register(ctx, t.env, target.Definition, running)
-		goal.Revision = duplicate.ARN
+	// No deployment can start on a deregistered revision.
+	if target.Active && len(pins) == 0 {
+		return goal, nil
+	}
+	want, err := target.Pinned(pins)
+	if err != nil {
 		return goal, err
 	}
-	return goal, nil
+	duplicate, err := t.scope.RegisterUnstamped(ctx, t.env, want, running)
+	goal.Revision = duplicate.ARN
+	return goal, err
 }
 
 func (r *restorer) update(ctx context.Context, goal controller.Goal) (*update, error) {
@@ -232,7 +251,7 @@ func (r *restorer) sendTags(ctx context.Context) error {
 			return err
 		}
 	}
-	r.tagger = tagger{try: r.try, arn: r.guard.live.ServiceArn, tags: r.tags}
+	r.tagger = r.try.tagger(r.guard.live.ServiceArn, r.tags)
 	r.tags = nil
-	return r.tagger.write(ctx, check)
+	return r.tagger.Write(ctx, check)
 }

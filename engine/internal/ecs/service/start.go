@@ -15,12 +15,13 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/fields"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
+	"github.com/slipway/slipway/engine/internal/ecs/tagging"
 	"github.com/slipway/slipway/engine/internal/ecs/verdict"
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
 	"github.com/slipway/slipway/engine/internal/step"
 )
 
-// A starter makes the writes of a change: register, tag, update.
+// A starter makes the writes of a change: register, tag, move the bounds, update.
 type starter struct {
 	try    *try
 	change change
@@ -29,8 +30,9 @@ type starter struct {
 	goal controller.Goal
 	// unwritten is the way back that holds if the service is not updated after all.
 	unwritten wayback.Record
-	// registered and tagged say that it has made a revision, and may have set a tag.
-	registered, tagged bool
+	// registered says that it has made a revision, tagged that it may have set a tag, and bounded that it
+	// may have moved the bounds of autoscaling.
+	registered, tagged, bounded bool
 }
 
 // start returns what there is to wait for. An abort cuts its waits short, and never a call.
@@ -41,9 +43,12 @@ func (t *try) start(ctx context.Context, c change) operation {
 		try: t, change: c, guard: t.guardFor(c), unwritten: t.wayBack(),
 		goal: controller.Goal{Create: c.creates(), Revision: c.revision, Force: c.force != "", Settings: c.settings, WithDeployment: c.withDeployment},
 	}
+	if name := t.scope.Spec.Name; !t.scope.Peers.HoldsSecret(name) {
+		s.unwritten.Service = name
+	}
 	started, err := s.run(ctx, t.env.Abortable())
 	if err == nil {
-		return started
+		return t.checkingBounds(started, c.scaling.bounds)
 	}
 	if errors.Is(err, step.ErrAborted) && t.wayBack().CanRestore() {
 		return outcome{interrupt: event.Aborted, live: s.guard.live, cause: "it was aborted by the operator"}
@@ -60,7 +65,7 @@ func outcomeOf(err error, live *types.Service) outcome {
 }
 
 func (t *try) guardFor(c change) *guard {
-	g := &guard{scope: t.scope, reader: t.env, creating: c.creates()}
+	g := &guard{scope: t.scope, reader: t.env, creating: c.creates(), edited: c.edited, yields: yields(t.scope, c)}
 	if c.want != nil && !c.creates() && rollout.Primary(c.planned) != nil {
 		g.tracker = trackCurrent(c.planned)
 		if !c.settings.Rolls() {
@@ -72,6 +77,9 @@ func (t *try) guardFor(c change) *guard {
 
 func (s *starter) run(ctx, waits context.Context) (operation, error) {
 	c := s.change
+	if err := s.awaitOthers(waits); err != nil {
+		return nil, err
+	}
 	if err := s.guard.check(waits); err != nil {
 		return nil, err
 	}
@@ -91,8 +99,11 @@ func (s *starter) run(ctx, waits context.Context) (operation, error) {
 	if err := s.register(waits); err != nil {
 		return nil, err
 	}
+	err := s.moveBounds(waits)
 	u := &update{try: s.try, guard: s.guard, goal: s.goal, intent: s.intent}
-	err := s.setTags(waits, u)
+	if err == nil {
+		err = s.setTags(waits, u)
+	}
 	if err == nil {
 		err = u.send(ctx, waits)
 	}
@@ -133,24 +144,24 @@ func (s *starter) setTags(ctx context.Context, next *update) error {
 	if len(c.tags) == 0 {
 		return nil
 	}
-	tagger := tagger{try: t, arn: c.planned.ServiceArn, tags: c.tags}
+	tagger := t.tagger(c.planned.ServiceArn, c.tags)
 	untagged := s.unwritten
-	err := tagger.write(ctx, func(ctx context.Context) (step.Memo, error) {
-		earlier, err := differingTags(ctx, t.env, t.scope, tagger.arn, c.tags)
+	err := tagger.Write(ctx, func(ctx context.Context) (step.Memo, error) {
+		earlier, err := tagging.Differing(ctx, t.env, t.scope.Session, tagger.ARN, c.tags)
 		if err == nil {
 			err = s.guard.check(ctx)
 		}
 		if err != nil {
 			return nil, err
 		}
-		s.unwritten = s.unwritten.WithTags(earlier).WithLast(rollout.Current(s.guard.live))
+		s.unwritten = s.unwritten.WithTags(earlier).WithWrittenTags(c.tags).WithLast(rollout.Current(s.guard.live))
 		if t.scope.Peers.HoldsSecret(fields.JSON([]wayback.Tags{earlier, c.tags})) {
 			s.unwritten = s.unwritten.WithPrivateTags()
 		}
 		request, err := next.nextRequest()
 		return withKeys(s.wayBackFrom(request, s.guard.live).WithLast(s.unwritten.Last).Memo(), step.Memo{memoWrite: writeTags}), err
 	})
-	if !tagger.mayHaveChanged {
+	if !tagger.MayHaveChanged {
 		s.unwritten = untagged
 		return err
 	}
@@ -158,7 +169,7 @@ func (s *starter) setTags(ctx context.Context, next *update) error {
 	if err != nil {
 		return err
 	}
-	return tagger.confirm(ctx)
+	return tagger.Confirm(ctx, nil)
 }
 
 // wayBackFrom adds a request, which is about to be sent to a service that is as live, to the way back.
@@ -196,6 +207,8 @@ func (s *starter) forgetIntent() {
 		written = earlier
 	} else if s.tagged {
 		written = writeTags
+	} else if s.bounded {
+		written = writeSettings
 	}
 	s.try.env.Remember(withKeys(s.unwritten.Memo(), step.Memo{memoWrite: written}))
 }
@@ -211,21 +224,26 @@ func (s *starter) operationAfter(u *update) operation {
 		return s.join(live, live)
 	}
 	revision := cmp.Or(s.guard.adopted, s.goal.Revision)
+	changedInPlace := s.change.halfDone || s.bounded
 	switch earlier := t.wayBack().Settings; {
+	case u.applied && s.bounded: // the bounds may have moved the count before the update did
+		return t.awaitSettings(u.request.Changed, earlier, u.before, live, revision)
 	case u.applied:
 		return t.awaitSettings(u.request.Changed, u.request.Inverse, u.before, live, revision)
-	case s.change.halfDone && earlier[settings.Count] != nil:
+	case changedInPlace && earlier[settings.Count] != nil:
 		return t.awaitSettings(settings.Scaled(live.DesiredCount), earlier, live, live, revision)
 	}
 	done := t.asWanted(s.guard, revision)
 	done.warnings = shortfall(live)
-	if s.registered || s.tagged || s.change.halfDone {
+	if s.registered || s.tagged || changedInPlace {
 		done.kind, done.detail = verdict.Completed, "settings changed"
 	} else if back := t.wayBack(); back.CanRestore() || back.Created {
 		done.kind, done.detail = verdict.Completed, "as an earlier try left it"
 	}
 	if len(s.change.tags) > 0 {
 		done.detail = "tags changed"
+	} else if s.bounded {
+		done.detail = "" // the check of the bounds names them
 	}
 	return done
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
-// A Step implements step.Step and step.Restorer.
+// A Step implements step.Step, step.Restorer and step.Undoer.
 type Step struct {
 	source scope.Source
 	// activity is what the step is doing, for Ask.
@@ -42,15 +42,23 @@ func (st *Step) Plan(ctx context.Context, r step.Reader) (plan step.Plan, err er
 	}
 	switch s.Job.Verb {
 	case event.VerbStatus:
-		r.Emit(status(ctx, r, s, live))
+		found := withLocks(ctx, r, s, live, status(ctx, r, s, live))
+		plan = step.Plan{Target: s.Target(), Serving: found.Serving, Health: found.Health}
+		r.Emit(found)
+		return plan, nil
+	case event.VerbDeployments:
+		err = reportDeployments(ctx, r, s, live)
+	case event.VerbVariables:
+		plan, err = listVariables(ctx, r, s, live)
 	case event.VerbWatch:
 		plan, err = st.planWatch(ctx, r, s, live)
 		if rollout.Active(live) && !rollout.Settled(live) {
 			plan.Waits = deploymentWaits(live)
 		}
 	case event.VerbLogs:
-		plan.Apply = func(_ context.Context, env step.Env) (step.Result, error) { return logs.Print(env, s) }
-		err = s.RequireService(ctx, r, live)
+		plan.Apply, err = logs.Plan(ctx, r, s, live)
+	case event.VerbRollback, event.VerbAbort:
+		plan, err = st.planGoingBack(ctx, r, s, live)
 	default:
 		plan, err = st.planWrite(ctx, r, s, live)
 	}
@@ -101,15 +109,14 @@ func (st *Step) PlanRestore(ctx context.Context, r step.Reader, as event.Verdict
 	back := wayback.FromMemo(r.Memo())
 	plan := step.Plan{Action: event.ActionUpdate, Summary: cmp.Or(back.Summary(s.Spec.Name), "finish putting the service back")}
 	if interrupted := r.Earlier() != nil; !interrupted && !back.CanRestore() {
-		if plan, back, err = planByHistory(ctx, r, s); err != nil {
+		if plan, back, err = st.planByHistory(ctx, r, s); err != nil || !back.CanRestore() {
+			plan.Target = s.Target()
 			return plan, err
 		}
 	}
 	plan.Target, plan.Waits = s.Target(), nil // a restorer announces its own
 	plan.Apply = func(ctx context.Context, env step.Env) (step.Result, error) {
-		env.Remember(back.Memo())
-		t := st.newTry(s, env, nil)
-		return t.conclude(ctx, t.restore(ctx, ending{restoring: as}))
+		return st.putBack(ctx, env, s, back, as)
 	}
 	return plan, nil
 }

@@ -20,6 +20,8 @@ const (
 	FailedReplaced                // it failed, and then somebody else deployed
 	Superseded                    // somebody else deployed first, or over it
 	NoWayBack                     // it was to be put back, and there is nothing to go back to
+	HeldBack                      // a lock or another rollout kept it from being made
+	Reversed                      // the change was to stop a rollout, and the deployment before that has completed again
 )
 
 // OfEnding returns the outcome of a change that ended as its deployment did.
@@ -43,7 +45,7 @@ func OfEnding(ending rollout.Ending) Outcome {
 type Ending struct {
 	Outcome Outcome
 	// Restoring is empty if that change was the step's own. Otherwise it put the step's own back, and
-	// this is the verdict for having done so: Aborted or RolledBack.
+	// this is the verdict for having done so: Aborted, RolledBack or, in the undoing of a run, Succeeded.
 	Restoring event.Verdict
 	// Revision is the ARN that the outcome leaves the service on. It is empty if the change was not
 	// about the revision, or if that is not known.
@@ -68,12 +70,14 @@ type Read struct {
 // what the read shows instead.
 func Of(e Ending, read Read) (v event.Verdict, objection string) {
 	v = byEnding(e)
-	putBack := e.Restoring == event.RolledBack
+	putBack := e.Restoring == event.RolledBack || e.Restoring == event.Succeeded
 	switch {
 	case !e.ClaimsState():
 		return v, ""
 	case read.shows(e) && putBack && read.Down:
 		return event.Failed, "none of its tasks is running, although all that the run changed is back"
+	case read.shows(e) && e.Outcome == Reversed && read.Down:
+		return event.Failed, "none of its tasks is running, although ECS has rolled back"
 	case read.shows(e):
 		return v, ""
 	case !read.Exists:
@@ -95,11 +99,13 @@ func byEnding(e Ending) event.Verdict {
 		return event.Unknown
 	case e.Outcome == Superseded:
 		return event.Superseded
+	case e.Outcome == HeldBack:
+		return event.Skipped
 	case e.Restoring != "":
 		return onceRestoring(e)
 	case e.Outcome == NotNeeded:
 		return event.Unchanged
-	case e.Outcome == Completed:
+	case e.Outcome == Completed, e.Outcome == Reversed:
 		return event.Succeeded
 	case e.Outcome == RolledBack:
 		return event.RolledBack
@@ -126,7 +132,7 @@ func (e Ending) ClaimsState() bool {
 	if e.Outcome == RolledBack {
 		return e.Restoring == ""
 	}
-	return e.Outcome == Completed || e.Outcome == NotNeeded
+	return e.Outcome == Completed || e.Outcome == NotNeeded || e.Outcome == Reversed
 }
 
 // shows reports whether the read agrees with an ending that claims a state.
