@@ -1,5 +1,14 @@
 package home
 
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/slipway/slipway/ui/internal/keys"
+	"github.com/slipway/slipway/ui/internal/runview"
+)
+
 // Bindings implements screen.Screen.
 func (h *Home) Bindings() []keys.Binding {
 	if len(h.rows.all) == 0 {

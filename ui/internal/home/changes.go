@@ -1,5 +1,26 @@
 package home
 
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/host"
+	"github.com/slipway/slipway/internal/stepkind"
+	"github.com/slipway/slipway/ui/internal/keys"
+	"github.com/slipway/slipway/ui/internal/runview"
+	"github.com/slipway/slipway/ui/internal/screen"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
 // changeKeys binds the keys that start a run, or a connection to a task.
 func (h *Home) changeKeys() []keys.Binding {
 	chosen, cursor := h.chosen(), h.underCursor()

@@ -1,5 +1,17 @@
 package home
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/internal/host"
+	"github.com/slipway/slipway/internal/text"
+	"github.com/slipway/slipway/ui/internal/keys"
+	"github.com/slipway/slipway/ui/internal/screen"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
 // drawEmpty stands in for the rows while there are none: it says why, and what to do.
 func (h *Home) drawEmpty(c *screen.Canvas) []string {
 	const margin, widest = "   ", 96

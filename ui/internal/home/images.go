@@ -1,5 +1,20 @@
 package home
 
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/host"
+	"github.com/slipway/slipway/ui/internal/phrase"
+	"github.com/slipway/slipway/ui/internal/runview"
+	"github.com/slipway/slipway/ui/internal/screen"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
 // An imagePicker offers the tags of a service's repository.
 type imagePicker struct {
 	console screen.Console

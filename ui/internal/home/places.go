@@ -1,5 +1,18 @@
 package home
 
+import (
+	"errors"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/slipway/slipway/internal/host"
+	"github.com/slipway/slipway/internal/text"
+	"github.com/slipway/slipway/ui/internal/keys"
+	"github.com/slipway/slipway/ui/internal/screen"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
 func (h *Home) goToKey() keys.Binding {
 	return keys.Binding{
 		Key: keys.GoTo, Hint: "go to", Blocked: theme.When(h.host == nil, "This console shows one place only."),

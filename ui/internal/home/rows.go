@@ -1,5 +1,18 @@
 package home
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/ui/internal/board"
+	"github.com/slipway/slipway/ui/internal/feed"
+	"github.com/slipway/slipway/ui/internal/runview"
+	"github.com/slipway/slipway/ui/internal/screen"
+)
+
 // rows are the entries of one place, in their order, and those of them that pass the filter.
 type rows struct {
 	all    []*entry

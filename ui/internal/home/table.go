@@ -1,5 +1,19 @@
 package home
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/slipway/slipway/ui/internal/phrase"
+	"github.com/slipway/slipway/ui/internal/runview"
+	"github.com/slipway/slipway/ui/internal/screen"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
 const (
 	markWidth   = len("__x ")
 	healthWidth = len("succeeded")

@@ -1,5 +1,19 @@
 package home
 
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/host"
+	"github.com/slipway/slipway/ui/internal/feed"
+	"github.com/slipway/slipway/ui/internal/screen"
+)
+
 // tryAgain is how long a place that cannot be watched is left alone.
 const tryAgain = 15 * time.Second
 

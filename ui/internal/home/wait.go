@@ -1,5 +1,15 @@
 package home
 
+import (
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/slipway/slipway/ui/internal/keys"
+	"github.com/slipway/slipway/ui/internal/screen"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
 // A wait holds the keyboard while something that a key has asked for is made ready, so that no key
 // which is typed ahead can act on anything else.
 type wait struct {

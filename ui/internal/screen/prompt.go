@@ -1,5 +1,17 @@
 package screen
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/slipway/slipway/internal/text"
+	"github.com/slipway/slipway/ui/internal/keys"
+	"github.com/slipway/slipway/ui/internal/theme"
+)
+
 // A Prompt asks for a line of text, and may offer choices that narrow as it is typed.
 type Prompt struct {
 	console Console
