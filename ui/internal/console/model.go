@@ -50,11 +50,11 @@ func (m *model) Init() tea.Cmd { return tea.Batch(m.awaitChange, tea.RequestBack
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	m.feeds.Lock()
 	defer m.feeds.Unlock()
-	before := m.refresh()
+	// A key acts on the screens as they were drawn, so they catch up only after it.
 	routed := m.route(msg)
-	after := m.refresh()
+	refreshed := m.refresh()
 	m.draw()
-	return m, tea.Batch(before, routed, after, m.scheduleTick())
+	return m, tea.Batch(routed, refreshed, m.scheduleTick())
 }
 
 func (m *model) route(msg tea.Msg) tea.Cmd {

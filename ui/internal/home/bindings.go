@@ -17,7 +17,7 @@ func (h *Home) Bindings() []keys.Binding {
 	r := h.rows
 	sorting := keys.Binding{Key: keys.Sort, Run: keys.Local(func() { h.env.Console.Tell("Sorted by " + r.sortByNext() + ".") })}
 	bindings := slices.Concat(h.StepKeys(), []keys.Binding{h.markKey(), h.panes.Reveal(), h.backKey(), r.filter.Opener(), h.goToKey(), h.panes.Opener(h)},
-		h.panes.Turning(), []keys.Binding{sorting, h.env.ChartOpener(h.Step(), "")}, r.list.Bindings())
+		h.panes.Turning(), []keys.Binding{sorting, h.env.ChartOpener(h.Step())}, r.list.Bindings())
 	for i, binding := range bindings {
 		bindings[i].Run = func() tea.Cmd {
 			r.hold()

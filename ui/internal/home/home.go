@@ -74,11 +74,7 @@ func (*Home) Layer() screen.Layer { return screen.View }
 
 // Refresh implements screen.Screen.
 func (h *Home) Refresh(inView bool) tea.Cmd {
-	if h.visit.isOver() {
-		h.log.detachAll()
-		h.leaving = true
-	}
-	if h.leaving {
+	if h.leaving = h.leaving || h.visit.isOver(); h.leaving {
 		return h.quitOnceDetached()
 	}
 	cmds := []tea.Cmd{h.awaitInterrupt(), h.visit.refresh(), h.log.refresh(h.env)}
@@ -86,7 +82,7 @@ func (h *Home) Refresh(inView bool) tea.Cmd {
 		h.visit.mustChoose = false
 		h.env.Console.Open(h.newPlacePrompt())
 	}
-	h.rows.refresh(h.visit.watch, h.log.runsAt(h.visit.place))
+	h.rows.refresh(h.visit.shown(), h.log.runsAt(h.visit.place))
 	return tea.Batch(append(cmds, h.visit.focus(h.rows.inView()), h.panes.Refresh(h.Step(), inView))...)
 }
 
@@ -114,12 +110,11 @@ func (h *Home) Leave() tea.Cmd {
 	h.leaving = true
 	h.env.Console.Tell("Detaching. Nothing in the cloud changes.")
 	h.visit.leave()
-	h.log.detachAll()
 	return nil
 }
 
 func (h *Home) quitOnceDetached() tea.Cmd {
-	if h.log.anyOpen() {
+	if h.log.detachAll(); h.log.anyOpen() {
 		return nil
 	}
 	return tea.Quit

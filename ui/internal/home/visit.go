@@ -63,6 +63,9 @@ func (v *visit) refresh() tea.Cmd {
 		}
 		v.watch, v.focused = nil, nil
 	}
+	if v.watch != nil && v.watch.Board.Confirmed {
+		v.problem = ""
+	}
 	switch {
 	case v.watch != nil || v.pending:
 		return nil
@@ -70,6 +73,15 @@ func (v *visit) refresh() tea.Cmd {
 		return v.openNow()
 	}
 	return v.open(tryAgain)
+}
+
+// shown returns the watch whose rows are shown. After a failure that is none until one is known to
+// work, so that the reason stays on the screen.
+func (v *visit) shown() *feed.Feed {
+	if v.problem != "" {
+		return nil
+	}
+	return v.watch
 }
 
 // openNow gives the terminal to whatever signing in asks. Only a key leads here, and no timer.
@@ -119,7 +131,7 @@ func (v *visit) open(after time.Duration) tea.Cmd {
 
 func (v *visit) opened(run host.Run, place host.Place, err error) {
 	if err == nil {
-		v.watch, v.place, v.pending, v.problem = v.log.follow(run), place, false, ""
+		v.watch, v.place, v.pending = v.log.follow(run), place, false
 		return
 	}
 	// No timer will make the choice, so it stays pending.

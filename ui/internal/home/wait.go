@@ -17,7 +17,7 @@ type wait struct {
 	what    string
 	// from is the prompt that lies below, or nil. It stays open if the wait fails.
 	from *screen.Prompt
-	// check, if set, is called around every message, and cancel if the operator gives up.
+	// check, if set, is called after every message, and cancel if the operator gives up.
 	check, cancel func()
 	over          bool
 }

@@ -26,8 +26,8 @@ type chart struct {
 }
 
 // ChartOpener is the key that opens the chart of a step's run.
-func (e Env) ChartOpener(s Step, hint string) keys.Binding {
-	return keys.Binding{Key: keys.Chart, Hint: hint, Run: keys.Local(func() { e.Console.Open(&chart{table: newTable(e, s)}) })}
+func (e Env) ChartOpener(s Step) keys.Binding {
+	return keys.Binding{Key: keys.Chart, Blocked: theme.When(s.Row == nil, NoStep), Run: keys.Local(func() { e.Console.Open(&chart{table: newTable(e, s)}) })}
 }
 
 func (*chart) Layer() screen.Layer { return screen.View }

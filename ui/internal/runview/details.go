@@ -43,7 +43,7 @@ func (d *details) Bindings() []keys.Binding {
 		p.env.Console.Close(d)
 	})
 	return slices.Concat(d.source.StepKeys(), []keys.Binding{p.Reveal(), {Key: keys.Back, Hint: "back", Run: back}, {Key: keys.Open, Run: back}},
-		p.Turning(), []keys.Binding{p.env.ChartOpener(p.step, "")}, p.page.Bindings())
+		p.Turning(), []keys.Binding{p.env.ChartOpener(p.step)}, p.page.Bindings())
 }
 
 func (d *details) Input(msg tea.Msg) tea.Cmd {

@@ -63,9 +63,15 @@ func (d *dialog) Bindings() []keys.Binding {
 }
 
 func (d *dialog) accept() tea.Cmd {
+	if d.overtaken() {
+		return nil // Refresh closes it, and says why
+	}
 	d.env.Console.Close(d)
 	return d.env.Do(d.step.Feed, d.proposal.command, d.proposal.news)
 }
+
+// overtaken reports whether the step has begun another try since the command was proposed.
+func (d *dialog) overtaken() bool { return d.step.Row != nil && d.step.Row.Try > d.try }
 
 func (d *dialog) Input(msg tea.Msg) tea.Cmd {
 	d.page.Wheel(msg)
@@ -91,7 +97,7 @@ func (d *dialog) Refresh(inView bool) tea.Cmd {
 		console.Close(d)
 	case row == nil:
 		return d.consequence.Load(console.Context(), request, 0, 3*time.Second)
-	case row.Try > d.try:
+	case d.overtaken():
 		console.Refuse(row.ID + " has started again since you asked, so nothing was sent.")
 		console.Close(d)
 	default:

@@ -11,25 +11,21 @@ import (
 // A Field is one line of text that the operator types.
 type Field struct{ input textinput.Model }
 
-// NewField returns a field that holds a text, and takes up to limit characters.
-func NewField(value string, limit int) *Field {
+// NewField returns a field that takes up to limit characters.
+func NewField(limit int) *Field {
 	input := textinput.New()
 	input.CharLimit = limit
 	input.KeyMap.Paste.SetEnabled(false) // it would run a program; the terminal's own paste works
 	input.SetVirtualCursor(false)
 	input.Focus()
-	input.SetValue(value)
 	return &Field{input}
 }
 
 // Value returns what has been typed.
 func (f *Field) Value() string { return f.input.Value() }
 
-// SetValue replaces that.
-func (f *Field) SetValue(value string) {
-	f.input.SetValue(value)
-	f.input.CursorEnd()
-}
+// Clear empties the field.
+func (f *Field) Clear() { f.input.Reset() }
 
 // Input takes a key or pasted text, and reports whether the value has changed.
 func (f *Field) Input(msg tea.Msg) bool {

@@ -28,7 +28,7 @@ type Filter struct {
 // NewFilter returns a filter that everything passes.
 func NewFilter(console Console, changed func(), move func(by int)) *Filter {
 	const longest = 200
-	return &Filter{console: console, field: NewField("", longest), changed: changed, move: move}
+	return &Filter{console: console, field: NewField(longest), changed: changed, move: move}
 }
 
 // Active reports whether anything can fail to match.
@@ -53,7 +53,7 @@ func (f *Filter) Summary(passing, total int) string {
 
 // Clear lets everything pass again.
 func (f *Filter) Clear() {
-	f.field.SetValue("")
+	f.field.Clear()
 	f.apply()
 }
 

@@ -29,9 +29,7 @@ type Question struct {
 	Title string
 	// Example stands in the field while that is empty, and Verb labels enter.
 	Example, Verb string
-	// Initial is what the field starts with.
-	Initial string
-	// Offer, if set, is called around every message, and returns what there is to choose from.
+	// Offer, if set, is called after every message, and returns what there is to choose from.
 	Offer func(inView bool, variant string) (Offer, tea.Cmd)
 	// Variants, if it returns several, are a second choice that tab goes through, named Varies.
 	Variants func() []string
@@ -65,13 +63,11 @@ const (
 // A Choice is a value, and what to say about it.
 type Choice struct {
 	Value string
-	// Label stands in for the value, if it is set. Only it and Detail are searched.
-	Label, Detail string
+	// Detail is not searched.
+	Detail string
 	// Badge is a word that sets the choice apart, such as "running".
 	Badge string
 }
-
-func (c Choice) label() string { return cmp.Or(c.Label, c.Value) }
 
 type offered struct {
 	version        int
@@ -84,7 +80,7 @@ type offered struct {
 // NewPrompt returns a screen that is yet to be opened.
 func NewPrompt(console Console, q Question) *Prompt {
 	const longest = 4096
-	return &Prompt{console: console, Question: q, field: NewField(q.Initial, longest)}
+	return &Prompt{console: console, Question: q, field: NewField(longest)}
 }
 
 // Refuse shows why what was submitted will not do. What was typed stays.
@@ -169,9 +165,9 @@ func narrow(offer Offer, typed string) []Choice {
 	words := strings.Fields(strings.ToLower(typed))
 	var exact, others []Choice
 	for _, choice := range offer.Choices {
-		searched := strings.ToLower(choice.label())
+		searched := strings.ToLower(choice.Value)
 		switch {
-		case choice.Value == typed || choice.Label == typed && typed != "":
+		case choice.Value == typed:
 			exact = append(exact, choice)
 		case !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(searched, word) }):
 			others = append(others, choice)
@@ -212,11 +208,11 @@ func (p *Prompt) choiceLines(c *Canvas, height int) []string {
 	inView := p.list.Window(0, height)
 	var labelWidth int
 	for _, choice := range inView {
-		labelWidth = max(labelWidth, min(theme.Width(choice.label()), width*2/3))
+		labelWidth = max(labelWidth, min(theme.Width(choice.Value), width*2/3))
 	}
 	lines := make([]string, len(inView))
 	for i, choice := range inView {
-		label := theme.Pad(theme.Squeeze(text.Clean(choice.label()), labelWidth), labelWidth)
+		label := theme.Pad(theme.Squeeze(text.Clean(choice.Value), labelWidth), labelWidth)
 		about := theme.Join("  ", th.Paint(theme.Muted, choice.Detail), th.Paint(theme.Good, choice.Badge))
 		if lines[i] = "  " + label + "  " + about; choice == p.list.Cursor {
 			lines[i] = th.Select(theme.Fit(th.Paint(theme.Accent, "▸ ")+th.Paint(theme.Strong, label)+"  "+about, width))

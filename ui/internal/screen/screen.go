@@ -17,7 +17,7 @@ type Screen interface {
 	// Bindings are its keys, in the order of the footer, which drops the later ones when it is short
 	// of room. Of two for one press, the first counts.
 	Bindings() []keys.Binding
-	// Refresh catches up with the boards, and asks for what the screen needs. It is called around
+	// Refresh catches up with the boards, and asks for what the screen needs. It is called after
 	// every message, and a last time, out of view, when the screen is closed.
 	Refresh(inView bool) tea.Cmd
 	// Draw returns at most c.Height lines.
