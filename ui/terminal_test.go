@@ -103,9 +103,24 @@ const (
 	enter, esc, tab, backTab = "\r", "\x1b", "\t", "\x1b[Z"
 	up, down, pageDown       = "\x1b[A", "\x1b[B", "\x1b[6~"
 	ctrlC, backspace         = "\x03", "\x7f"
+	ctrlK, ctrlR, ctrlU      = "\x0b", "\x12", "\x15"
 )
 
 func open(t *testing.T, run ui.Run, width, height int, adjust ...func(*ui.Options)) *terminal {
+	term := start(t, func(opts ui.Options) (int, error) { return ui.Show(context.Background(), run, opts) }, width, height, adjust...)
+	t.Cleanup(func() {
+		if scripted, ok := run.(*script); ok {
+			scripted.end()
+		} else {
+			_ = run.Do(context.Background(), event.Detach{})
+		}
+		<-term.done
+	})
+	return term
+}
+
+// start calls show with a terminal. The test must see to it that show returns.
+func start(t *testing.T, show func(ui.Options) (int, error), width, height int, adjust ...func(*ui.Options)) *terminal {
 	term := &terminal{t: t, keys: make(keyboard, 64), done: make(chan struct{})}
 	t.Cleanup(func() {
 		synctest.Wait()
@@ -122,16 +137,8 @@ func open(t *testing.T, run ui.Run, width, height int, adjust ...func(*ui.Option
 	}
 	go func() {
 		defer close(term.done)
-		term.code, term.err = ui.Show(context.Background(), run, opts)
+		term.code, term.err = show(opts)
 	}()
-	t.Cleanup(func() {
-		if scripted, ok := run.(*script); ok {
-			scripted.end()
-		} else {
-			_ = run.Do(context.Background(), event.Detach{})
-		}
-		<-term.done
-	})
 	return term
 }
 
