@@ -184,7 +184,7 @@ func TestUndoingARunIsRefused(t *testing.T) {
 
 		r.runWithoutWrites(undoOf("1999")).WantRefusal("there is no run", "slipway history")
 		r.runWithoutWrites(undoOf(run, "wev")).WantRefusal("in run "+run, "did you mean service/web")
-		r.runWithoutWrites(engine.Request{Verb: event.VerbRollback, Undo: run, To: "web:1"}).WantRefusal("leave out --to")
+		r.runWithoutWrites(engine.Request{Verb: event.VerbRollback, Undo: run, To: "web:1"}).WantRefusal("--run and --to")
 		for manifest, refusal := range map[string]string{
 			twoServices + "aws: {region: eu-west-1, cluster: prod}":    "credentials now lead elsewhere",
 			twoServices + "aws: {region: us-east-1, cluster: staging}": "acted on cluster prod",
