@@ -6,10 +6,12 @@ import "time"
 type Deployment struct {
 	Header
 	// Revision is empty if ECS no longer tells which it was, and Images if it has been deleted.
-	Revision string    `json:"revision"`
-	Images   Images    `json:"images"`
-	Outcome  Outcome   `json:"outcome"`
-	Started  time.Time `json:"started"`
+	Revision string `json:"revision"`
+	Images   Images `json:"images"`
+	// Main is the container that the others most likely serve.
+	Main    string    `json:"main,omitempty"`
+	Outcome Outcome   `json:"outcome"`
+	Started time.Time `json:"started"`
 	// Finished is nil until the deployment, or its rollback, has ended.
 	Finished *time.Time `json:"finished"`
 	// RegisteredBy is the ARN of the principal that registered the revision, and Message the one that

@@ -151,6 +151,8 @@ type Status struct {
 	Serving string `json:"serving,omitempty"`
 	// Images are those of Serving or, if no task runs, of the revision that the service is set to.
 	Images *Images `json:"images,omitempty"`
+	// Main is the container that the others most likely serve.
+	Main string `json:"main,omitempty"`
 	// Cause explains every Health but HealthHealthy.
 	Health  Health `json:"health"`
 	Cause   string `json:"cause,omitempty"`
@@ -168,4 +170,6 @@ type Status struct {
 	LockBy     string    `json:"lock_by,omitempty"`
 	LockReason string    `json:"lock_reason,omitempty"`
 	LockUntil  time.Time `json:"lock_until,omitzero"`
+	// ClusterLock is the end of Lock that words the cluster's lock, which all its services share.
+	ClusterLock string `json:"cluster_lock,omitempty"`
 }

@@ -135,3 +135,12 @@ func TestASessionIsRefusedBeforeItOpens(t *testing.T) {
 		t.Errorf("%d writes", n)
 	}
 }
+
+func TestExecTakesAGlobAndNeedsNoTag(t *testing.T) {
+	sh := withPlugin(t)
+	sh.File("slipway.yaml", "aws: {cluster: prod}\nservices: {worker: {image: 'example/worker:${tag}'}}")
+	bothWays(t, sh, "exec w* -- true", 0, "remote output")
+	if sessions := sh.AWS.Sessions(); len(sessions) != 2 {
+		t.Errorf("the sessions are %+v", sessions)
+	}
+}

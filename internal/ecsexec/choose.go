@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/maincontainer"
 	"github.com/slipway/slipway/internal/text"
 )
 
@@ -152,21 +153,19 @@ func bestFirst(tasks []types.Task) []types.Task {
 func (t *target) pickContainer(req Request) (*types.ContainerDefinition, error) {
 	containers := t.definition.ContainerDefinitions
 	names := make([]string, len(containers))
-	var essential []string
 	for i, c := range containers {
-		if names[i] = aws.ToString(c.Name); c.Essential == nil || *c.Essential {
-			essential = append(essential, names[i])
-		}
+		names[i] = aws.ToString(c.Name)
 	}
-	likely := []string{req.Service.Name, req.Service.Key, aws.ToString(t.definition.Family)}
-	if len(essential) == 1 {
-		likely = append(likely, essential...)
+	main, sure := maincontainer.Among(t.definition.Family, containers).Pick(req.Service.Name, req.Service.Key)
+	var likely []string
+	if sure {
+		likely = append(likely, main)
 	}
 	for _, balancer := range t.service.LoadBalancers {
 		likely = append(likely, aws.ToString(balancer.ContainerName))
 	}
 	if req.Forward != nil && t.definition.NetworkMode == types.NetworkModeAwsvpc {
-		likely = append(likely, essential...) // they share one network, so any will do
+		likely = append(likely, main) // they share one network, so a guess will do
 	}
 	refusal := "family " + aws.ToString(t.definition.Family) + " has no main container"
 	if req.Container != "" {

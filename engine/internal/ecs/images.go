@@ -12,10 +12,7 @@ import (
 // KnownImages returns the images of a step's revision if any step has read or registered it. It does no I/O.
 func (c *Cloud) KnownImages(s *spec.Step, revision string) (images event.RevisionImages, known bool) {
 	if store := c.shared.Revisions(s.AWS); store != nil {
-		images, known = store.KnownImages(revision)
-	}
-	if _, namesake := images.Images[s.Name]; namesake {
-		images.Main = s.Name
+		images, known = store.KnownImages(revision, s.Name, s.Key)
 	}
 	return images, known
 }

@@ -53,6 +53,15 @@ func Image(reference string) string {
 	return parseImage(reference).brief()
 }
 
+// MainImage returns the image of the main container, and counts the other images: "shop:v101 +1".
+func MainImage(images event.Images, main string) string {
+	brief := Images(nil, images, main)
+	if distinct := slices.Compact(slices.Sorted(maps.Values(images))); len(distinct) > 1 {
+		brief += fmt.Sprintf(" +%d", len(distinct)-1)
+	}
+	return brief
+}
+
 // imageMove returns "shop:v100 → v101", or the one image if there are not two.
 func imageMove(from, to string) string {
 	old, next := parseImage(from), parseImage(to)
@@ -106,10 +115,7 @@ func (p pair) list(word func(from, to string) string) string {
 			words = append(words, w)
 		}
 	}
-	if len(words) > mostImages {
-		return fmt.Sprintf("%s and %d more", strings.Join(words[:mostImages], ", "), len(words)-mostImages)
-	}
-	return strings.Join(words, ", ")
+	return text.Some(words, mostImages)
 }
 
 func (p pair) move() string { return p.list(imageMove) }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/text"
 	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/theme"
 )
@@ -134,13 +134,7 @@ func order(p *event.Planned) string {
 }
 
 // Names lists the first few names and counts the rest.
-func Names(names []string) string {
-	const few = 5
-	if len(names) <= few {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-}
+func Names(names []string) string { return text.Some(names, text.FewNames) }
 
 func changeLines(th *theme.Theme, changes []event.Change, width int) []string {
 	page := cmp.Or(width, pageWidth)

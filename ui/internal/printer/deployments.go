@@ -25,7 +25,7 @@ func (p *Plain) deployments() {
 		if len(p.Board.Rows) > 1 {
 			lines = append(lines, theme.Join("  ", th.Paint(theme.Strong, row.ID), phrase.Where(p.Board, row)))
 		}
-		table := rowLines(th, deploymentTable(th, row), room)
+		table := th.TableRows(deploymentTable(th, row), room)
 		lines = append(lines, table[0]...)
 		for i, d := range row.Deployments {
 			lines = append(lines, table[i+1]...)
@@ -68,7 +68,7 @@ func deploymentTable(th *theme.Theme, row *board.Row) [][]string {
 			took = phrase.Duration(d.Finished.Sub(d.Started))
 		}
 		outcome := th.Paint(phrase.VerdictTone(event.Verdict(d.Outcome)), phrase.Words(d.Outcome))
-		table = append(table, []string{startOf(d), took, outcome, d.Revision, briefImages(d.Images, row.ID)})
+		table = append(table, []string{startOf(d), took, outcome, d.Revision, phrase.MainImage(d.Images, d.Main)})
 	}
 	return table
 }

@@ -22,15 +22,15 @@ func TestReportsFitATerminalWithEveryWordWhole(t *testing.T) {
 			event.VerbStatus: {[]event.Event{
 				&event.Cause{Header: head, Summary: "Container app exited with code 1 in 9 tasks in the last 10 minutes.", Logs: []string{"FATAL: no redis"}},
 				&event.Status{
-					Header: head, State: "steady", Health: event.HealthFailing, Serving: name + ":41", Images: &images,
+					Header: head, State: "steady", Health: event.HealthFailing, Serving: name + ":41", Images: &images, Main: name,
 					Desired: 4, Running: 4, Last: event.Succeeded, LastAt: at.Add(-90 * time.Minute),
 				},
 			}, []string{head.Step, "failing", "4/4", "1h30m ago", "exited", "| FATAL: no redis"}},
 			event.VerbDeployments: {[]event.Event{&event.Deployment{
-				Header: head, Revision: name + ":41", Images: images, Outcome: "rolled_back", Started: at, Finished: new(at.Add(95 * time.Second)),
+				Header: head, Revision: name + ":41", Images: images, Main: name, Outcome: "rolled_back", Started: at, Finished: new(at.Add(95 * time.Second)),
 				RegisteredBy: "arn:aws:sts::123456789012:assumed-role/deploy/alice", Message: "fix the cart",
 				Changes: []event.Change{{Path: "cpu", From: new("256"), To: new("512")}},
-			}}, []string{"1m35s", "rolled back", `registered by assumed-role/deploy/alice: "fix the cart"`, "256 -> 512"}},
+			}}, []string{"1m35s", "rolled back", `registered by deploy/alice: "fix the cart"`, "256 -> 512"}},
 		} {
 			var out, page strings.Builder
 			b := &board.Board{Verb: verb}
@@ -53,5 +53,17 @@ func TestReportsFitATerminalWithEveryWordWhole(t *testing.T) {
 			}
 			t.Logf("\n%s\n%s", &out, &page)
 		}
+	}
+}
+
+func TestStatusGivesAClustersLockOnce(t *testing.T) {
+	const frozen = "cluster prod is locked until it is unlocked: holidays"
+	b := &board.Board{Verb: event.VerbStatus}
+	b.Apply(&event.Status{Header: event.Header{Step: "service/api"}, Lock: frozen, ClusterLock: frozen})
+	b.Apply(&event.Status{Header: event.Header{Step: "service/web"}, Lock: "locked: incident; " + frozen, ClusterLock: frozen})
+	var out strings.Builder
+	(&Plain{Out: NewWriter(&out), Board: b, Width: 80}).Summary()
+	if want := "\n\nservice/web: locked: incident\n" + frozen + "\n"; !strings.HasSuffix(out.String(), want) {
+		t.Errorf("want the end %q:\n%s", want, &out)
 	}
 }

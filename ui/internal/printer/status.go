@@ -11,24 +11,25 @@ import (
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
+// detailIndent sets what belongs to a row apart from the rows.
+const detailIndent = "    "
+
 // status writes the table, and below it what each step has to say beyond its row.
 func (p *Plain) status() {
 	th, table := &p.Theme, statusTable(&p.Theme, p.Board)
-	if !fits(th, table, p.room()) {
+	if wraps := len(th.Table(table, p.room())) > len(table); wraps {
 		narrow(th, p.Board, table)
 	}
-	p.Out.Lines(slices.Concat(rowLines(th, table, p.room())...)...)
+	p.Out.Lines(th.Table(table, p.room())...)
 
 	var below []string
 	room := theme.Less(p.room(), len(detailIndent))
-	for _, row := range p.Board.Rows {
-		for _, remark := range remarksOn(row) {
-			lines := theme.Hang("", th.Paint(theme.Strong, row.ID)+": "+remark.text, room)
-			if remark.evidence != nil {
-				lines = append(lines, phrase.Evidence(th, remark.evidence, room)...)
-			}
-			below = slices.Concat(below, lines[:1], theme.Indent(detailIndent, lines[1:]))
+	for _, remark := range remarks(p.Board) {
+		lines := theme.Hang("", theme.Join(": ", th.Paint(theme.Strong, remark.step), remark.painted(th)), room)
+		if remark.evidence != nil {
+			lines = append(lines, phrase.Evidence(th, remark.evidence, room)...)
 		}
+		below = slices.Concat(below, lines[:1], theme.Indent(detailIndent, lines[1:]))
 	}
 	if len(below) > 0 {
 		p.Out.Lines("")
@@ -38,13 +39,11 @@ func (p *Plain) status() {
 
 func (d document) status(b *board.Board) {
 	d.table(statusTable(&theme.Theme{}, b))
-	for _, row := range b.Rows {
-		for _, remark := range remarksOn(row) {
-			d.paragraph(row.ID + ": " + remark.text)
-			if remark.evidence != nil {
-				d.code("text", remark.evidence.Logs)
-				d.paragraph(remark.evidence.Advice)
-			}
+	for _, remark := range remarks(b) {
+		d.paragraph(theme.Join(": ", remark.step, remark.text))
+		if remark.evidence != nil {
+			d.code("text", remark.evidence.Logs)
+			d.paragraph(remark.evidence.Advice)
 		}
 	}
 }
@@ -58,7 +57,7 @@ func statusTable(th *theme.Theme, b *board.Board) [][]string {
 			tasks = theme.Join(", ", fmt.Sprintf("%d/%d", s.Running, s.Desired), phrase.Some(s.Pending, "pending"))
 		}
 		if s.Images != nil {
-			image = briefImages(*s.Images, row.ID)
+			image = phrase.MainImage(*s.Images, s.Main)
 		}
 		last := theme.Join(" ", lastOutcome(th, s), lastAge(s))
 		health := th.Paint(healthTone(s.Health), string(s.Health))
@@ -106,17 +105,41 @@ func statusOf(row *board.Row) *event.Status {
 	return s
 }
 
-// A remark is a sentence about a step that goes below the table.
+// A remark is a sentence that goes below the table.
 type remark struct {
-	text     string
-	evidence *event.Cause
+	// step is empty for a remark on a whole cluster.
+	step, text string
+	evidence   *event.Cause
+	isLock     bool
+}
+
+func (r remark) painted(th *theme.Theme) string {
+	if r.isLock {
+		return th.Paint(theme.Warn, r.text)
+	}
+	return r.text
+}
+
+// remarks returns what the steps have to say, then their locks, and then each cluster's lock once.
+func remarks(b *board.Board) []remark {
+	var general, locks, clusterLocks []remark
+	for _, row := range b.Rows {
+		s := statusOf(row)
+		general = append(general, remarksOn(row)...)
+		own := strings.TrimSuffix(strings.TrimSuffix(s.Lock, s.ClusterLock), "; ")
+		locks = append(locks, remark{step: row.ID, text: own, isLock: true})
+		if shared := (remark{text: s.ClusterLock, isLock: true}); !slices.Contains(clusterLocks, shared) {
+			clusterLocks = append(clusterLocks, shared)
+		}
+	}
+	return slices.DeleteFunc(slices.Concat(general, locks, clusterLocks), func(r remark) bool { return r.text == "" })
 }
 
 func remarksOn(row *board.Row) []remark {
 	s := statusOf(row)
-	cause := remark{text: s.Cause}
+	cause := remark{step: row.ID, text: s.Cause}
 	if row.Cause != nil {
-		cause = remark{row.Cause.Summary, row.Cause}
+		cause.text, cause.evidence = row.Cause.Summary, row.Cause
 	}
 	var detail string
 	missing := s.Health == event.HealthDown && s.Desired == 0
@@ -130,7 +153,7 @@ func remarksOn(row *board.Row) []remark {
 	default:
 		detail = s.Detail
 	}
-	return slices.DeleteFunc([]remark{cause, {text: detail}, {text: s.Lock}}, func(r remark) bool { return r.text == "" })
+	return []remark{cause, {step: row.ID, text: detail}}
 }
 
 func healthTone(h event.Health) theme.Tone {

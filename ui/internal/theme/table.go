@@ -21,10 +21,15 @@ const (
 // until the rest fit: their cells go beneath each row, after their heading. The last column wraps
 // beside the others if there is room, and else goes beneath too.
 func (t *Theme) Table(rows [][]string, width int) []string {
+	return slices.Concat(t.TableRows(rows, width)...)
+}
+
+// TableRows is [Theme.Table] with the lines of each row apart, the heading's first.
+func (t *Theme) TableRows(rows [][]string, width int) [][]string {
 	layout := layOut(rows, width)
-	lines := []string{t.Paint(Muted, layout.heading())}
+	lines := [][]string{{t.Paint(Muted, layout.heading())}}
 	for _, row := range rows[1:] {
-		lines = append(lines, layout.row(t, row)...)
+		lines = append(lines, layout.row(t, row))
 	}
 	return lines
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/spec"
 )
 
 // Read returns up to limit deployments of the step's service, newest first. Their changes hold real
@@ -34,7 +35,7 @@ func Read(ctx context.Context, r step.Reader, s *scope.Scope, limit int) ([]*eve
 	}
 	deployments := make([]*event.Deployment, len(entries))
 	for i, e := range entries {
-		if deployments[i], err = e.describe(revisions[2*i], revisions[2*i+1]); err != nil {
+		if deployments[i], err = e.describe(s.Spec, revisions[2*i], revisions[2*i+1]); err != nil {
 			return nil, err
 		}
 	}
@@ -67,7 +68,7 @@ func readEntries(ctx context.Context, r step.Reader, s *scope.Scope, limit int) 
 }
 
 // describe takes the entry's task definitions. One that is gone is nil.
-func (e entry) describe(from, to *taskdef.Revision) (*event.Deployment, error) {
+func (e entry) describe(service *spec.Step, from, to *taskdef.Revision) (*event.Deployment, error) {
 	d := &event.Deployment{
 		Revision: taskdef.Name(definitionOf(e.to)), Outcome: outcomeOf(e.record), Started: aws.ToTime(e.record.CreatedAt).UTC(),
 	}
@@ -75,7 +76,7 @@ func (e entry) describe(from, to *taskdef.Revision) (*event.Deployment, error) {
 		d.Finished = new(finished.UTC())
 	}
 	if to != nil {
-		d.Images = to.Images()
+		d.Images, d.Main = to.Images(), to.ShownContainer(service)
 	}
 	if to != nil && !e.repeats {
 		d.RegisteredBy, d.Message = to.Origin.By, to.Origin.Message

@@ -2,16 +2,13 @@ package revision
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/maincontainer"
 )
 
 // indexSize keeps memory flat however long a run lasts.
@@ -21,15 +18,18 @@ const indexSize = 2048
 // their names. Unlike the store's cache, it never makes a caller wait for a read.
 type imageIndex struct {
 	mu     sync.Mutex
-	byName map[string]event.RevisionImages
+	byName map[string]indexed
 	order  []string
+}
+
+type indexed struct {
+	event.RevisionImages
+	candidates maincontainer.Candidates
 }
 
 func (x *imageIndex) add(revision *taskdef.Revision) {
 	// A string from the AWS SDK pins 4 KiB of its reply.
-	entry := event.RevisionImages{
-		Revision: strings.Clone(taskdef.Name(revision.ARN)), Images: event.Images{}, Main: strings.Clone(likelyMain(revision.Definition)),
-	}
+	entry := indexed{event.RevisionImages{Revision: strings.Clone(taskdef.Name(revision.ARN)), Images: event.Images{}}, revision.Candidates()}
 	for container, image := range revision.Images() {
 		entry.Images[strings.Clone(container)] = strings.Clone(image)
 	}
@@ -39,7 +39,7 @@ func (x *imageIndex) add(revision *taskdef.Revision) {
 		return
 	}
 	if x.byName == nil {
-		x.byName = map[string]event.RevisionImages{}
+		x.byName = map[string]indexed{}
 	}
 	if len(x.order) == indexSize {
 		delete(x.byName, x.order[0])
@@ -48,24 +48,13 @@ func (x *imageIndex) add(revision *taskdef.Revision) {
 	x.byName[entry.Revision], x.order = entry, append(x.order, entry.Revision)
 }
 
-// likelyMain returns the container that is named like the family, or else the first essential one.
-func likelyMain(d *taskdef.Definition) string {
-	containers := d.Request.ContainerDefinitions
-	if d.Container(d.Family()) != nil {
-		return d.Family()
-	}
-	if i := slices.IndexFunc(containers, func(c types.ContainerDefinition) bool { return taskdef.Essential(&c) }); i >= 0 {
-		return aws.ToString(containers[i].Name)
-	}
-	return ""
-}
-
 // KnownImages returns the images of the revision family:N if the store has met it. It does no I/O.
-func (s *Store) KnownImages(name string) (event.RevisionImages, bool) {
+func (s *Store) KnownImages(name string, stepNames ...string) (event.RevisionImages, bool) {
 	s.images.mu.Lock()
 	defer s.images.mu.Unlock()
 	entry, known := s.images.byName[name]
-	return entry, known
+	entry.Main, _ = entry.candidates.Pick(stepNames...)
+	return entry.RevisionImages, known
 }
 
 // ReadImages reads a revision for KnownImages alone. It stays clear of the cache, so that no step

@@ -32,7 +32,7 @@ func addCondition(ctx context.Context, r step.Reader, s *scope.Scope, live *type
 
 	status.Serving = taskdef.Name(serving)
 	if shown := definitions[cmp.Or(serving, aws.ToString(live.TaskDefinition))]; shown != nil {
-		status.Images = new(shown.Images())
+		status.Images, status.Main = new(shown.Images()), shown.ShownContainer(s.Spec)
 	}
 	failures := inspect.FailuresAmong(s, stopped, definitions)
 	finding := failures.Finding()

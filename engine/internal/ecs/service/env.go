@@ -54,7 +54,7 @@ func (p *planner) planEnv(ctx context.Context) (step.Plan, error) {
 		return step.Plan{}, err
 	}
 	edit := s.Job.Edit
-	if edit.Container, err = base.ChosenContainer(s.Job.Container, s.Spec.Name); err != nil {
+	if edit.Container, err = base.ChosenContainer(s.Job.Container, s.Spec); err != nil {
 		return step.Plan{}, err
 	}
 	if s.Job.Withheld != nil {

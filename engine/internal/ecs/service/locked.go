@@ -55,7 +55,9 @@ func withLocks(ctx context.Context, r step.Reader, s *scope.Scope, live *types.S
 	}
 	texts := make([]string, len(locks))
 	for i, lock := range locks {
-		texts[i] = lock.String()
+		if texts[i] = lock.String(); lock.Cluster != "" {
+			status.ClusterLock = texts[i]
+		}
 	}
 	status.Lock = strings.Join(texts, "; ")
 	status.LockBy, status.LockReason, status.LockUntil = locks[0].By, locks[0].Reason, locks[0].Until

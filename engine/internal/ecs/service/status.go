@@ -22,7 +22,7 @@ func status(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Serv
 	status := &event.Status{State: state(live)}
 	if !rollout.Active(live) {
 		status.Detail = "not in " + s.Place()
-		status.Health, status.Cause = event.HealthDown, "It is not in "+s.Place()+"."
+		status.Health, status.Cause = event.HealthDown, "It is not in "+s.Place()+s.Session.SuggestServices(ctx, r, s.Cluster())+"."
 		return status
 	}
 	status.Desired, status.Running, status.Pending = int(live.DesiredCount), int(live.RunningCount), int(live.PendingCount)

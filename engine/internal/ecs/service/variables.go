@@ -25,7 +25,7 @@ func listVariables(ctx context.Context, r step.Reader, s *scope.Scope, live *typ
 	}
 	containers := base.ContainerNames()
 	if named := s.Job.Container; named != "" {
-		if _, err := base.ChosenContainer(named, s.Spec.Name); err != nil {
+		if _, err := base.ChosenContainer(named, s.Spec); err != nil {
 			return step.Plan{}, err
 		}
 		containers = []string{named}

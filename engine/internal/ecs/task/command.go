@@ -58,7 +58,7 @@ func (t *Step) planCommand(ctx context.Context, r step.Reader, s *scope.Scope) (
 	if serving.Active || sent != "" {
 		p.revision = serving.ARN
 	}
-	if p.container, err = p.want.ChosenContainer(s.Spec.Task.Container, s.Spec.Name); err != nil {
+	if p.container, err = p.want.ChosenContainer(s.Spec.Task.Container, s.Spec); err != nil {
 		return step.Plan{}, err
 	}
 	lent, err := settings.Of(live)

@@ -85,7 +85,7 @@ func (t *Step) Plan(ctx context.Context, r step.Reader) (step.Plan, error) {
 	s.Secrets.Add(slices.Collect(maps.Values(s.Spec.Task.Environment))...)
 	shown := step.Plan{Target: s.Target(), Action: event.ActionNone}
 	var faults [3]error
-	p.container, faults[0] = p.want.MainContainer(s.Spec.Task.Container, likelyNames...)
+	p.container, faults[0] = p.want.TaskContainer(s.Spec.Task.Container, likelyNames...)
 	p.request, faults[1] = request(s, p, lent)
 	if faults[1] == nil && p.revision == "" {
 		s.Family(p.want)

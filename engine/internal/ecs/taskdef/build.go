@@ -141,39 +141,3 @@ func defaultContainer(containers []types.ContainerDefinition, stepName string) *
 	}
 	return containerNamed(containers, stepName)
 }
-
-// ChosenContainer is MainContainer for a command on a service, where a flag names the container.
-func (d *Definition) ChosenContainer(named, service string) (string, error) {
-	container, err := d.MainContainer(named, service)
-	switch names := d.ContainerNames(); {
-	case err == nil:
-		return container, nil
-	case named != "":
-		return "", fmt.Errorf("%w: give one of those to --container", err)
-	default:
-		return "", fmt.Errorf("family %s has the containers %s: name one with --container", d.Family(), strings.Join(names, ", "))
-	}
-}
-
-// MainContainer returns the container that a one-off task runs its command in: the one named, else
-// the only one, the one named like any of likely, or the only essential one.
-func (d *Definition) MainContainer(named string, likely ...string) (string, error) {
-	containers := d.Request.ContainerDefinitions
-	names := strings.Join(d.ContainerNames(), ", ")
-	if named != "" {
-		if d.Container(named) == nil {
-			return "", fmt.Errorf("there is no container %s in family %s, only %s", named, d.Family(), names)
-		}
-		return named, nil
-	}
-	for _, name := range likely {
-		if container := defaultContainer(containers, name); container != nil {
-			return aws.ToString(container.Name), nil
-		}
-	}
-	essential := slices.DeleteFunc(slices.Clone(containers), func(c types.ContainerDefinition) bool { return !Essential(&c) })
-	if len(essential) == 1 {
-		return aws.ToString(essential[0].Name), nil
-	}
-	return "", fmt.Errorf("the task could be meant for any of the containers %s: name one under container", names)
-}
