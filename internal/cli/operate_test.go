@@ -107,6 +107,7 @@ func TestBadInputSaysWhatToTypeInstead(t *testing.T) {
 	for line, texts := range map[string][]string{
 		"restart x* --yes":                {`"x*"`, "worker"},
 		"logs wbe":                        {"wbe", "web"},
+		"run w* --yes -- true":            {"web", "worker", "one"},
 		"rollback web --before 9999h -y":  {"history", "--to"},
 		"scale web --min 9 --max 3 --yes": {"--min", "--max"},
 		"env web =hunter2 --yes":          {"NAME=VALUE"},
