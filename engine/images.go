@@ -18,12 +18,13 @@ import (
 const (
 	// keptRevisions is how many revisions a step remembers having told or read. A front end keeps more.
 	keptRevisions = 8
-	// imageGrace is how long a run that has all its verdicts waits for images before it ends.
+	// imageGrace is how long the verdict of a write waits for its images, and how long a run that has all
+	// its verdicts does before it ends.
 	imageGrace = time.Second
 )
 
 // An imageTeller sends the images of the revisions that one step's events name. Steps need do nothing
-// for it, and no verdict waits for it. It is safe for concurrent use.
+// for it. It is safe for concurrent use.
 type imageTeller struct {
 	run  *Run
 	slot *slot
@@ -117,18 +118,26 @@ func (r *Run) tellLastImages() {
 	grace, cancel := context.WithTimeout(r.ctx, imageGrace)
 	defer cancel()
 	for _, s := range r.slots {
-		s.images.mu.Lock()
-		reading := s.images.reading
-		s.images.mu.Unlock()
-		if reading == nil || s.verdict == nil || s.verdict.Images != nil {
-			continue
+		if s.verdict != nil && s.verdict.Images == nil && s.images.awaitRead(grace) {
+			s.images.tell(s.spec, s.try, s.verdict.Serving)
 		}
-		select {
-		case <-reading:
-		case <-grace.Done():
-		}
-		s.images.tell(s.spec, s.try, s.verdict.Serving)
 	}
+}
+
+// awaitRead waits for the latest read of readLater, for imageGrace at most. It reports whether there is one.
+func (t *imageTeller) awaitRead(ctx context.Context) bool {
+	t.mu.Lock()
+	reading := t.reading
+	t.mu.Unlock()
+	if reading == nil {
+		return false
+	}
+	select {
+	case <-reading:
+	case <-time.After(imageGrace):
+	case <-ctx.Done():
+	}
+	return true
 }
 
 func keepLatest[T any](values []T, value T) []T {

@@ -44,9 +44,11 @@ func (q *Request) checkLocking() error {
 
 // actsOnClusters reports whether the run's steps include whole clusters, which no file lists.
 func (q *Request) actsOnClusters() bool {
-	named := len(q.Steps) == 0 || slices.ContainsFunc(q.Steps, func(name string) bool { return strings.HasPrefix(name, spec.ClusterPrefix) })
+	named := len(q.Steps) == 0 || slices.ContainsFunc(q.Steps, namesCluster)
 	return stepkind.OfVerb(q.Verb).Locks && named
 }
+
+func namesCluster(name string) bool { return strings.HasPrefix(name, spec.ClusterPrefix) }
 
 // withClusters returns a manifest that has a step for each cluster of m's services. The services'
 // own steps stay only if the request may name them.
@@ -61,8 +63,8 @@ func (q *Request) withClusters(m *spec.Manifest) *spec.Manifest {
 		}
 	}
 	grown := *m
-	if grown.Discover, grown.Steps = nil, nil; len(q.Steps) > 0 {
-		grown.Steps = slices.Clone(m.Steps)
+	if grown.Steps = slices.Clone(m.Steps); !slices.ContainsFunc(q.Steps, func(name string) bool { return !namesCluster(name) }) {
+		grown.Discover, grown.Steps = nil, nil
 	}
 	seen := map[string]int{}
 	for _, where := range places {

@@ -8,6 +8,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/selection"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/journal"
+	"github.com/slipway/slipway/internal/spec"
 )
 
 // A recorder is a run's journal, which a watch starts only if the operator has it write.
@@ -89,6 +90,7 @@ func (r *Run) startJournal() (err error) {
 	}
 	header := r.req.header(r.id, selection.IDs(r.specs()))
 	header.Input = r.journaledInput()
+	header.Counts = r.job.Counts // by id, since a glob may match other steps on a resume
 	if !r.req.writes() {
 		r.journal.create = func() (*journal.Writer, error) { return r.store.Create(header) }
 		return nil
@@ -109,9 +111,18 @@ func (r *Run) signedIn(caller string, target event.Target) {
 func (r *Run) recordDigests(slots []*slot) {
 	digests := make(map[string]string, len(slots))
 	for _, s := range slots {
-		digests[s.id] = s.spec.Digest(r.id)
+		digests[s.id] = r.digest(s.spec)
 	}
 	r.journal.current().Files(digests)
+}
+
+// digest stands for as much of a step's files as the run goes by. Only a deploy takes their content,
+// which any other run may be able to read at one time and not at another.
+func (r *Run) digest(s *spec.Step) string {
+	if r.job.Verb == event.VerbDeploy {
+		return s.Digest(r.id)
+	}
+	return s.Outline().Digest(r.id)
 }
 
 func (r *Run) pastWrites(resource string) ([]step.Memo, error) {

@@ -10,14 +10,14 @@ import (
 	"github.com/slipway/slipway/internal/stamp"
 )
 
-// header returns what a journal keeps of the request.
+// header returns what a journal keeps of the request, but for its input and its counts.
 func (q *Request) header(run string, steps []string) journal.Header {
 	return journal.Header{
 		Run: run, Verb: q.Verb, Steps: steps, Dir: q.Origin.Dir, Args: q.Origin.Args,
 		IgnoreLock: q.IgnoreLock, IfBusy: string(q.IfBusy), LockForMS: q.LockFor.Milliseconds(),
 		Message: q.stamp.Message, Commit: q.stamp.Commit, CIRun: q.stamp.CIRun,
 		Approve: q.Approve, Parallel: q.Parallel, OnFailure: string(q.OnFailure), FailFast: q.FailFast,
-		Force: q.Force, TimeoutMS: q.Timeout.Milliseconds(), TimeoutGiven: q.Timeout > 0, To: q.To, Counts: q.Counts,
+		Force: q.Force, TimeoutMS: q.Timeout.Milliseconds(), TimeoutGiven: q.Timeout > 0, To: q.To,
 		Undoes: q.Undo, Min: q.Min, Max: q.Max,
 		Before: q.before.At, BeforeRelative: q.before.Relative,
 	}

@@ -21,8 +21,10 @@ func (r *Run) inherit(past *journal.Run) error {
 		if p == nil {
 			p = &journal.Progress{}
 		}
+		// Earlier releases recorded the whole digest under every verb.
+		asBefore := p.Digest == "" || p.Digest == r.digest(s.spec) || p.Digest == s.spec.Digest(r.id)
 		// An undo goes by the journal, and takes only the place from the files.
-		if !s.undoesRun && p.Digest != "" && p.Digest != s.spec.Digest(r.id) {
+		if !s.undoesRun && !asBefore {
 			differing = append(differing, s.id)
 		}
 		s.past, s.try = p, p.Try

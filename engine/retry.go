@@ -77,7 +77,7 @@ func (r *Run) takeFiles(m *spec.Manifest, retried []*slot) error {
 	for _, s := range retried {
 		now := index.ByID(s.id)
 		// What an earlier try wrote says nothing about other files, or about going forward again.
-		if now.Digest(r.id) != s.spec.Digest(r.id) || s.undo != nil {
+		if r.digest(now) != r.digest(s.spec) || s.undo != nil {
 			r.dropInFlight(s)
 		}
 		s.spec = now

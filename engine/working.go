@@ -32,6 +32,9 @@ func (r *Run) work(s *slot, action step.Action) {
 	w, timeout := s.worker, r.timeout(s.spec)
 	go func() {
 		result, err := w.Run(r.ctx, timeout, action)
+		if err == nil && r.req.Verb.Writes() {
+			s.images.awaitRead(r.ctx) // a scale reads no revision of its own
+		}
 		r.post(func() { r.worked(s, result, err) })
 	}()
 }

@@ -44,7 +44,7 @@ With no change, list their names, and with --reveal their values. Values are nev
 			return err
 		}
 		if len(change.Set)+len(change.Secrets)+len(change.Unset) == 0 {
-			s.req.Verb, s.drawable = event.VerbVariables, false
+			s.req.Verb, s.req.DryRun, s.drawable = event.VerbVariables, false, false // a listing has no plan
 		}
 		s.req.Steps = args[:1:1]
 		return a.run(cmd.Context(), s)

@@ -134,6 +134,10 @@ var Table = []*Feature{
 	optional("cluster locks", services, "Seeing a lock on a whole cluster", "ecs:ListTagsForResource"),
 	{Name: "messages", Purpose: "Keeping `--message` on a new revision", Level: Optional, sid: "Tags", Writes: []string{"ecs:TagResource"}},
 	{
+		Name: "run command", Purpose: "`slipway run`, with the task roles and the log lines", Level: Command, sid: "RunTasks",
+		Reads: []string{"ecs:DescribeTasks"}, Writes: []string{"ecs:RunTask", "ecs:StopTask"},
+	},
+	{
 		Name: "exec command", Purpose: "`slipway exec`, with the reads of `logs` from ECS", Level: Command, sid: "Exec",
 		Writes: []string{"ecs:ExecuteCommand", "ssm:TerminateSession"},
 	},

@@ -22,6 +22,15 @@ func (s *Step) Digest(salt string) string {
 	return hex.EncodeToString(sum.Sum(nil)[:16])
 }
 
+// Outline returns the step without what it deploys: its name, its place, its order and its waits.
+func (s *Step) Outline() *Step {
+	outline := &Step{Kind: s.Kind, Key: s.Key, Name: s.Name, Needs: s.Needs, Wave: s.Wave, Timeout: s.Timeout, AWS: s.AWS, Azure: s.Azure}
+	if s.Service != nil {
+		outline.Service = &Service{Bake: s.Service.Bake, KeepOnFailure: s.Service.KeepOnFailure}
+	}
+	return outline
+}
+
 func describe(w io.Writer, v reflect.Value) {
 	switch v.Kind() {
 	case reflect.Pointer:

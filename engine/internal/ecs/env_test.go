@@ -144,3 +144,35 @@ func TestAResumedEnvNeedsItsValuesOnlyUntilItHasRegistered(t *testing.T) {
 		}
 	}
 }
+
+func TestEnvTakesBackAVariableWhoseRolloutIsFailing(t *testing.T) {
+	for _, deregistered := range []bool{false, true} {
+		scene(t, one(awssim.Service{Breaker: awssim.BreakerOff}), func(t *testing.T, r rig) {
+			r.image("needsdb", "environment: {DATABASE_URL: db}")
+			r.want(r.Deploy(), event.Succeeded, "web:2")
+			if deregistered {
+				r.AWS.Deregister("web:2")
+			}
+			r.Run(env(engine.EnvChange{Unset: []string{"DATABASE_URL"}})).Want(web, event.Failed)
+
+			r.Run(env(engine.EnvChange{Set: map[string]string{"DATABASE_URL": "db"}})).Want(web, event.Succeeded)
+			equal(t, "serving", r.runs(), "example/web:needsdb map[DATABASE_URL:db]")
+			equal(t, "on the earlier revision", r.truth().Serving == "web:2", !deregistered)
+		})
+	}
+}
+
+func TestEnvWaitsForAFailingRolloutAndThenChangesTheRestoredRevision(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.image("v1")
+		r.colleagueDeploys("crash")
+		time.Sleep(5 * time.Second)
+		request := env(setMode("live"))
+		request.IfBusy = engine.BusyWait
+		out := r.Run(request)
+		contains(t, warnings(out, web), "the last good revision", "this waits for")
+		r.want(out, event.Succeeded, "web:3")
+		equal(t, "serving", r.runs(), "example/web:v1 map[MODE:live]")
+		equal(t, "their outcome", r.truth().StartedBy(awssim.ByOutsider)[0].Outcome, awssim.RolledBack)
+	})
+}

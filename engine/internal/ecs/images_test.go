@@ -81,3 +81,30 @@ func TestImagesThatAVerdictOvertakesComeBeforeTheEnd(t *testing.T) {
 		equal(t, "the image", enginetest.Last[*event.RevisionImages](out, web).Images["web"], r.ServingImage("web"))
 	})
 }
+
+func TestTheVerdictOfEveryWriteHasItsImages(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.Engine.StateDir = t.TempDir()
+		r.Intercept(func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+			if enginetest.Action(req) == "DescribeTaskDefinition" {
+				time.Sleep(300 * time.Millisecond)
+			}
+			return next.RoundTrip(req)
+		})
+		r.image("v1")
+		idle := r.Deploy()
+		for _, request := range []engine.Request{
+			{Verb: event.VerbScale, Counts: map[string]int32{"web": 2}},
+			{Verb: event.VerbScale, Counts: map[string]int32{"web": 3}},
+			{Verb: event.VerbAbort}, {Verb: event.VerbRestart},
+			{Verb: event.VerbRun, Command: []string{"true"}},
+			{Verb: event.VerbRollback, Undo: idle.ID()},
+		} {
+			request.Steps = []string{"web"}
+			end := enginetest.Last[*event.StepFinished](r.Run(request).WantExit(0), web)
+			if named := end.Serving != "" || request.Verb == event.VerbRun; named && end.Images["web"] != "example/web:v1" {
+				t.Errorf("%s ended %s on %s with the images %v", request.Verb, end.Verdict, end.Serving, end.Images)
+			}
+		}
+	})
+}

@@ -167,3 +167,24 @@ func TestStatusReadsAClustersLockOnce(t *testing.T) {
 		equal(t, "reads", len(r.AWS.Calls("ListTagsForResource")), 1)
 	})
 }
+
+func TestAStepThatIsSkippedAfterItsTagsSaysThatTheyStand(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.Engine.StateDir = t.TempDir()
+		r.image("v2", "service_definition: {tags: [{key: team, value: shop}]}")
+		r.onceAfter("TagResource", func() { r.AWS.Tag(webTags, adasLock) })
+		out := r.Deploy()
+		r.want(out, event.Skipped, "web:1", "incident 7", "Its tags had been changed already")
+		equal(t, "the way back", out.Finished().Undo, "slipway rollback --run "+out.ID())
+	})
+}
+
+func TestALockTakesAGlobBesideItsCluster(t *testing.T) {
+	scene(t, []awssim.Service{{Name: "web"}, {Name: "api"}}, func(t *testing.T, r rig) {
+		r.Config.Cluster, r.Config.Services = "prod", []string{"w*", "cluster/prod"}
+		out := r.lock("freeze", 0, r.Config.Services...)
+		out.Want(web, event.Succeeded)
+		out.Want("cluster/prod", event.Succeeded)
+		equal(t, "steps", len(out.Verdicts()), 2)
+	})
+}

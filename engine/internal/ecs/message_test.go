@@ -72,3 +72,14 @@ func TestASecretInAMessageReachesNoTag(t *testing.T) {
 		equal(t, "the message", r.AWS.Revision("web:2").Tags["slipway:message"], "now hidden")
 	})
 }
+
+func TestTheCopyThatUndoesARunHasItsMessage(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.Engine.StateDir = t.TempDir()
+		r.image("v2")
+		release := r.Deploy().WantExit(0)
+		r.AWS.Deregister("web:1")
+		r.want(r.Run(engine.Request{Verb: event.VerbRollback, Undo: release.ID(), Message: "incident 7"}), event.Succeeded, "web:3")
+		equal(t, "the message", r.AWS.Revision("web:3").Tags["slipway:message"], "incident 7")
+	})
+}

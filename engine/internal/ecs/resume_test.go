@@ -135,3 +135,35 @@ func TestAWriteThatMayHaveLandedIsNotRepeatedOverAFailedOutsider(t *testing.T) {
 		judge(t, r, engine.Request{})
 	})
 }
+
+func TestAResumedScaleKeepsToTheStepsThatItsGlobMatched(t *testing.T) {
+	scene(t, []awssim.Service{{Name: "web"}, {Name: "worker"}}, func(t *testing.T, r rig) {
+		r.Engine.StateDir = t.TempDir()
+		r.Manifest("services: {web: {}}")
+		first := r.Spawn(engine.Request{Verb: event.VerbScale, Counts: map[string]int32{"w*": 5}}, killAt("UpdateService", false)).Wait()
+		r.Manifest("services: {web: {}, worker: {}}")
+		r.Run(engine.Request{Resume: first.ID()}).WantExit(0)
+		equal(t, "web", r.truth().Desired, 5)
+		equal(t, "worker", r.AWS.Service("prod", "worker").Desired, 2)
+	})
+}
+
+func TestARunThatDeploysNoFilesResumesWithOrWithoutTheirVariables(t *testing.T) {
+	withTag := func(tag string) func(string) (string, bool) {
+		return func(string) (string, bool) { return tag, tag != "" }
+	}
+	for _, tags := range [][2]string{{"v2", ""}, {"", "v2"}, {"v2", "v3"}} {
+		scene(t, plain, func(t *testing.T, r rig) {
+			r.Engine.StateDir = t.TempDir()
+			r.image("${env.TAG}")
+			r.Config.Lenient, r.Config.LookupEnv = true, withTag(tags[0])
+			first := r.Spawn(env(setMode("live")), killAt("UpdateService", true)).Wait()
+			r.Config.LookupEnv = withTag(tags[1])
+
+			r.image("${env.TAG}", "name: other")
+			r.Run(engine.Request{Resume: first.ID()}).WantRefusal("render differently")
+			r.image("${env.TAG}")
+			r.want(r.Run(engine.Request{Resume: first.ID()}), event.Succeeded, "web:2")
+		})
+	}
+}

@@ -333,3 +333,38 @@ func TestBeforeRefusesWhatItCannotMean(t *testing.T) {
 		r.wantWrites(0)
 	})
 }
+
+func TestUndoingARunPinsATagThatHasMoved(t *testing.T) {
+	scene(t, one(awssim.Service{Image: latestInECR}), func(t *testing.T, r rig) {
+		r.Engine.StateDir = t.TempDir()
+		served := latestInECR + "@" + r.AWS.ImageDigest(latestInECR)
+		r.AWS.PushImage(latestInECR)
+		r.Manifest("services: {web: {environment: {MODE: new}}}")
+		undo := engine.Request{Verb: event.VerbRollback, Undo: r.Deploy().WantExit(0).ID()}
+		r.want(r.Run(undo), event.Succeeded, "web:3")
+		equal(t, "serving", r.runs(), served+" map[]")
+		r.want(r.Run(undo), event.Unchanged, "web:3")
+	})
+	scene(t, one(awssim.Service{Image: "example/web:latest"}), func(t *testing.T, r rig) {
+		r.Engine.StateDir = t.TempDir()
+		r.image("v2")
+		out := r.Run(engine.Request{Verb: event.VerbRollback, Undo: r.Deploy().WantExit(0).ID()})
+		contains(t, strings.Join(r.want(out, event.Succeeded, "web:1").Warnings, "\n"), "is a moving tag")
+		contains(t, warnings(out, web), "is a moving tag")
+	})
+}
+
+func TestASecondRollbackWithinTheHourSaysThatItIsOne(t *testing.T) {
+	for pause, warns := range map[time.Duration]bool{time.Minute: true, 2 * time.Hour: false} {
+		scene(t, secondRelease(awssim.Service{}), func(t *testing.T, r rig) {
+			r.othersDeploy("v3")
+			first := r.rollBack("")
+			r.want(first, event.Succeeded, "web:2")
+			lacks(t, warnings(first, web), "further back")
+			time.Sleep(pause)
+			second := r.rollBack("")
+			r.want(second, event.Succeeded, "web:1")
+			equal(t, "warns", strings.Contains(warnings(second, web), "taken back to web:2 within the last hour"), warns)
+		})
+	}
+}

@@ -28,6 +28,8 @@ type Destination struct {
 	// images whose tag has moved, and whose digest no longer exists.
 	Pins map[string]string
 	Gone []string
+	// FurtherBack says that the deployment to be replaced was itself a return to an earlier one.
+	FurtherBack bool
 	// deployment is the id of the one in which the revision served, if it was chosen for that.
 	deployment string
 }
@@ -96,7 +98,27 @@ func (f *Finder) Previous(ctx context.Context) (Destination, error) {
 	if !found {
 		return Destination{}, f.none(ctx, err)
 	}
-	return f.toServed(ctx, earlier, recent)
+	d, err := f.toServed(ctx, earlier, recent)
+	d.FurtherBack = isReturn(recent.current, successes)
+	return d, err
+}
+
+// AsServed returns the destination that runs a revision with the images that it last served with, as
+// far as the history tells. arrived says that the service points at a copy that is pinned to those.
+func (f *Finder) AsServed(ctx context.Context, revision *taskdef.Revision) (d Destination, arrived bool) {
+	d = Destination{Revision: revision}
+	recent, _ := f.history(ctx) // without it, no tag is known to have moved
+	for _, served := range slices.Backward(recent.successes) {
+		if served.ARN != revision.ARN {
+			continue
+		}
+		if f.running.Content() != revision.Content() && recent.current.hasDefinitionOf(served) {
+			return d, true
+		}
+		d.Pins, d.Gone = f.pins(ctx, revision.Images(), served.digests, recent.current.digests, recent.newestDigests)
+		break
+	}
+	return d, false
 }
 
 // LastCompleted returns where ECS's own rollback of the service's current deployment leads.

@@ -116,14 +116,24 @@ func (f *Finder) describe(ctx context.Context, records []*types.ServiceDeploymen
 	return all, err
 }
 
-// previous returns the one to roll back to from current, of successes that are oldest first.
-// Returning to an earlier one discards those after it, so rolling back twice goes further back,
-// never forward.
-func previous(successes []deployed, current deployed) (deployed, bool) {
-	var stack []deployed
+// stackOf takes successes that are oldest first. Returning to an earlier one discards those after it,
+// so rolling back twice goes further back, never forward.
+func stackOf(successes []deployed) (stack []deployed) {
 	for _, d := range successes {
 		stack = append(stack[:placeOf(d, stack)], d)
 	}
+	return stack
+}
+
+// isReturn reports whether current went back past the success before it.
+func isReturn(current deployed, successes []deployed) bool {
+	stack := stackOf(slices.DeleteFunc(slices.Clone(successes), func(d deployed) bool { return d.id == current.id }))
+	return placeOf(current, stack) < len(stack)-1
+}
+
+// previous returns the one to roll back to from current.
+func previous(successes []deployed, current deployed) (deployed, bool) {
+	stack := stackOf(successes)
 	if n := len(stack); n > 0 && current.runs(stack[n-1]) {
 		stack = stack[:n-1]
 	}

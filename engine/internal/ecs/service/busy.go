@@ -188,9 +188,12 @@ func (s *starter) checkPlanHolds(ctx context.Context, live *types.Service) error
 	return blocked{outcome{kind: verdict.HeldBack, live: live, cause: cause}}
 }
 
-// buildsSameOn reports whether the files give the planned definition from another revision too, so
-// that it has inherited nothing from the one that it was built on.
+// buildsSameOn reports whether the step gives the planned definition from the restored revision too,
+// so that it has inherited nothing from the one that failed.
 func (s *starter) buildsSameOn(base *taskdef.Revision) bool {
+	if s.change.edited == base.ARN {
+		return true
+	}
 	sc := s.try.scope
 	if sc.Job.Verb != event.VerbDeploy || !s.change.differs() {
 		return false

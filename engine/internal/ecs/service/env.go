@@ -69,8 +69,16 @@ func (p *planner) planEnv(ctx context.Context) (step.Plan, error) {
 		return step.Plan{}, err
 	}
 	p.warnings = append(p.warnings, missingNames(base, edit)...)
+	summary := fmt.Sprintf("deploy %s with other variables in container %s", taskdef.Name(base.ARN), edit.Container)
 	if c.want.MetBy(base.Definition) {
-		return p.planNoEdit(ctx, base)
+		if !p.changesRunning(edit) {
+			return p.planNoEdit(ctx, base)
+		}
+		// The edit takes back what the failing rollout did to the variables.
+		summary = fmt.Sprintf("deploy %s again, which has the variables as asked", taskdef.Name(base.ARN))
+		if base.Active {
+			c.revision = base.ARN
+		}
 	}
 	if !rollout.Settled(c.planned) {
 		c.edited = base.ARN
@@ -78,8 +86,15 @@ func (p *planner) planEnv(ctx context.Context) (step.Plan, error) {
 	}
 	p.warnings = append(p.warnings, undoneByDeploy(s.Spec.Service.Declared, edit)...)
 	plan, err := p.finish(ctx)
-	plan.Summary = fmt.Sprintf("deploy %s with other variables in container %s", taskdef.Name(base.ARN), edit.Container)
+	plan.Summary = summary
 	return plan, err
+}
+
+// changesRunning reports whether an edit would change the revision that the service points at.
+func (p *planner) changesRunning(edit spec.ContainerEdit) bool {
+	running := p.change.running
+	edited, err := p.scope.Build(spec.Definition{Edits: []spec.ContainerEdit{edit}}, running, p.scope.Spec.Name)
+	return err == nil && !edited.MetBy(running.Definition)
 }
 
 // planNoEdit plans for a revision that is as asked already. Unlike a deploy, it leaves a service that

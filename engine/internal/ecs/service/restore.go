@@ -206,7 +206,11 @@ func (r *restorer) goal(ctx context.Context) (controller.Goal, error) {
 	if err != nil {
 		return goal, err
 	}
-	duplicate, err := t.scope.RegisterUnstamped(ctx, t.env, want, running)
+	register := t.scope.RegisterUnstamped
+	if undoesRun := r.as == event.Succeeded; undoesRun {
+		register = t.scope.Register // going back is what the run's message is about
+	}
+	duplicate, err := register(ctx, t.env, want, running)
 	goal.Revision = duplicate.ARN
 	return goal, err
 }

@@ -222,9 +222,7 @@ func (p *rollbackPlanner) planChange(ctx context.Context, to destination.Destina
 	name := taskdef.Name(to.ARN)
 	switch {
 	case len(to.Pins) > 0:
-		for _, container := range slices.Sorted(maps.Keys(to.Pins)) {
-			inner.notes = append(inner.notes, fmt.Sprintf("the tag of %s has moved since it served, so a copy of %s is pinned to the digest that did", to.Images()[container], name))
-		}
+		inner.notes = append(inner.notes, pinNotes(to)...)
 		name += ", pinned to the images that served"
 	case to.Active:
 		c.revision = to.ARN
@@ -236,13 +234,32 @@ func (p *rollbackPlanner) planChange(ctx context.Context, to destination.Destina
 		return plan, fmt.Errorf("the tag of %s has moved and the image that served before is gone, so %s would run the same again%s", to.Gone[0], name, p.finder.Advice(ctx))
 	}
 	if c.differs() {
-		inner.warnings = append(inner.warnings, tagWarnings(c.want, to.Gone)...)
+		inner.warnings = slices.Concat(inner.warnings, p.secondRollbackWarning(to), tagWarnings(c.want, to.Gone))
 	}
 	plan, err = inner.finish(ctx)
 	if c.differs() {
 		plan.Summary = fmt.Sprintf("roll %s back from %s to %s", p.scope.Spec.Name, taskdef.Name(c.running.ARN), name)
 	}
 	return plan, err
+}
+
+// secondRollbackWarning is for a service that a deployment has just taken back, as after a failed
+// bake or a colleague's rollback. ECS's history does not tell that from a first step back on purpose.
+func (p *rollbackPlanner) secondRollbackWarning(to destination.Destination) []string {
+	current := rollout.Current(p.live)
+	if !to.FurtherBack || p.scope.Session.Now().Sub(current.Began) > justRolledBack {
+		return nil
+	}
+	return []string{fmt.Sprintf("the service was taken back to %s within the last hour already: this goes further back, to %s",
+		taskdef.Name(current.Revision), taskdef.Name(to.ARN))}
+}
+
+func pinNotes(to destination.Destination) (notes []string) {
+	for _, container := range slices.Sorted(maps.Keys(to.Pins)) {
+		notes = append(notes, fmt.Sprintf("the tag of %s has moved since it served, so a copy of %s is pinned to the digest that did",
+			to.Images()[container], taskdef.Name(to.ARN)))
+	}
+	return notes
 }
 
 // tagWarnings are about the images that may not be the ones that served.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/controller"
+	"github.com/slipway/slipway/engine/internal/ecs/diagnose"
 	"github.com/slipway/slipway/engine/internal/ecs/fields"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
@@ -53,7 +54,11 @@ func (t *try) start(ctx context.Context, c change) operation {
 	if errors.Is(err, step.ErrAborted) && t.wayBack().CanRestore() {
 		return outcome{interrupt: event.Aborted, live: s.guard.live, cause: "it was aborted by the operator"}
 	}
-	return outcomeOf(err, cmp.Or(s.guard.live, c.planned))
+	unmade := outcomeOf(err, cmp.Or(s.guard.live, c.planned))
+	if s.tagged && unmade.err == nil {
+		unmade.cause = diagnose.Sentences(unmade.cause, "Its tags had been changed already")
+	}
+	return unmade
 }
 
 // outcomeOf returns the outcome of a write that was not made, or not seen to be.

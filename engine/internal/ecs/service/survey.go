@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/ecs/destination"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
@@ -28,8 +29,8 @@ type survey struct {
 	// obstacle, if set, says why the service is somebody else's now.
 	obstacle string
 
-	changes []event.Change
-	notes   []string
+	changes         []event.Change
+	warnings, notes []string
 	// summary is set where the way back's own would mislead.
 	summary string
 }
@@ -109,36 +110,58 @@ func (y surveyor) stateOf(ctx context.Context, back wayback.Record, live *types.
 }
 
 // compareRevisions reports whether the service points at the revision to go back to, or at a copy
-// that stands in for a deregistered one.
+// that stands in for it.
 func (y surveyor) compareRevisions(ctx context.Context, v *survey, running string) (isBack bool, err error) {
 	if !v.MovesRevision() {
 		return running == v.Revision, nil
 	}
 	if running != v.Revision {
-		from, err := y.scope.Revision(ctx, y.reader, &running)
-		if err != nil {
+		if isCopy, err := y.compareDefinitions(ctx, v, running); !isCopy || err != nil {
 			return false, err
 		}
-		to, err := y.scope.Revision(ctx, y.reader, &v.Revision)
-		if err != nil {
-			return false, fmt.Errorf("cannot go back to %s: %w", taskdef.Name(v.Revision), err)
-		}
-		if isCopy := !to.Active && to.Content() == from.Content(); !isCopy {
-			v.changes = append(v.changes, event.Change{Path: "service.taskDefinition", From: new(taskdef.Name(running)), To: new(taskdef.Name(to.ARN))})
-			v.changes = append(v.changes, taskdef.Diff(from.Definition, to.Definition)...)
-			if !to.Active {
-				v.notes = append(v.notes, taskdef.Name(to.ARN)+" is deregistered, so a copy of it is registered")
-			}
-			return false, nil
-		}
-		v.Revision = running
 	}
+	v.Revision, v.Pins = running, nil
 	if rollout.Settled(v.live) {
 		v.Deployed, v.SomeBack = nil, true
 	} else {
 		v.summary = "follow the rollout of " + taskdef.Name(running) + ", which is under way"
 	}
 	return true, nil
+}
+
+// compareDefinitions reports whether the running revision is a copy of the one to go back to: of one
+// that is deregistered, or pinned to the images that served. If not, it describes going there.
+func (y surveyor) compareDefinitions(ctx context.Context, v *survey, running string) (isCopy bool, err error) {
+	from, err := y.scope.Revision(ctx, y.reader, &running)
+	if err != nil {
+		return false, err
+	}
+	earlier, err := y.scope.Revision(ctx, y.reader, &v.Revision)
+	if err != nil {
+		return false, fmt.Errorf("cannot go back to %s: %w", taskdef.Name(v.Revision), err)
+	}
+	if !earlier.Active && earlier.Content() == from.Content() {
+		return true, nil
+	}
+	to, arrived := destination.NewFinder(y.scope, y.reader, v.live, from).AsServed(ctx, earlier)
+	// A copy that the run itself deployed is its change.
+	if arrived && !slices.Contains(v.Deployed, running) {
+		return true, nil
+	}
+	if len(to.Pins) > 0 {
+		v.Pins = to.Pins
+	}
+	want, err := to.Pinned(v.Pins)
+	if err != nil {
+		return false, err
+	}
+	v.changes = append(v.changes, event.Change{Path: "service.taskDefinition", From: new(taskdef.Name(running)), To: new(taskdef.Name(to.ARN))})
+	v.changes = append(v.changes, taskdef.Diff(from.Definition, want)...)
+	v.notes, v.warnings = append(v.notes, pinNotes(to)...), tagWarnings(want, to.Gone)
+	if !to.Active {
+		v.notes = append(v.notes, taskdef.Name(to.ARN)+" is deregistered, so a copy of it is registered")
+	}
+	return false, nil
 }
 
 // describe lists the changes to the settings, tags and bounds. It adds the count if the earlier bounds

@@ -59,6 +59,9 @@ func (st *Step) PlanUndo(ctx context.Context, r step.Reader, past step.Past) (st
 		}
 		env.Remember(withKeys(now.Memo(), step.Memo{memoTheirs: now.leftAlone()}))
 		result, err := st.putBack(ctx, env, s, now.Record, event.Succeeded)
+		if result.Verdict.OK() {
+			result.Warnings = slices.Concat(now.warnings, result.Warnings)
+		}
 		return withLeftAlone(result, env), err
 	}
 	return plan, nil
@@ -110,6 +113,7 @@ func (v survey) plan(s *scope.Scope) step.Plan {
 	}
 	if v.pending() {
 		plan.Action, plan.Changes, plan.Notes = event.ActionUpdate, v.changes, v.notes
+		plan.Warnings = append(plan.Warnings, v.warnings...)
 		plan.Summary = cmp.Or(v.summary, v.Summary(s.Spec.Name))
 	}
 	return plan
