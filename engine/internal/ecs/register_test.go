@@ -111,3 +111,16 @@ func TestARoleThatMayNotListStillReusesTheNewestRevision(t *testing.T) {
 		r.wantWrites(1)
 	})
 }
+
+func TestTheMarkOfAPollThatIsCutShortIsTakenBack(t *testing.T) {
+	scene(t, one(awssim.Service{Timing: awssim.Timing{Rollout: time.Minute}}), func(t *testing.T, r rig) {
+		r.image("v2")
+		out := r.Start(engine.Request{Yes: true})
+		out.AwaitPhase(web, event.PhaseRollingOut)
+		r.AWS.Inject(awssim.Fault{Action: "DescribeServices", Effect: awssim.Throttle, Times: 1})
+		enginetest.Await[*event.Staleness](out, web)
+		out.Do(event.Abort{Step: web})
+		r.want(out.Wait(), event.Aborted, "web:1")
+		equal(t, "stale", enginetest.Last[*event.Staleness](out, web).Stale, false)
+	})
+}

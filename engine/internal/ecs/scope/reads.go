@@ -30,7 +30,18 @@ const (
 
 // ReadService returns nil if the step's service does not exist.
 func (s *Scope) ReadService(ctx context.Context, r step.Reader) (*types.Service, error) {
-	return s.Session.Service(ctx, r, s.Cluster(), s.Spec.Name)
+	live, err := s.Session.Service(ctx, r, s.Cluster(), s.Spec.Name)
+	if err == nil {
+		s.markLive(r)
+	}
+	return live, err
+}
+
+// markLive takes back the mark of a poll that failed, which may have been cut short since.
+func (s *Scope) markLive(r step.Reader) {
+	if s.stale.Swap(false) {
+		r.Emit(&event.Staleness{})
+	}
 }
 
 // PollService waits for the next read of the step's service.
@@ -38,26 +49,24 @@ func (s *Scope) PollService(ctx context.Context, r step.Reader, period time.Dura
 	if err := s.Session.NextPoll(ctx, period); err != nil {
 		return nil, err
 	}
-	return Poll(ctx, r, func() (*types.Service, error) { return s.Session.PollService(ctx, s.Cluster(), s.Spec.Name) })
+	return Poll(ctx, s, r, func() (*types.Service, error) { return s.Session.PollService(ctx, s.Cluster(), s.Spec.Name) })
 }
 
 // Poll repeats a read of something that the step waits for, until it works. A fault that will pass
 // marks the row stale. Any other means that the verdict is unknown.
-func Poll[T any](ctx context.Context, r step.Reader, read func() (T, error)) (T, error) {
+func Poll[T any](ctx context.Context, s *Scope, r step.Reader, read func() (T, error)) (T, error) {
 	for failures := 0; ; failures++ {
 		value, err := read()
 		retry, passes := errors.AsType[*cloud.Retry](err)
 		switch {
-		case err == nil && failures > 0:
-			r.Emit(&event.Staleness{})
-			return value, nil
 		case err == nil:
+			s.markLive(r)
 			return value, nil
 		case ctx.Err() != nil:
 			return value, context.Cause(ctx)
 		case !passes:
 			return value, awsapi.NoAccess(err)
-		case failures == 0:
+		case !s.stale.Swap(true):
 			r.Emit(&event.Staleness{Stale: true, Detail: retry.Detail})
 		}
 		// Without jitter, the steps of a batch that failed stay one batch.

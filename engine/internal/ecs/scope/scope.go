@@ -5,6 +5,7 @@ package scope
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/health"
@@ -71,7 +72,7 @@ func (s Source) Connect(ctx context.Context, r cloud.Reader) (*Scope, error) {
 	}
 	scope := &Scope{
 		Job: s.job, Spec: s.spec, Peers: s.peers, Secrets: s.secrets, Session: session, Revisions: store, Note: s.shared.Note,
-		Stopped: recent,
+		Stopped: recent, stale: new(atomic.Bool),
 	}
 	if _, known := s.shared.connected.LoadOrStore(s.spec.AWS, store); !known {
 		s.shared.SignedIn(session.Identity, scope.Target())
@@ -89,6 +90,8 @@ type Scope struct {
 	Revisions *revision.Store
 	Stopped   *stopped.Store
 	Note      func(text string)
+	// stale says that the step's row is marked for a poll that failed.
+	stale *atomic.Bool
 }
 
 // Cluster is empty for a definition step.

@@ -103,7 +103,7 @@ func (f *follower) follow(ctx context.Context) (*types.Task, error) {
 
 // read returns nil if ECS does not know the task.
 func (f *follower) read(ctx context.Context) (*types.Task, error) {
-	tasks, err := scope.Poll(ctx, f.env, func() ([]types.Task, error) {
+	tasks, err := scope.Poll(ctx, f.scope, f.env, func() ([]types.Task, error) {
 		return f.scope.Session.Tasks(ctx, f.env, awsapi.Poll, f.scope.Cluster(), []string{f.arn})
 	})
 	if len(tasks) == 0 {
