@@ -5,7 +5,6 @@ package config
 import (
 	"context"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/slipway/slipway/internal/spec"
@@ -20,7 +19,12 @@ type Options struct {
 	// Files are manifests and ecspresso configs. With none, it is slipway.yaml, slipway.yml or
 	// slipway.json in Dir, unless Cluster is set.
 	Files []string
-	// Vars override those of VarFiles, which override a manifest's top ones.
+	// Environment is the one of the manifests' environments to lay over them. If they have any, one
+	// must be chosen: see ErrChooseEnvironment. If they have none, it is a fault.
+	Environment string
+	// DefaultEnvironment stands in for an empty Environment, and is ignored if the manifests have none.
+	DefaultEnvironment string
+	// Vars override those of VarFiles, which override a manifest's top ones and its environment's.
 	Vars map[string]string
 	// VarFiles are YAML, JSON, .env or the output of `terraform output -json`. A later one wins.
 	VarFiles []string
@@ -48,15 +52,15 @@ type Options struct {
 	Ecspresso EcspressoOptions
 }
 
+// readsFiles reports whether the steps come from files, and not from a cluster alone.
+func (o Options) readsFiles() bool { return len(o.Files) > 0 || o.Cluster == "" }
+
 // A Manifest is the steps of a run, checked and ready for the engine. It never changes.
 type Manifest spec.Sealed
 
 // Load reads and checks everything that opts name. Its error lists every fault, one a line, as
 // "file:line:column: what is wrong; how to mend it". The lines are safe to print, and hold no secret.
 func Load(ctx context.Context, opts Options) (Manifest, error) {
-	if opts.LookupEnv == nil {
-		opts.LookupEnv = os.LookupEnv
-	}
 	load := loadStrictly
 	if opts.Lenient {
 		load = loadLeniently
@@ -73,6 +77,9 @@ func (m Manifest) Steps() []string {
 	}
 	return ids
 }
+
+// Environment returns the name of the environment that was laid over the files, if they have any.
+func (m Manifest) Environment() string { return m.open().Environment }
 
 // Warnings returns the faults in the files that do not stop a run, each with its position.
 func (m Manifest) Warnings() []string { return slices.Clone(m.open().Warnings) }

@@ -20,8 +20,12 @@ func (l *loader) warnOfUnreadManifest() {
 	}
 }
 
-// defaultManifest returns the one manifest in the working directory, or nothing after a fault.
-func (l *loader) defaultManifest() []string {
+// manifestFiles returns the files that are named, else the one manifest in the working directory, or
+// nothing after a fault.
+func (l *loader) manifestFiles() []string {
+	if len(l.opts.Files) > 0 {
+		return l.opts.Files
+	}
 	found := l.existing(spec.ManifestFiles...)
 	projects := l.existing(spec.EcspressoFiles...)
 	switch {

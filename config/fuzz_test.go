@@ -21,6 +21,7 @@ func FuzzLoad(f *testing.F) {
 	f.Add(inCluster + "services: {a: {task_definition: {taskDefinition: {containerDefinitions: [{name: a, image: '<A>'}]}}, service_definition: {services: [{}]}}}")
 	f.Add(inGroup + "security_groups: {a: {rules: [{name: a, properties: {priority: 100, sourceAddressPrefixes: ['::/0'], destinationPortRange: 1-2}}]}}")
 	f.Add("vars: {a: &a {b: '${a.b}'}}\ntasks: {t: {<<: *a, needs: t, service: ${a}}}")
+	f.Add(inCluster + "services: {a: {image: a, needs: b}, b: {}}\nenvironments: {prod: {services: {a: {image: {a: b}}, b: {absent: true}}}}")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, manifest string) {
 		if strings.Contains(manifest, "ecspresso") || strings.Contains(manifest, "dev") {
@@ -29,7 +30,7 @@ func FuzzLoad(f *testing.F) {
 		if err := os.WriteFile(filepath.Join(dir, "slipway.yaml"), []byte(manifest), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		m, err := Load(t.Context(), Options{Dir: dir, LookupEnv: fakeEnv(nil)})
+		m, err := Load(t.Context(), Options{Dir: dir, DefaultEnvironment: "prod", LookupEnv: fakeEnv(nil)})
 		if err != nil {
 			for line := range strings.SplitSeq(err.Error(), "\n") {
 				if line != text.Clean(line) || strings.Contains(line, "%!") && !strings.Contains(manifest, "%") {

@@ -89,10 +89,13 @@ func (l *loader) needed(d *draft, name *tree.Node) *draft {
 	if len(found) > 1 { // a step does not mean itself
 		found = slices.DeleteFunc(found, func(other *draft) bool { return other == d })
 	}
-	switch len(found) {
-	case 1:
+	noOther := len(found) == 0 || found[0] == d
+	switch dropped := l.droppedStep(name.Text); {
+	case noOther && dropped != "":
+		l.faults.Add(name.At, "%s needs %s, which %s; give %[1]s other needs there, or drop it too", d.ID(), name.Quote(), dropped)
+	case len(found) == 1:
 		return found[0]
-	case 0:
+	case len(found) == 0:
 		l.faults.Add(name.At, "%s needs %s, which is not a step; %s", d.ID(), name.Quote(), l.suggestStep(name.Text, "add that step, or pass its manifest with another -f"))
 	default:
 		l.faults.Add(name.At, "%s is the key of several steps; write %s", name.Quote(), fault.Or(ids(found)))

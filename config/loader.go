@@ -3,6 +3,7 @@ package config
 import (
 	"context"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -30,7 +31,8 @@ type loader struct {
 	// read is how much the steps have read of those files.
 	read struct{ values, bytes int }
 	// flags is what the command line lays over the top of each manifest.
-	flags target
+	flags        target
+	environments environments
 
 	steps []*draft
 	byID  map[string]*draft
@@ -57,10 +59,14 @@ type draft struct {
 }
 
 func newLoader(opts Options) *loader {
+	if opts.LookupEnv == nil {
+		opts.LookupEnv = os.LookupEnv
+	}
 	faults := &fault.List{}
 	return &loader{
 		opts: opts, faults: faults, vars: vars.NewSet(opts.LookupEnv, faults),
 		parsed: map[string]*tree.Node{}, byID: map[string]*draft{},
+		environments: environments{dropped: map[string]spec.Position{}},
 	}
 }
 
@@ -74,7 +80,7 @@ func (l *loader) load(ctx context.Context) (*spec.Manifest, error) {
 	m := &spec.Manifest{}
 	l.readFlags()
 	images := l.parseImages()
-	if len(l.opts.Files) == 0 && l.opts.Cluster != "" {
+	if !l.opts.readsFiles() {
 		l.clusterSteps(m, images)
 		l.warnOfUnreadManifest()
 	} else if l.readVariables() {
@@ -83,6 +89,13 @@ func (l *loader) load(ctx context.Context) (*spec.Manifest, error) {
 	l.closeEcspresso()
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	var err error
+	if m.Environment, err = l.chosenEnvironment(); err != nil {
+		return nil, err
+	}
+	if m.Environment != "" {
+		m.Name += " (" + m.Environment + ")"
 	}
 	if !l.partial {
 		l.applyImages(images)
@@ -129,10 +142,7 @@ func (l *loader) readVariables() bool {
 
 // readManifests reads each manifest once, and returns the name of the run.
 func (l *loader) readManifests(ctx context.Context) (name string) {
-	files := l.opts.Files
-	if len(files) == 0 {
-		files = l.defaultManifest()
-	}
+	files := l.manifestFiles()
 	seen := map[string]bool{}
 	for _, file := range files {
 		path := l.absolute(file)
@@ -144,7 +154,7 @@ func (l *loader) readManifests(ctx context.Context) (name string) {
 			l.readManifest(ctx, file)
 		}
 	}
-	if len(l.steps) == 0 && l.faults.Count() == 0 {
+	if len(l.steps) == 0 && !l.partial && l.faults.Count() == 0 {
 		l.faults.Warn(spec.Position{File: files[0]}, "there are no steps; add a section such as services or security_groups")
 	}
 	return name

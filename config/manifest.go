@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -39,14 +38,20 @@ func (l *loader) readManifest(ctx context.Context, file string) {
 		l.partial = true
 		return
 	}
+	over, ok := l.environmentOf(root)
+	if !ok {
+		l.partial = true
+		return
+	}
 	before := l.faults.Count()
-	t := top{scope: l.vars.Top(root.Get("vars"))}
+	t := top{scope: l.vars.Top(l.overlayVars(root, over))}
+	root = l.overlay(root, over, t.scope)
 	root = l.conform(prepareTop(root, t.scope, l.overridden()), keys.Manifest, "the manifest")
 	t.target = t.overlaid(root).overlaidBy(l.flags)
 	t.hasFault = l.faults.Count() > before
 	for _, p := range root.Entries() {
-		if i := slices.IndexFunc(keys.Sections, func(s keys.Section) bool { return s.Name == p.Key }); i >= 0 {
-			l.readSection(ctx, keys.Sections[i], p.Value, t)
+		if section, ok := keys.SectionNamed(p.Key); ok {
+			l.readSection(ctx, section, p.Value, t)
 		}
 	}
 }
@@ -80,8 +85,14 @@ func prepareTop(root *tree.Node, scope *vars.Scope, overridden []string) *tree.N
 	return out
 }
 
+// isSection accepts [] too, which some tools write for an empty mapping.
+func isSection(n *tree.Node) bool {
+	isEmptyList := n.Is(tree.List) && len(n.Items) == 0
+	return n.Is(tree.Map) || isEmptyList
+}
+
 func (l *loader) readSection(ctx context.Context, section keys.Section, n *tree.Node, t top) {
-	if !n.Is(tree.Map) && (!n.Is(tree.List) || len(n.Items) > 0) {
+	if !isSection(n) {
 		l.faults.Add(n.At, "%s is %s; it must be a mapping, with a key for each step", section.Name, n.Kind)
 		l.partial = true
 	}

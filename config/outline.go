@@ -2,6 +2,7 @@ package config
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -45,7 +46,7 @@ func loadLeniently(ctx context.Context, opts Options) (*spec.Manifest, error) {
 		l := newLoader(opts)
 		l.unread, l.secrets = unread, secrets
 		m, err := l.load(ctx)
-		if err == nil || ctx.Err() != nil || attempt == len(outlineOrder) {
+		if err == nil || ctx.Err() != nil || errors.Is(err, ErrChooseEnvironment) || attempt == len(outlineOrder) {
 			return m, err
 		}
 		for _, kind := range outlineOrder[attempt] {

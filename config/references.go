@@ -125,6 +125,9 @@ func (a azureLinker) reference(d *draft, key string, kind spec.Kind) *spec.Refer
 		d.need(step)
 		return new(referenceTo(step))
 	}
+	if a.refusesDropped(n, key, n.Text, kind) {
+		return nil
+	}
 	ref := a.existing(d, n, key, kind)
 	if ref == nil {
 		return nil
@@ -134,6 +137,16 @@ func (a azureLinker) reference(d *draft, key string, kind spec.Kind) *spec.Refer
 		ref.Step = step.ID()
 	}
 	return ref
+}
+
+// refusesDropped reports a reference to a step that the environment drops. Read as a name, the step's
+// key could be another resource than the step's.
+func (a azureLinker) refusesDropped(n *tree.Node, key, step string, kind spec.Kind) bool {
+	dropped := a.droppedStep(step, kind)
+	if dropped != "" {
+		a.faults.Add(n.At, "%s is %s, and names a step which %s; set %[1]s there to a resource id or null, or drop this step too", key, n.Quote(), dropped)
+	}
+	return dropped != ""
 }
 
 // existing reads a reference that is not a step's key.
@@ -158,6 +171,8 @@ func (a azureLinker) existing(d *draft, n *tree.Node, key string, kind spec.Kind
 		if vnet := a.stepOfKind(spec.KindVNet, ref.VNet); vnet != nil {
 			d.need(vnet)
 			ref.Subscription, ref.ResourceGroup, ref.VNet = vnet.Azure.Subscription, vnet.Azure.ResourceGroup, vnet.Name
+		} else if a.refusesDropped(n, key, ref.VNet, spec.KindVNet) {
+			return nil
 		}
 	}
 	if !valid(ref.Name) || kind == spec.KindSubnet && !valid(ref.VNet) {

@@ -201,6 +201,28 @@ func TestSchemaAgreesWithLoader(t *testing.T) {
 	visit("", manifest.(object))
 }
 
+func TestSchemaTakesPartialStepsInEnvironments(t *testing.T) {
+	schema, err := jsonschema.NewCompiler().Compile(schemaPath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for manifest, sound := range map[string]bool{
+		"environments: {a: null, b: {aws: {cluster: b}, vars: {x: 1}}}":                           true,
+		"environments: {a: {tasks: {t: {absent: true}}, security_groups: {g: {rules: {r: {}}}}}}": true,
+		"environments: {a: {services: {web: {mystery: 1}}}}":                                      false,
+		"environments: {a: {environments: {}}}":                                                   false,
+		"services: {web: {absent: true}}":                                                         false,
+	} {
+		var document any
+		if err := json.Unmarshal(tree.Parse("slipway.yaml", manifest, &fault.List{}).JSON(), &document); err != nil {
+			t.Fatal(err)
+		}
+		if err := schema.Validate(document); (err == nil) != sound {
+			t.Errorf("%s: %v", manifest, err)
+		}
+	}
+}
+
 func TestEveryKeyIsDocumented(t *testing.T) {
 	doc, err := os.ReadFile("../docs/manifest.md")
 	if err != nil {

@@ -117,7 +117,11 @@ func (l *loader) linkTask(d *draft) *draft {
 	}
 	service := l.stepOfKind(spec.KindService, name.Text)
 	if service == nil {
-		l.faults.Add(name.At, "service %s is not a step under services; %s", name.Quote(), l.suggestStep(name.Text, "add it there"))
+		if dropped := l.droppedStep(name.Text, spec.KindService); dropped != "" {
+			l.faults.Add(name.At, "%s runs on the service %s, which %s; give it another there, or drop it too", d.ID(), name.Quote(), dropped)
+		} else {
+			l.faults.Add(name.At, "service %s is not a step under services; %s", name.Quote(), l.suggestStep(name.Text, "add it there"))
+		}
 		d.hasFault = true
 		return nil
 	}

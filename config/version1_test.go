@@ -115,6 +115,20 @@ func TestVersion1KeepsItsOtherForms(t *testing.T) {
 	}})
 }
 
+func TestVersion1KeepsItsEnvironments(t *testing.T) {
+	m, err := Load(t.Context(), Options{Files: []string{"testdata/version1/environments.yaml"}, Environment: "prod"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	aws := spec.AWS{Region: "us-east-1", Cluster: "prod"}
+	wantSame(t, m.open(), &spec.Manifest{Name: "version1 (prod)", Environment: "prod", Steps: []*spec.Step{
+		{Kind: "service", Key: "web", Name: "web", AWS: aws, Service: &spec.Service{
+			Definition: spec.Definition{Images: []spec.Image{{Image: "web:v2"}}, Environment: map[string]string{"MODE": "live", "RATE": "1"}},
+		}},
+		{Kind: "service", Key: "worker", Name: "worker", AWS: aws, Service: &spec.Service{DesiredCount: new(int32(2))}},
+	}})
+}
+
 func TestVersion1UsesEveryKey(t *testing.T) {
 	// Kinds of step share keys, so one is known by its name and what it means.
 	type key struct{ name, doc string }

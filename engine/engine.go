@@ -78,6 +78,9 @@ func (r *Run) prepare(ctx context.Context) error {
 	if r.manifest, err = r.req.load(ctx); err != nil {
 		return err
 	}
+	if err := errors.Join(r.checkEnvironment(past), r.checkEnvironment(r.undone)); err != nil {
+		return err
+	}
 	if past == nil {
 		r.req.stamp = r.newStamp(ctx)
 	}

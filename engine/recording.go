@@ -88,6 +88,7 @@ func (r *Run) startJournal() (err error) {
 		return nil
 	}
 	header := r.req.header(r.id, selection.IDs(r.specs()))
+	header.Environment = r.manifest.Environment
 	header.Input = r.journaledInput()
 	if !r.req.writes() {
 		r.journal.create = func() (*journal.Writer, error) { return r.store.Create(header) }

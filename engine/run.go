@@ -86,6 +86,7 @@ func (r *Run) loop(caller context.Context) {
 	r.stream.Hide(r.manifest.Secrets)
 	r.stream.Open(r.id, &event.RunStarted{
 		Steps: selection.IDs(r.specs()), Verb: r.req.Verb, Name: r.manifest.Name, ReadOnly: r.req.ReadOnly, DryRun: r.req.DryRun,
+		Environment: r.manifest.Environment,
 	})
 	for _, warning := range r.manifest.Warnings {
 		r.note(warning)

@@ -24,6 +24,8 @@ type PastRun struct {
 	User    string
 	Callers []string
 	Places  []event.Target
+	// Environment is the one of the manifest's that the run was in, if any.
+	Environment string
 	// Dir is the folder where the run was started.
 	Dir    string
 	Events []event.Event
@@ -34,7 +36,7 @@ type PastRun struct {
 func ListRuns(out io.Writer, runs iter.Seq[PastRun]) error {
 	w := printer.NewWriter(out)
 	plain := newPlain(w, out, os.Environ())
-	table := [][]string{{"RUN", "STARTED", "COMMAND", "STATE", "EXIT", "VERDICTS", "IMAGES", "PLACE", "USER", "FOLDER"}}
+	table := [][]string{{"RUN", "STARTED", "COMMAND", "ENVIRONMENT", "STATE", "EXIT", "VERDICTS", "IMAGES", "PLACE", "USER", "FOLDER"}}
 	for run := range runs {
 		run, b := board.Clean(run), &board.Board{}
 		for _, e := range run.Events {
@@ -45,7 +47,7 @@ func ListRuns(out io.Writer, runs iter.Seq[PastRun]) error {
 			exit = strconv.Itoa(b.Finished.ExitCode)
 		}
 		table = append(table, []string{
-			run.Run, run.Started.Local().Format("2006-01-02 15:04"), string(run.Verb), run.State, exit,
+			run.Run, run.Started.Local().Format("2006-01-02 15:04"), string(run.Verb), run.Environment, run.State, exit,
 			phrase.Facts(phrase.Verdicts(&plain.Theme, b), phrase.Some(b.Open(), "open")),
 			printer.RunImages(b), printer.RunPlaces(run.Places), printer.RunUser(run.User, run.Callers), run.Dir,
 		})

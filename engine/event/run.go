@@ -41,8 +41,10 @@ type RunStarted struct {
 	// Steps are the step ids in manifest order.
 	Steps []string `json:"steps"`
 	Verb  Verb     `json:"verb"`
-	// Name is what to call the run on a screen: the manifest's folder, or the cluster.
+	// Name is what to call the run on a screen: the manifest's folder with any environment, or the cluster.
 	Name string `json:"name,omitempty"`
+	// Environment is the one of the manifest's environments that the run is in.
+	Environment string `json:"environment,omitempty"`
 	// ReadOnly means that the run refuses every command that could write to a cloud.
 	ReadOnly bool `json:"read_only,omitempty"`
 	// DryRun means that the run ends once its steps are planned, as a plan does.

@@ -80,6 +80,8 @@ type listedRun struct {
 	Verb  event.Verb `json:"verb"`
 	Dir   string     `json:"dir"`
 	Steps []string   `json:"steps"`
+	// Environment is empty for a run whose files had none.
+	Environment string `json:"environment"`
 	// State is "running", "interrupted" or "finished".
 	State    string                `json:"state"`
 	ExitCode *int                  `json:"exit_code"`
@@ -95,7 +97,7 @@ func list(store journal.Store, past *journal.Run) listedRun {
 	row := listedRun{
 		Type: "run", Time: past.Time, Run: past.Run, Verb: past.Verb, Dir: past.Dir, Steps: past.Steps,
 		State: "finished", Verdicts: map[event.Verdict]int{}, Images: map[string]event.Images{},
-		Places: placesOf(past), User: past.User, Callers: []string{},
+		Places: placesOf(past), User: past.User, Callers: []string{}, Environment: past.Environment,
 	}
 	if past.Finished != nil {
 		row.ExitCode = &past.Finished.ExitCode
@@ -193,7 +195,7 @@ func listRuns(store journal.Store, format ui.Format) error {
 			row := list(store, past)
 			return yield(ui.PastRun{
 				Run: row.Run, Started: row.Time, Verb: row.Verb, State: row.State, User: row.User, Callers: row.Callers,
-				Places: row.Places, Dir: row.Dir, Events: timeline(past),
+				Places: row.Places, Environment: row.Environment, Dir: row.Dir, Events: timeline(past),
 			})
 		})
 	})

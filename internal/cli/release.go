@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +22,7 @@ func (a *app) deploy() *cobra.Command {
 		Long: `Plan every step, or those named, ask for confirmation, run them, and follow each to its verdict.
 Running it again is safe: it reuses the revision that it made and joins the rollout that it started.`,
 		Example: `  slipway deploy --var tag=v42
+  slipway deploy -e staging --var tag=v42
   slipway deploy --cluster prod --image web=registry.example/web:v2
   slipway deploy backend --with-needs
   slipway deploy -f api/ecspresso.yml -f worker/ecspresso.jsonnet
@@ -78,6 +80,7 @@ func (a *app) validate() *cobra.Command {
 		Use:     "validate",
 		GroupID: groupRelease,
 		Short:   "Check the files, offline and without credentials",
+		Long:    "Check the files, offline and without credentials: in every environment, unless -e names one.",
 		Example: `  slipway validate
   slipway validate -f staging.yaml --var tag=v42`,
 		Args: cobra.NoArgs,
@@ -86,46 +89,59 @@ func (a *app) validate() *cobra.Command {
 				return err
 			}
 			opts, err := from.options(nil)
-			var manifest config.Manifest
+			var manifests []config.Manifest
+			var warnings []string
 			if err == nil {
-				manifest, err = config.Load(cmd.Context(), opts)
+				opts.Open = new(pipeCache).open
+				manifests, warnings, err = config.Validate(cmd.Context(), opts)
 			}
 			switch {
 			case err != nil:
 				a.exitCode = out.refuse(cmd.Context(), err)
 			case out.format == ui.JSON:
-				a.exitCode = out.show(cmd.Context(), validated(manifest))
+				a.exitCode = out.show(cmd.Context(), validated(manifests, warnings))
 			default:
-				return printValid(manifest)
+				return printValid(manifests, warnings)
 			}
 			return nil
 		},
 	}
 	from.addTo(cmd)
+	cmd.Flags().Lookup("environment").Usage = "check only the environment `NAME` (default: all)"
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	out.addPrintedTo(cmd)
 	return cmd
 }
 
-func validated(manifest config.Manifest) recording {
-	events := []event.Event{&event.RunStarted{Steps: append([]string{}, manifest.Steps()...), Verb: "validate"}}
-	for _, warning := range manifest.Warnings() {
+func validated(manifests []config.Manifest, warnings []string) recording {
+	started := &event.RunStarted{Steps: stepsOf(manifests), Verb: "validate"}
+	if len(manifests) == 1 {
+		started.Environment = manifests[0].Environment()
+	}
+	events := []event.Event{started}
+	for _, warning := range warnings {
 		events = append(events, &event.Note{Text: text.Clean(warning)})
 	}
 	return syntheticRun(append(events, &event.RunFinished{})...)
 }
 
-func printValid(manifest config.Manifest) error {
-	for _, warning := range manifest.Warnings() {
+func printValid(manifests []config.Manifest, warnings []string) error {
+	for _, warning := range warnings {
 		fmt.Fprintln(os.Stderr, "warning:", text.Clean(warning))
 	}
-	steps := manifest.Steps()
-	for _, id := range steps {
+	for _, id := range stepsOf(manifests) {
 		if err := printOut(text.Clean(id) + "\n"); err != nil {
 			return err
 		}
 	}
-	fmt.Fprintf(os.Stderr, "The files are valid: %s.\n", counted(len(steps), "step"))
+	counts := make([]string, len(manifests))
+	for i, manifest := range manifests {
+		counts[i] = counted(len(manifest.Steps()), "step")
+		if name := manifest.Environment(); name != "" {
+			counts[i] += " in " + name
+		}
+	}
+	fmt.Fprintf(os.Stderr, "The files are valid: %s.\n", strings.Join(counts, ", "))
 	return nil
 }
 

@@ -38,11 +38,11 @@ again if the printed resume command asks for them.`,
 			if err != nil {
 				return err
 			}
-			past, err := runToResume(store, args)
+			past, err := runToResume(store, args, s.opts.Environment)
 			if err != nil {
 				return err
 			}
-			if err := s.restore(past.Dir, past.Args); err != nil {
+			if err := s.restore(&past.Header, past.Args); err != nil {
 				return err
 			}
 			s.replacements = &given
@@ -51,6 +51,7 @@ again if the printed resume command asks for them.`,
 		},
 	}
 	cmd.Flags().SortFlags = false
+	s.addEnvironment(cmd, "resume only a run in the environment `NAME` (default: the run's own)")
 	s.addValues(cmd.Flags())
 	given.addTo(cmd.Flags())
 	s.addWriting(cmd)
@@ -79,33 +80,50 @@ func openStore() (journal.Store, error) {
 	return journal.Store{Dir: dir}, err
 }
 
-// runToResume returns the named run, or else the newest interrupted one. It refuses to pick one on
-// whose steps a later run has acted: that could put an old release over a new one.
-func runToResume(store journal.Store, args []string) (*journal.Run, error) {
+// runToResume returns the named run, or else the newest interrupted one, in the environment if that is
+// given. It refuses to pick one on whose steps a later run has acted: that could put an old release
+// over a new one.
+func runToResume(store journal.Store, args []string, environment string) (*journal.Run, error) {
 	if len(args) == 1 {
 		return store.Open(args[0])
 	}
-	later := map[string]string{}
+	var later []journal.Header
 	for run, err := range store.All {
 		if err != nil {
 			return nil, err
 		}
-		if onlyRanTask := run.Verb == event.VerbRun && !run.Interrupted(); onlyRanTask {
+		if onlyRanTask := run.Verb == event.VerbRun && !run.Interrupted(); onlyRanTask || !run.CouldBeIn(environment) {
 			continue
 		}
 		if !run.Interrupted() {
-			for _, id := range run.Steps {
-				later[id] = run.Run
-			}
+			later = append(later, run.Header)
 			continue
 		}
-		if i := slices.IndexFunc(run.Steps, func(id string) bool { return later[id] != "" }); i >= 0 {
-			return nil, fmt.Errorf("run %s was interrupted, but run %s has acted on %s since; to resume it all the same, name it",
-				run.Run, later[run.Steps[i]], run.Steps[i])
+		for _, other := range slices.Backward(later) {
+			if id := sharedStep(run.Header, other); id != "" {
+				return nil, fmt.Errorf("run %s was interrupted, but run %s has acted on %s since; to resume it all the same, name it",
+					run.Run, other.Run, id)
+			}
 		}
 		return run, nil
 	}
+	if environment != "" {
+		return nil, errors.New("there is no interrupted run in that environment; `slipway history` lists the runs")
+	}
 	return nil, errors.New("there is no interrupted run in " + store.Dir + "; `slipway history` lists the runs")
+}
+
+// sharedStep returns a step of run on which the other run may have acted too, or "".
+func sharedStep(run, other journal.Header) string {
+	if !other.CouldBeIn(run.Environment) {
+		return ""
+	}
+	for _, id := range run.Steps {
+		if slices.Contains(other.Steps, id) {
+			return id
+		}
+	}
+	return ""
 }
 
 func completeRuns(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {

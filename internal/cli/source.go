@@ -13,6 +13,7 @@ import (
 
 	"github.com/slipway/slipway/config"
 	"github.com/slipway/slipway/engine"
+	"github.com/slipway/slipway/internal/journal"
 	"github.com/slipway/slipway/internal/text"
 )
 
@@ -21,11 +22,16 @@ type source struct {
 	opts config.Options
 	// vars, extStr and extCode are NAME=VALUE pairs, whose values never reach a journal.
 	vars, extStr, extCode []string
+	// environmentErr is what is wrong with -e.
+	environmentErr error
+	// earlier is the run whose files these are, after restore.
+	earlier *journal.Header
 }
 
 // addTo defines the flags, and completes the command's arguments with step names.
 func (s *source) addTo(cmd *cobra.Command) {
 	s.addLocation(cmd.Flags())
+	s.addEnvironment(cmd, "use the manifest's environment `NAME` (default $SLIPWAY_ENVIRONMENT)")
 	s.addValues(cmd.Flags())
 	cmd.ValidArgsFunction = s.completeSteps
 	_ = cmd.MarkFlagFilename("file", "yaml", "yml", "json", "jsonnet")
@@ -71,11 +77,12 @@ func (s *source) options(services []string) (config.Options, error) {
 	if opts.Services == nil {
 		opts.Services = services
 	}
+	opts.DefaultEnvironment = s.defaultEnvironment()
 	var varsErr, strErr, codeErr error
 	opts.Vars, varsErr = pairs("--var", s.vars)
 	opts.Ecspresso.ExtStr, strErr = pairs("--ext-str", splitPairs(s.extStr))
 	opts.Ecspresso.ExtCode, codeErr = pairs("--ext-code", splitPairs(s.extCode))
-	return opts, errors.Join(varsErr, strErr, codeErr)
+	return opts, errors.Join(s.environmentErr, varsErr, strErr, codeErr)
 }
 
 // pairs does not echo a malformed item, which may be a secret that lost its name.
@@ -149,11 +156,11 @@ func (s *source) origin() engine.Origin {
 	return origin
 }
 
-// restore is the reverse of origin.
-func (s *source) restore(dir string, args []string) error {
+// restore is the reverse of origin, for the run past and with args in place of its own.
+func (s *source) restore(past *journal.Header, args []string) error {
 	flags := pflag.NewFlagSet("journal", pflag.ContinueOnError)
 	s.addLocation(flags)
-	s.opts.Dir = dir
+	s.opts.Dir, s.earlier = past.Dir, past
 	if err := flags.Parse(args); err != nil {
 		return fmt.Errorf("the run was started with flags that this slipway does not know: %w", err)
 	}
@@ -164,12 +171,14 @@ func (s *source) restore(dir string, args []string) error {
 func (s *source) completeSteps(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	opts, _ := s.options(nil)
 	opts.Ecspresso.AllowExternal = false
-	manifest, err := config.Load(context.WithoutCancel(cmd.Context()), opts)
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveNoFileComp
+	ctx := context.WithoutCancel(cmd.Context())
+	manifest, err := config.Load(ctx, opts)
+	manifests := []config.Manifest{manifest}
+	if errors.Is(err, config.ErrChooseEnvironment) { // -e may come later on the line
+		manifests, _, _ = config.Validate(ctx, opts)
 	}
 	var names []cobra.Completion
-	for _, id := range manifest.Steps() {
+	for _, id := range stepsOf(manifests) {
 		if _, key, _ := strings.Cut(id, "/"); strings.HasPrefix(id, typed) {
 			names = append(names, id)
 		} else if strings.HasPrefix(key, typed) {
@@ -177,6 +186,19 @@ func (s *source) completeSteps(cmd *cobra.Command, _ []string, typed string) ([]
 		}
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// stepsOf returns the id of each step that any of the manifests has, once.
+func stepsOf(manifests []config.Manifest) []string {
+	ids, seen := []string{}, map[string]bool{}
+	for _, manifest := range manifests {
+		for _, id := range manifest.Steps() {
+			if !seen[id] {
+				ids, seen[id] = append(ids, id), true
+			}
+		}
+	}
+	return ids
 }
 
 // imageServices returns the services that SERVICE[/CONTAINER]=IMAGE flags name.

@@ -55,7 +55,7 @@ func (s *source) inherit(past *journal.Run) error {
 		gone := holdsVariables && len(fileFlag{paths: []*string{&value}}.needed(past.Dir)) > 0
 		return replaced || gone
 	})
-	if err := s.restore(past.Dir, append(inherited, given...)); err != nil {
+	if err := s.restore(&past.Header, append(inherited, given...)); err != nil {
 		return err
 	}
 	if s.opts.Cluster != "" && len(s.opts.Files) == 0 {

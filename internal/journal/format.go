@@ -35,6 +35,8 @@ type Header struct {
 	// Dir and Args say how the manifest was loaded. They hold no variable's value.
 	Dir  string   `json:"dir,omitempty"`
 	Args []string `json:"args,omitempty"`
+	// Environment is the one of the manifest's that the run was in, however it was chosen.
+	Environment string `json:"environment,omitempty"`
 
 	// Input is that of the verbs run and env.
 	Input Input `json:"input,omitzero"`
@@ -78,6 +80,12 @@ type Input struct {
 	Secrets map[string]string `json:"secrets,omitempty"`
 	// Digest is a salted hash of the command and of the values of Set.
 	Digest string `json:"digest,omitempty"`
+}
+
+// CouldBeIn reports whether the run may have acted where an environment does. One with no
+// environment could have acted anywhere, and "" stands for any.
+func (h Header) CouldBeIn(environment string) bool {
+	return h.Environment == "" || environment == "" || h.Environment == environment
 }
 
 // Timeout returns the one that the run was given, or 0.

@@ -18,8 +18,10 @@ func Open(s Sealed) *Manifest { return s.manifest }
 
 // A Manifest is every step of the files given, free of cycles.
 type Manifest struct {
-	// Name is what to call a run: the first file's folder, or the cluster.
+	// Name is what to call a run: the first file's folder with any environment, or the cluster.
 	Name string
+	// Environment is the one that was laid over the files, if they have any.
+	Environment string
 	// Steps are in file order.
 	Steps []*Step
 	// Discover is set when the steps include services of a cluster that no name gives: all of them, or

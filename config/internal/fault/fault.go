@@ -27,6 +27,12 @@ type entry struct {
 	message string
 }
 
+// problem returns e without its advice, since the same fault may come with other advice.
+func (e entry) problem() entry {
+	e.message, _, _ = strings.Cut(e.message, "; ")
+	return e
+}
+
 // A set holds each entry once, since many steps can read one faulty file.
 type set struct {
 	entries []entry
@@ -38,15 +44,13 @@ func (s *set) add(at spec.Position, format string, args []any) {
 		return
 	}
 	e := entry{at, fmt.Sprintf(format, args...)}
-	// The same fault may come with other advice.
-	problem, _, _ := strings.Cut(e.message, "; ")
-	if s.seen[entry{at, problem}] {
+	if s.seen[e.problem()] {
 		return
 	}
 	if s.seen == nil {
 		s.seen = map[entry]bool{}
 	}
-	s.seen[entry{at, problem}] = true
+	s.seen[e.problem()] = true
 	s.entries = append(s.entries, e)
 }
 

@@ -29,17 +29,39 @@ var Sections = []Section{
 	{"network_interfaces", spec.KindNIC, networkInterface, "Azure network interfaces."},
 }
 
+// SectionNamed finds a section by its name, as Conform spells it.
+func SectionNamed(name string) (Section, bool) {
+	i := slices.IndexFunc(Sections, func(s Section) bool { return s.Name == name })
+	if i < 0 {
+		return Section{}, false
+	}
+	return Sections[i], true
+}
+
+func (s Section) member(step *shape.Shape) shape.Member {
+	return shape.Member{Name: s.Name, Shape: shape.MapOf(step), Doc: s.doc, Deferred: true}
+}
+
+// topBlocks are what the top of a manifest gives each of its steps.
+var topBlocks = []shape.Member{
+	variables,
+	{Name: "aws", Shape: AWS, Doc: "Where the AWS steps act, and as whom."},
+	{Name: "azure", Shape: Azure, Doc: "Where the Azure steps act."},
+}
+
 // Manifest is the top of a manifest. Steps are left to be read one by one, each with its variables.
 var Manifest = func() *shape.Shape {
 	members := []shape.Member{
 		{Name: "version", Shape: &shape.Shape{Kind: shape.Int, Min: 1, Max: 1, Want: "1, the only version that this slipway reads"}, Doc: "The version of the manifest format."},
-		variables,
-		{Name: "aws", Shape: AWS, Doc: "Where the AWS steps act, and as whom."},
-		{Name: "azure", Shape: Azure, Doc: "Where the Azure steps act."},
 	}
+	members = append(members, topBlocks...)
 	for _, s := range Sections {
-		members = append(members, shape.Member{Name: s.Name, Shape: shape.MapOf(s.Step), Doc: s.doc, Deferred: true})
+		members = append(members, s.member(s.Step))
 	}
+	members = append(members, shape.Member{
+		Name: "environments", Shape: shape.MapOf(Environment), Deferred: true,
+		Doc: "By name, what is laid over the rest when -e chooses it: mappings merge, and lists replace.",
+	})
 	return &shape.Shape{Kind: shape.Struct, Members: members, ReadOnly: []string{"$schema"}}
 }()
 

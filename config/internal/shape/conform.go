@@ -41,7 +41,7 @@ func (c Checker) Conform(n *tree.Node, s *Shape, name string) *tree.Node {
 	}
 	switch s.Kind {
 	case Either:
-		return c.Conform(n, s.Choices[slices.IndexFunc(s.Choices, func(s *Shape) bool { return s.suits(n) })], name)
+		return c.Conform(n, s.choiceFor(n), name)
 	case Struct:
 		return c.structure(n, s, name)
 	case Map:
@@ -83,6 +83,14 @@ func (s *Shape) suits(n *tree.Node) bool {
 	default:
 		return n.IsScalar()
 	}
+}
+
+// choiceFor returns s itself, or that choice of an Either which n takes. s must suit n.
+func (s *Shape) choiceFor(n *tree.Node) *Shape {
+	if s.Kind != Either {
+		return s
+	}
+	return s.Choices[slices.IndexFunc(s.Choices, func(s *Shape) bool { return s.suits(n) })]
 }
 
 func (s *Shape) want() string {

@@ -1,10 +1,6 @@
 package shape
 
-import (
-	"slices"
-
-	"github.com/slipway/slipway/config/internal/tree"
-)
+import "github.com/slipway/slipway/config/internal/tree"
 
 // DecodeText prepares n for Conform: wherever s takes a list or a mapping and n has JSON text, as a
 // shell or Terraform's jsonencode() gives it, that text is decoded. Where s takes text, it stays text.
@@ -15,9 +11,7 @@ func (c Checker) DecodeText(n *tree.Node, s *Shape, name string) *tree.Node {
 	if nested := n.Is(tree.List) || n.Is(tree.Map); !nested || !s.suits(n) {
 		return n
 	}
-	if s.Kind == Either {
-		s = s.Choices[slices.IndexFunc(s.Choices, func(s *Shape) bool { return s.suits(n) })]
-	}
+	s = s.choiceFor(n)
 	return n.Rewrite(func(key string, value *tree.Node) *tree.Node {
 		switch {
 		case value.IsScalar() && value.Source == "" && !value.LooksLikeJSON():

@@ -28,6 +28,9 @@ func (s *Scope) Substitute(n *tree.Node) *tree.Node {
 
 // walk substitutes in n, the value of key. In a shell command, what is no variable of ours stays.
 func (s *Scope) walk(n *tree.Node, key string, shell bool) *tree.Node {
+	if n.Source != "" { // it came from a variable, and is not searched again
+		return n
+	}
 	switch n.Kind {
 	case tree.String:
 		return s.text(n, shell)

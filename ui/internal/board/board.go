@@ -21,6 +21,8 @@ type Board struct {
 	Name     string
 	Verb     event.Verb
 	ReadOnly bool
+	// Environment is the one of the manifest's that the run is in, if any.
+	Environment string
 
 	// Started is the time of the first event, or of the confirmation once there is one. Now is the
 	// latest time that any event has carried.
@@ -92,6 +94,7 @@ func (b *Board) Apply(e event.Event) (news bool) {
 	switch e := e.(type) {
 	case *event.RunStarted:
 		b.Run, b.Name, b.Verb, b.ReadOnly = e.Run, e.Name, ShownAs(e), e.ReadOnly
+		b.Environment = e.Environment
 		for _, id := range e.Steps {
 			b.ensure(id)
 		}

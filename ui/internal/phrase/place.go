@@ -76,6 +76,11 @@ func Places(th *theme.Theme, b *board.Board) []Place {
 	for _, in := range group(b.Places.Azure, func(t event.Target) (outer, string) { return outer{id: t.Subscription}, t.ResourceGroup }) {
 		places = append(places, Place{"Azure", []string{fact("subscription", in.id), fact("resource group", in.inner...)}})
 	}
+	if b.Environment != "" {
+		for i := range places {
+			places[i].Facts = slices.Insert(places[i].Facts, 0, fact("environment", b.Environment))
+		}
+	}
 	return places
 }
 

@@ -35,6 +35,9 @@ func (p *Plain) Summary() {
 	case b.Verb == event.VerbPlan:
 		p.Plan()
 	case b.Verb == event.VerbStatus:
+		if b.Environment != "" {
+			p.Out.Lines("Environment "+b.Environment, "")
+		}
 		p.status()
 	case b.Verb == event.VerbDeployments:
 		p.deployments()
@@ -121,6 +124,9 @@ func Problems(w *Writer, b *board.Board) {
 
 func closing(th *theme.Theme, b *board.Board, simulated bool) string {
 	tally := cmp.Or(phrase.Facts(phrase.Some(b.Open(), "with no verdict"), phrase.Verdicts(th, b)), "No steps")
+	if b.Environment != "" {
+		tally = "Environment " + b.Environment + ": " + tally
+	}
 	return fmt.Sprintf("%s in %s. %s", tally, phrase.Duration(b.Elapsed(b.Now)), phrase.Exit(b.ExitCode(), simulated))
 }
 

@@ -1,0 +1,124 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/config/internal/fault"
+	"github.com/slipway/slipway/config/internal/keys"
+	"github.com/slipway/slipway/config/internal/shape"
+	"github.com/slipway/slipway/config/internal/tree"
+	"github.com/slipway/slipway/config/internal/vars"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+func (l *loader) merger(scope *vars.Scope) shape.Merger {
+	return shape.Merger{Faults: l.faults, Substitute: scope.Substitute}
+}
+
+// overlayVars returns the `vars` of a manifest or a step, with those of its environment over them.
+func (l *loader) overlayVars(base, over *tree.Node) *tree.Node {
+	return l.merger(nil).Merge(base.Get("vars"), over.Get("vars"), keys.Manifest.Member("vars").Shape, "vars")
+}
+
+// overlay returns the manifest that root amounts to in the environment over, whose variables scope has.
+func (l *loader) overlay(root, over *tree.Node, scope *vars.Scope) *tree.Node {
+	out := root.Without()
+	for _, p := range over.Entries() {
+		at := slices.IndexFunc(out.Pairs, func(q tree.Pair) bool { return tree.SameKey(q.Key, p.Key) })
+		if at < 0 {
+			at, out.Pairs = len(out.Pairs), append(out.Pairs, tree.Pair{Key: p.Key, At: p.At, Value: &tree.Node{At: p.At}})
+		}
+		base := &out.Pairs[at]
+		if section, ok := keys.SectionNamed(p.Key); ok {
+			base.Value = l.overlaySection(section, base.Value, p.Value, scope)
+		} else {
+			base.Value = l.merger(scope).Merge(base.Value, p.Value, keys.Manifest.Member(p.Key).Shape, p.Key)
+		}
+	}
+	return out
+}
+
+// overlaySection keeps the order of base, and puts the steps that only the environment has last.
+func (l *loader) overlaySection(section keys.Section, base, over *tree.Node, scope *vars.Scope) *tree.Node {
+	switch { // readSection reports one that is no section
+	case !base.Is(tree.Null) && !isSection(base):
+		return base
+	case !isSection(over):
+		return over
+	}
+	out := &tree.Node{Kind: tree.Map, At: base.At, Pairs: slices.Clone(base.Pairs)}
+	places := make(map[string]int, len(base.Pairs))
+	for i, p := range base.Pairs {
+		places[p.Key] = i
+	}
+	for _, p := range over.Pairs {
+		id := string(section.Kind) + "/" + p.Key
+		i, inBase := places[p.Key]
+		switch absent := l.isAbsent(p.Value, scope); {
+		case absent && inBase:
+			out.Pairs[i].Value, l.environments.dropped[id] = nil, p.At
+		case absent:
+			known := func() []string { return stepKeys(base) }
+			l.faults.Add(p.At, "%s cannot be dropped, since this manifest's %s has no such step; %s",
+				tree.Quote(p.Key), section.Name, l.faults.SuggestAmong(p.Key, known, "remove it here"))
+		case !inBase:
+			p.Value = p.Value.Without("absent")
+			out.Pairs = append(out.Pairs, p)
+		case p.Value.Is(tree.Null) && p.Value.Text != "":
+			l.faults.Add(p.At, "%s is null; write {absent: true} to drop the step, or {} to keep it as it is", id)
+		default:
+			out.Pairs[i].Value = l.overlayStep(section, id, base.Pairs[i].Value, p.Value.Without("absent"), scope)
+		}
+	}
+	out.Pairs = slices.DeleteFunc(out.Pairs, func(p tree.Pair) bool { return p.Value == nil })
+	return out
+}
+
+func stepKeys(section *tree.Node) []string {
+	var names []string
+	for _, p := range section.Pairs {
+		names = append(names, p.Key)
+	}
+	return names
+}
+
+func (l *loader) isAbsent(step *tree.Node, scope *vars.Scope) bool {
+	return l.conform(scope.Substitute(step.Get("absent")), shape.Truth, "absent").True()
+}
+
+func (l *loader) overlayStep(section keys.Section, id string, base, over *tree.Node, scope *vars.Scope) *tree.Node {
+	if over.Get("aws", "cluster").IsScalar() {
+		base = base.Without("cluster") // the same setting, in the spelling that would win
+	}
+	merger := l.merger(scope.Step(l.overlayVars(base, over)))
+	if l.unread[section.Kind] == "" {
+		return merger.Merge(base, over, section.Step, id)
+	}
+	// An outline only glances at the step's content, so nothing in that is a fault or needs a variable.
+	content := contentKeys[section.Kind]
+	out := merger.Merge(base.Without(content...), over.Without(content...), section.Step, id)
+	merger.Faults, merger.Substitute = &fault.List{}, func(n *tree.Node) *tree.Node { return n }
+	whole := merger.Merge(base, over, section.Step, id)
+	for _, key := range content {
+		if value := whole.Get(key); value != nil {
+			out = out.With(key, value)
+		}
+	}
+	return out
+}
+
+// droppedStep says where the environment drops the step that a key or an id names, if it does. With
+// no kinds, the step may be of any.
+func (l *loader) droppedStep(name string, kinds ...spec.Kind) string {
+	for _, section := range keys.Sections {
+		prefix := string(section.Kind) + "/"
+		at, dropped := l.environments.dropped[prefix+strings.TrimPrefix(name, prefix)]
+		ofKind := len(kinds) == 0 || slices.Contains(kinds, section.Kind)
+		if dropped && ofKind {
+			return fmt.Sprintf("the environment drops at %s", at)
+		}
+	}
+	return ""
+}
