@@ -35,7 +35,7 @@ func TestAnEnvironmentMustBeChosenClearly(t *testing.T) {
 	sh.Run("deploy", "--yes", "-e", "prod", "-e", "staging").Want(event.ExitRefused, "given twice")
 
 	sh.Env = append(sh.Env, "SLIPWAY_ENVIRONMENT=")
-	for _, args := range [][]string{{"deploy", "--yes"}, {"doctor"}, {"exec", "api"}} {
+	for _, args := range [][]string{{"deploy", "--yes"}, {"doctor"}, {"logs", "api"}} {
 		sh.Run(args...).Want(event.ExitRefused, "staging or prod")
 	}
 	sh.Run("__complete", "deploy", "-e", "").Want(0, "staging\nprod\n")
