@@ -89,6 +89,7 @@ func (r *Run) startJournal() (err error) {
 		return nil
 	}
 	header := r.req.header(r.id, selection.IDs(r.specs()))
+	header.Environment = r.manifest.Environment
 	header.Input = r.journaledInput()
 	header.Counts = r.job.Counts // by id, since a glob may match other steps on a resume
 	if !r.req.writes() {
