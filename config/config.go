@@ -24,8 +24,12 @@ type Options struct {
 	Vars map[string]string
 	// VarFiles are YAML, JSON, .env or the output of `terraform output -json`. A later one wins.
 	VarFiles []string
-	// Images replace images. Each is SERVICE[/CONTAINER]=IMAGE.
+	// Images replace images. Each is SERVICE[/CONTAINER]=IMAGE, where an IMAGE of ":TAG" keeps the repository.
 	Images []string
+	// OnlyImages deploys Images and nothing else of any service: each starts from the revision and the
+	// settings that it runs, and what its files deploy is not read. The run is the steps that get an
+	// image, their tasks, and the tasks and Azure steps that those need. It overrides Lenient.
+	OnlyImages bool
 	// Cluster overrides the top aws.cluster of Files. With no Files no manifest is read: the steps
 	// are Services and those that Images name or, if there are none, all services of the cluster.
 	Cluster string
@@ -58,7 +62,10 @@ func Load(ctx context.Context, opts Options) (Manifest, error) {
 		opts.LookupEnv = os.LookupEnv
 	}
 	load := loadStrictly
-	if opts.Lenient {
+	switch {
+	case opts.OnlyImages:
+		load = loadOnlyImages
+	case opts.Lenient:
 		load = loadLeniently
 	}
 	m, err := load(ctx, opts)

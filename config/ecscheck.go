@@ -91,12 +91,15 @@ func (l *loader) checkPlacement(d *draft) (replaced []*tree.Node) {
 	}
 	known := make([]spec.Container, len(containers))
 	for i, c := range containers {
-		known[i] = spec.Container{Name: c.Get("name").Str(), Image: c.Get("image").Str()}
+		known[i] = spec.Container{Name: c.Get("name").Str(), Image: c.Get("image").Str(), Optional: c.Get("essential").Str() == "false"}
 	}
 	def, before := d.definitionSpec(), l.faults.Count()
 	placement := def.Place(known, d.Name)
 	for i, image := range def.Images {
 		switch chosen := placement.Images[i]; {
+		case chosen >= 0 && image.OnlyTag() && !keys.Image.Matches(placement.Whole[i]):
+			l.faults.Add(at, "--image gives %s only a tag, and its container %q names no repository; give a whole image", d.ID(), known[chosen].Name)
+			fallthrough
 		case chosen >= 0:
 			replaced = append(replaced, containers[chosen].Get("image"))
 		case image.Container != "":

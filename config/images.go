@@ -22,9 +22,17 @@ func (l *loader) parseImages() []imageFlag {
 	for _, arg := range l.opts.Images {
 		target, image, _ := strings.Cut(arg, "=")
 		parts := strings.Split(strings.TrimSpace(target), "/")
-		if strings.TrimSpace(image) == "" || len(parts) > 3 || slices.Contains(parts, "") {
+		switch onlyTag := (spec.Image{Image: image}).OnlyTag(); {
+		case strings.TrimSpace(image) == "" || len(parts) > 3 || slices.Contains(parts, ""):
 			l.faults.Add(spec.Position{}, "--image cannot be %s; write SERVICE=IMAGE or SERVICE/CONTAINER=IMAGE", tree.Quote(arg))
-		} else if image = l.argument("the image of --image "+target, image, keys.Image); image != "" {
+			continue
+		case !onlyTag:
+			image = l.argument("the image of --image "+target, image, keys.Image)
+		case !spec.IsImageOrTag(image):
+			l.faults.Add(spec.Position{}, "%s is not a tag; write --image %s=:TAG, with letters, digits, '_', '.' and '-'", tree.Quote(image[1:]), target)
+			continue
+		}
+		if image != "" {
 			flags = append(flags, imageFlag{strings.TrimSpace(target), image})
 		}
 	}

@@ -25,6 +25,8 @@ type loader struct {
 	// unread holds the kinds of step of which a lenient load reads only the outline, each with the
 	// first fault that it met in reading more.
 	unread map[spec.Kind]string
+	// unreadSteps is the same for single steps, by id.
+	unreadSteps map[string]string
 	// parsed holds each file that steps name, since many steps can share one.
 	parsed map[string]*tree.Node
 	// read is how much the steps have read of those files.
@@ -71,7 +73,7 @@ func loadStrictly(ctx context.Context, opts Options) (*spec.Manifest, error) {
 func (l *loader) allSecrets() []string { return append(l.vars.Secrets(), l.secrets...) }
 
 func (l *loader) load(ctx context.Context) (*spec.Manifest, error) {
-	m := &spec.Manifest{}
+	m := &spec.Manifest{OnlyImages: l.opts.OnlyImages}
 	l.readFlags()
 	images := l.parseImages()
 	if len(l.opts.Files) == 0 && l.opts.Cluster != "" {
@@ -83,6 +85,9 @@ func (l *loader) load(ctx context.Context) (*spec.Manifest, error) {
 	l.closeEcspresso()
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	if m.OnlyImages {
+		l.keepWhatRuns()
 	}
 	if !l.partial {
 		l.applyImages(images)

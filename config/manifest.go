@@ -106,6 +106,7 @@ func (l *loader) readSection(ctx context.Context, section keys.Section, n *tree.
 func (l *loader) readStep(section keys.Section, p tree.Pair, t top) *draft {
 	before := l.faults.Count()
 	d := &draft{Step: &spec.Step{Kind: section.Kind, Key: p.Key, At: p.At, Unread: l.unread[section.Kind]}}
+	d.Unread = cmp.Or(d.Unread, l.unreadSteps[d.ID()])
 	scope := t.scope.Step(p.Value.Get("vars"))
 	n := l.conform(scope.Substitute(d.keysToRead(p.Value)), section.Step, d.ID())
 	d.node = n

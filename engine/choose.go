@@ -31,7 +31,7 @@ func (r *Run) choose(ctx context.Context) ([]*spec.Step, error) {
 		return nil, err
 	}
 	needed := steps
-	if r.job.Verb == event.VerbDeploy && r.req.Needs != SkipNeeds {
+	if r.job.Verb == event.VerbDeploy && r.req.Needs != SkipNeeds && !r.deploysOnlyImages() {
 		needed = index.WithNeeds(steps)
 	}
 	if i := slices.IndexFunc(needed, func(s *spec.Step) bool { return s.Unread != "" }); i >= 0 && r.job.Verb == event.VerbDeploy {
@@ -50,6 +50,9 @@ func (r *Run) pick(index *selection.Index) ([]*spec.Step, error) {
 	if r.undone != nil {
 		return r.pickUndone(index)
 	}
+	if r.deploysOnlyImages() {
+		return r.pickForImages(index)
+	}
 	return index.Pick(r.req.Steps, r.req.Verb)
 }
 
@@ -58,7 +61,7 @@ func (r *Run) resolveNames(index *selection.Index) error {
 	r.job = step.Job{
 		Verb: q.Verb, OnlyPlans: q.Verb == event.VerbPlan || q.DryRun, Force: q.Force, FailFast: q.FailFast,
 		IgnoreLock: q.IgnoreLock, IfBusy: busyPolicies[q.IfBusy], Stamp: q.stamp, LockFor: q.LockFor,
-		To: q.To, Before: q.before,
+		To: q.To, Before: q.before, Task: q.Task,
 		Counts: map[string]int32{}, Min: q.Min, Max: q.Max,
 		Container: q.Container, Command: q.Command, Edit: q.Env.edit(), Withheld: r.withheld,
 		Limit: q.Limit, Follow: q.Follow, Since: q.Since,

@@ -8,8 +8,28 @@ import (
 	"github.com/slipway/slipway/engine/internal/azure"
 	"github.com/slipway/slipway/engine/internal/ecs"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/internal/cloud/access"
+	"github.com/slipway/slipway/internal/cloud/armapi"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
+	"github.com/slipway/slipway/internal/cloud/pace"
 	"github.com/slipway/slipway/internal/spec"
 )
+
+// clients are what the runs of one Engine share. Whatever can go stale, such as a revision that was
+// read or a call that was denied, is each run's own.
+type clients struct {
+	reach   access.Options
+	budgets pace.Budgets
+	lanes   pace.Lanes
+	aws     awsapi.Logins
+	azure   *armapi.Pool
+}
+
+func newClients(reach access.Options) *clients {
+	c := &clients{reach: reach}
+	c.azure = armapi.NewPool(reach, &c.budgets)
+	return c
+}
 
 // clouds hands each step to its cloud. Neither signs in until a step of its own is planned.
 type clouds struct {
@@ -17,7 +37,9 @@ type clouds struct {
 	azure step.Cloud
 }
 
-func newClouds(setup step.Setup) clouds { return clouds{ecs.New(setup), azure.New(setup)} }
+func newClouds(setup step.Setup, shared *clients) clouds {
+	return clouds{ecs.New(setup, &shared.aws), azure.New(setup, shared.azure)}
+}
 
 func (c clouds) of(s *spec.Step) step.Cloud {
 	if s.Kind.OnAWS() {

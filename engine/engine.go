@@ -6,6 +6,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,20 +37,25 @@ type Options struct {
 	MFA func(profile string) (string, error)
 }
 
-// An Engine starts runs.
-type Engine struct{ opts Options }
+// An Engine starts runs. They share its sign-ins and its API budgets, and take turns in a family or a
+// security group as the steps of one run do. It is safe for concurrent use.
+type Engine struct {
+	opts    Options
+	clients *clients
+}
 
 // New returns an Engine.
-func New(opts Options) *Engine { return &Engine{opts} }
+func New(opts Options) *Engine {
+	return &Engine{opts, newClients(access.Options{Simulator: opts.Simulator, Transport: opts.Transport, Debug: opts.Debug, MFA: opts.MFA})}
+}
 
 // Start loads the manifest, chooses the steps, and returns their run, which is then planning. An
 // error means that nothing was written. The caller must read the run's events until they end.
 //
 // Cancelling ctx detaches from the run, as [event.Detach] does.
 func (e *Engine) Start(ctx context.Context, req Request) (*Run, error) {
-	r := newRun(ctx, req, access.Options{
-		Simulator: e.opts.Simulator, Transport: e.opts.Transport, Debug: e.opts.Debug, MFA: e.opts.MFA,
-	})
+	// The zero Engine has no clients to share.
+	r := newRun(ctx, req, cmp.Or(e.clients, newClients(access.Options{})))
 	if e.opts.StateDir != "" {
 		r.store = &journal.Store{Dir: e.opts.StateDir}
 	}

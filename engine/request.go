@@ -77,6 +77,8 @@ type Request struct {
 	// Container is the one that a run, an env or logs are for. For the first two the default is the only
 	// one, the one named like the service, or the only essential one.
 	Container string
+	// Task is the one that a stop is for: its id, the start of that, or its ARN.
+	Task string
 	// Command is what a run runs, and Env what an env changes. A journal holds neither a command with
 	// a secret in it nor the values of Env.Set, so a resume takes those again.
 	Command []string

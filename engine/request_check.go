@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ func (q *Request) complete() error {
 		}
 		q.Steps = slices.Concat(q.Steps, slices.Sorted(maps.Keys(q.Counts)))
 	}
-	return cmp.Or(q.checkCommon(), q.checkDestination(), q.fixBefore(), q.checkBounds(), q.checkLocking(), q.checkInput())
+	return cmp.Or(q.checkCommon(), q.checkDestination(), q.fixBefore(), q.checkBounds(), q.checkLocking(), q.checkTask(), q.checkInput())
 }
 
 func (q *Request) checkCommon() error {
@@ -87,6 +88,18 @@ func (q *Request) fixBefore() (err error) {
 	return nil
 }
 
+var taskForm = regexp.MustCompile(`^(arn:\S+/)?[0-9a-f][0-9a-f-]*$`)
+
+func (q *Request) checkTask() error {
+	switch stops := q.Verb == event.VerbStop; {
+	case !stops && q.Task != "":
+		return fmt.Errorf("only a stop takes a task, and not %s", q.Verb)
+	case stops && !taskForm.MatchString(q.Task):
+		return errors.New("stop needs a task's id, the start of that, or its ARN, as in `slipway stop STEP --task 3f2a9c1b`")
+	}
+	return nil
+}
+
 func (q *Request) hasBounds() bool { return q.Min != nil || q.Max != nil }
 
 func (q *Request) checkBounds() error {
@@ -123,6 +136,8 @@ func (q *Request) checkSteps(steps []*spec.Step) error {
 		return fmt.Errorf("--to names a revision, and %s has none", ids[0])
 	case q.Before != "" && len(withoutRevisions) > 0:
 		return fmt.Errorf("--before goes by a service's history, and %s has none: roll it back by itself, without --before", withoutRevisions[0])
+	case q.Verb == event.VerbStop && len(ids) > 1:
+		return fmt.Errorf("a task is of one service, and that names %s: name one of them", someOf(ids))
 	case q.Verb == event.VerbRun && len(ids) > 1:
 		return fmt.Errorf("a command runs on one service, and that names %s: name one of them", someOf(ids))
 	}

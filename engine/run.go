@@ -10,7 +10,6 @@ import (
 	"github.com/slipway/slipway/engine/internal/selection"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/engine/internal/stream"
-	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/cloud/pace"
 	"github.com/slipway/slipway/internal/journal"
 	"github.com/slipway/slipway/internal/spec"
@@ -28,8 +27,8 @@ type Run struct {
 	store    *journal.Store
 	journal  recorder
 	clouds   clouds
-	lanes    pace.Lanes
-	budgets  pace.Budgets
+	lanes    *pace.Lanes
+	budgets  *pace.Budgets
 	notes    sync.Map
 	stream   *stream.Stream
 	// undone is the run whose changes this one restores, or nil.
@@ -67,14 +66,14 @@ const (
 
 var errOver = errors.New("the run is over")
 
-func newRun(ctx context.Context, req Request, reach access.Options) *Run {
+func newRun(ctx context.Context, req Request, shared *clients) *Run {
 	r := &Run{
 		id: journal.NewID(), req: req, approved: map[string]bool{}, byID: map[string]*slot{},
-		inbox: make(chan func()), over: make(chan struct{}),
+		inbox: make(chan func()), over: make(chan struct{}), lanes: &shared.lanes, budgets: &shared.budgets,
 	}
 	r.ctx, r.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.stream = stream.New(r.journal.event)
-	r.clouds = newClouds(step.Setup{Access: reach, Budgets: &r.budgets, Note: r.note, SignedIn: r.signedIn, PastWrites: r.pastWrites})
+	r.clouds = newClouds(step.Setup{Access: shared.reach, Budgets: r.budgets, Note: r.note, SignedIn: r.signedIn, PastWrites: r.pastWrites}, shared)
 	return r
 }
 

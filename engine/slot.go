@@ -91,7 +91,7 @@ func (r *Run) beginTry(s *slot) {
 		_ = r.record(entry, "", s.memo)
 	}
 	s.worker = worker.New(worker.Config{
-		Step: s.id, Try: s.try, Rank: s.index, Lanes: &r.lanes, Inherited: s.memo, Continues: s.inFlight,
+		Step: s.id, Try: s.try, Rank: s.index, Lanes: r.lanes, Inherited: s.memo, Continues: s.inFlight,
 		Send:     r.sender(s),
 		Record:   func(op string, memo step.Memo) error { return r.record(entry, op, memo) },
 		Approved: r.approved[s.id], Attended: r.req.Interactive && !r.req.ReadOnly,

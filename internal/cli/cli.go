@@ -63,10 +63,14 @@ func (a *app) root() *cobra.Command {
 		Long: `slipway deploys Amazon ECS services and Azure networks, shows every revision, backoff,
 provisioning state and rollback as it happens, and ends with a true verdict.
 
+With no command, on a terminal, it opens the home screen: the steps of the manifest here, or else the
+services of a cluster, and the keys that deploy them.
+
 Exit codes: 0 all succeeded or unchanged, 1 a step failed, 2 refused before any write,
 3 a step rolled back, 4 a step is unknown, 5 aborted, superseded or skipped,
 6 plan --check found changes.`,
-		Example: `  slipway demo
+		Example: `  slipway
+  slipway demo
   slipway deploy --cluster prod --image web=registry.example/web:v2
   slipway init --cluster prod && slipway plan`,
 		Version:           version(),
@@ -90,6 +94,7 @@ Exit codes: 0 all succeeded or unchanged, 1 a step failed, 2 refused before any 
 			a.exitCode = exitOutputLost
 		}
 	})
+	a.addHome(root)
 	root.AddGroup(
 		&cobra.Group{ID: groupRelease, Title: "Release:"},
 		&cobra.Group{ID: groupOperate, Title: "Operate:"},
@@ -101,6 +106,7 @@ Exit codes: 0 all succeeded or unchanged, 1 a step failed, 2 refused before any 
 		a.deployments(),
 		a.env(), a.runCommand(),
 		a.exec(), a.portForward(),
+		a.stop(),
 		a.lock(), a.unlock(),
 		a.initialize(), a.doctor(), a.demo(), a.sandbox(),
 	)

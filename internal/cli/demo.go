@@ -27,8 +27,10 @@ func (a *app) demo() *cobra.Command {
 		GroupID: groupStart,
 		Short:   "Watch the real pipeline at work on simulated clouds",
 		Long: `Run the real pipeline against the built-in sandbox. It needs no account and leaves no files.
-It exits 0 when its scenario ran; the summary names the code that deploy would return.`,
+It exits 0 when its scenario ran; the summary names the code that deploy would return.
+The scenario home opens the home screen on a simulated account, and needs a terminal.`,
 		Example: `  slipway demo
+  slipway demo home
   slipway demo --list
   slipway demo rollback -o json`,
 		Args:              cobra.MaximumNArgs(1),
@@ -40,6 +42,9 @@ It exits 0 when its scenario ran; the summary names the code that deploy would r
 			scenario, err := demo.Find(append(args, demo.Scenarios[0].Name)[0])
 			if err != nil {
 				return err
+			}
+			if scenario.Name == demo.Home.Name {
+				return a.demoHome(cmd.Context(), &s.output)
 			}
 			s.req.Verb, s.req.Yes = event.VerbDeploy, !confirm
 			return a.runDemo(cmd, s, scenario)

@@ -152,7 +152,7 @@ func (c *connection) open(ctx context.Context, a *app, pool *awsapi.Pool, step s
 
 // announce says where the session leads.
 func (c *connection) announce(s *ecsexec.Session, plugin ssmplugin.Plugin) {
-	c.tell(fmt.Sprintf("container %s of task %.8s (%s) in %s", s.Container, s.Task, s.Revision, s.Place))
+	c.tell(s.Target.String())
 	if warning := plugin.Warning(); warning != "" {
 		c.tell("warning: " + warning)
 	}

@@ -57,6 +57,7 @@ func (a *app) plan() *cobra.Command {
 func (s *session) addSelection(cmd *cobra.Command) {
 	var withNeeds, skipNeeds bool
 	cmd.Flags().BoolVar(&s.req.Force, "force", false, "roll a service even if nothing changed")
+	s.addOnlyImages(cmd.Flags())
 	cmd.Flags().BoolVar(&withNeeds, "with-needs", false, "also take the steps that the named ones need")
 	cmd.Flags().BoolVar(&skipNeeds, "skip-needs", false, "leave out the steps that the named ones need")
 	cmd.MarkFlagsMutuallyExclusive("with-needs", "skip-needs")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -13,6 +14,7 @@ import (
 	"github.com/slipway/slipway/config"
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/cli/homehost"
 	"github.com/slipway/slipway/internal/cloud/access"
 	"github.com/slipway/slipway/internal/lookup"
 	"github.com/slipway/slipway/ui"
@@ -26,11 +28,13 @@ type session struct {
 	onInterrupt interruption
 	// replacements is set for a resumed run.
 	replacements *replacements
+	// examples are for the demo, which the console of a watch can go to.
+	examples fs.FS
 }
 
 // command completes cmd with the flags that every verb has, and has it run the verb on its arguments.
 func (a *app) command(cmd *cobra.Command, verb event.Verb) *session {
-	s := &session{req: engine.Request{Verb: verb}}
+	s := &session{req: engine.Request{Verb: verb}, examples: a.files}
 	s.addTo(cmd)
 	cmd.Flags().SortFlags = false
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -82,7 +86,7 @@ func (s *session) run(ctx context.Context, reach access.Options, stateDir string
 	}
 	signals := catchSignals(ctx, s.onInterrupt == abort && s.format != ui.Console)
 	defer signals.release()
-	run, err := s.start(signals.starting, reach, stateDir)
+	run, err := s.start(signals, reach, stateDir)
 	switch {
 	case err != nil && signals.starting.Err() != nil:
 		complain(errors.New("interrupted; nothing was written"))
@@ -91,10 +95,14 @@ func (s *session) run(ctx context.Context, reach access.Options, stateDir string
 		return s.refuse(ctx, err), nil
 	}
 	signals.direct(run)
+	if h, hosted := s.shown.Host.(*homehost.Host); hosted {
+		signals.yieldTo(h)
+		ctx = signals.interrupted
+	}
 	return s.show(ctx, run), nil
 }
 
-func (s *session) start(ctx context.Context, reach access.Options, stateDir string) (*engine.Run, error) {
+func (s *session) start(signals *signalHandler, reach access.Options, stateDir string) (*engine.Run, error) {
 	mustAsk := s.req.Verb.Writes() && !s.req.Yes && !s.req.DryRun
 	if mustAsk && s.format != ui.Console && !canPrompt() {
 		return nil, errors.New("there is no terminal on which to confirm the plan; read it with --dry-run, then add --yes")
@@ -110,6 +118,14 @@ func (s *session) start(ctx context.Context, reach access.Options, stateDir stri
 	}
 	opts.Open = new(pipeCache).open
 	opts.Lenient = s.req.Verb != event.VerbDeploy && s.req.Verb != event.VerbPlan
+	starter := engine.New(engine.Options{
+		StateDir: stateDir, Simulator: reach.Simulator, Transport: reach.Transport, Debug: reach.Debug, MFA: reach.MFA,
+	})
+	if s.req.Verb == event.VerbWatch && s.format == ui.Console {
+		if starter, err = s.hostWatch(signals, opts, reach, stateDir); err != nil {
+			return nil, err
+		}
+	}
 	opts.Ecspresso.Lookup = lookup.New(reach)
 	s.req.Load = func(ctx context.Context) (config.Manifest, error) { return config.Load(ctx, opts) }
 	s.req.Interactive = s.format == ui.Console
@@ -117,9 +133,7 @@ func (s *session) start(ctx context.Context, reach access.Options, stateDir stri
 		// The manifest is just the services that the arguments and --image name.
 		s.req.Steps = append(s.req.Steps, imageServices(opts.Images)...)
 	}
-	return engine.New(engine.Options{
-		StateDir: stateDir, Simulator: reach.Simulator, Transport: reach.Transport, Debug: reach.Debug, MFA: reach.MFA,
-	}).Start(ctx, s.req)
+	return starter.Start(signals.starting, s.req)
 }
 
 // stateDir returns the folder for journals.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/cli/homehost"
 )
 
 // An interruption is what a signal does to a run without a console.
@@ -30,8 +31,11 @@ const (
 type signalHandler struct {
 	// starting ends on a signal that comes before there is a run.
 	starting context.Context
-	runs     chan *engine.Run
-	release  func()
+	// interrupted ends on any signal.
+	interrupted context.Context
+	runs        chan *engine.Run
+	hosts       chan *homehost.Host
+	release     func()
 }
 
 func catchSignals(ctx context.Context, abortFirst bool) *signalHandler {
@@ -44,28 +48,36 @@ func catchSignals(ctx context.Context, abortFirst bool) *signalHandler {
 	// With SIGPIPE caught, a closed pipe fails only the write, so the run goes on to its verdict.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	starting, cancel := context.WithCancel(ctx)
+	interrupted, interrupt := context.WithCancel(ctx)
 	released := make(chan struct{})
-	c := &signalHandler{starting: starting, runs: make(chan *engine.Run), release: func() {
+	c := &signalHandler{starting: starting, interrupted: interrupted, runs: make(chan *engine.Run), hosts: make(chan *homehost.Host), release: func() {
 		signal.Stop(signals)
 		close(released)
 		cancel()
+		interrupt()
 	}}
 	go func() {
 		var run *engine.Run
+		var home *homehost.Host
 		var overdue <-chan time.Time
 		for {
 			select {
 			case <-released:
 				return
 			case run = <-c.runs:
+			case home = <-c.hosts:
 			case <-overdue:
 				os.Exit(event.ExitUnknown)
 			case sig := <-signals:
+				if sig == os.Interrupt && home != nil && home.OwnsInterrupts() {
+					continue
+				}
+				interrupt()
 				grace := runGrace
-				if run == nil {
+				if run == nil && home == nil {
 					grace = startGrace
 					cancel()
-				} else {
+				} else if run != nil {
 					// Losing the terminal is not a request to roll back.
 					_ = run.Do(ctx, event.Detach{AbortFirst: abortFirst && sig != syscall.SIGHUP})
 				}
@@ -80,3 +92,6 @@ func catchSignals(ctx context.Context, abortFirst bool) *signalHandler {
 
 // direct sends later signals to the run.
 func (c *signalHandler) direct(run *engine.Run) { c.runs <- run }
+
+// yieldTo says that a home screen is open, whose shells and prompts get Ctrl+C for themselves.
+func (c *signalHandler) yieldTo(home *homehost.Host) { c.hosts <- home }

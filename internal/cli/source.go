@@ -36,7 +36,7 @@ func (s *source) addLocation(flags *pflag.FlagSet) {
 	o := &s.opts
 	flags.StringArrayVarP(&o.Files, "file", "f", nil, "a manifest or an ecspresso config at `PATH` (default slipway.yaml); repeatable")
 	flags.StringVar(&o.Cluster, "cluster", "", "without -f, use no manifest: the steps are the services of cluster `NAME`")
-	flags.StringArrayVar(&o.Images, "image", nil, "set an image, as `SERVICE[/CONTAINER]=IMAGE`; repeatable")
+	flags.StringArrayVar(&o.Images, "image", nil, "set an image, as `SERVICE[/CONTAINER]=IMAGE`, or only its tag, as SERVICE=:TAG; repeatable")
 	flags.StringArrayVar(&o.VarFiles, "var-file", nil, "variables from `PATH`: YAML, JSON, .env or terraform output -json; repeatable")
 	flags.StringVar(&o.Region, "region", "", "the AWS `REGION`, over the manifest's and the environment's")
 	flags.Var(profileFlag{o}, "profile", "the AWS `PROFILE`, over the manifest's and the environment's; \"\" ignores the manifest's")
@@ -45,6 +45,11 @@ func (s *source) addLocation(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&o.Ecspresso.EnvFiles, "envfile", nil, "ecspresso: environment variables from `PATH`; repeatable")
 	flags.StringVar(&o.Ecspresso.TFState, "tfstate", "", "ecspresso: read Terraform state from `PATH` in place of its backend")
 	flags.BoolVar(&o.Ecspresso.AllowExternal, "allow-external", false, "ecspresso: let the external plugin run programs")
+}
+
+// addOnlyImages defines the flag of a deploy and of its plan, which a journal keeps too.
+func (s *source) addOnlyImages(flags *pflag.FlagSet) {
+	flags.BoolVar(&s.opts.OnlyImages, "only-images", false, "deploy only the --image flags, with their tasks and needs; all else of each service stays as it runs")
 }
 
 // A profileFlag tells an empty --profile from none.
@@ -126,6 +131,9 @@ func (s *source) origin() engine.Origin {
 	add("subscription", o.Subscription)
 	add("envfile", o.Ecspresso.EnvFiles...)
 	add("tfstate", o.Ecspresso.TFState)
+	if o.OnlyImages {
+		add("only-images", "true")
+	}
 	if o.NoProfile {
 		origin.Args = append(origin.Args, "--profile=")
 	}
@@ -153,6 +161,7 @@ func (s *source) origin() engine.Origin {
 func (s *source) restore(dir string, args []string) error {
 	flags := pflag.NewFlagSet("journal", pflag.ContinueOnError)
 	s.addLocation(flags)
+	s.addOnlyImages(flags)
 	s.opts.Dir = dir
 	if err := flags.Parse(args); err != nil {
 		return fmt.Errorf("the run was started with flags that this slipway does not know: %w", err)

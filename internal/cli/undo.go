@@ -59,7 +59,7 @@ func (s *source) inherit(past *journal.Run) error {
 		return err
 	}
 	if s.opts.Cluster != "" && len(s.opts.Files) == 0 {
-		s.opts.Services, s.opts.Images = past.Steps, nil
+		s.opts.Services, s.opts.Images, s.opts.OnlyImages = past.Steps, nil, false
 	}
 	return nil
 }

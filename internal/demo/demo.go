@@ -19,7 +19,9 @@ type Scenario struct {
 	Name    string
 	Summary string
 	// Gates are the steps to approve when nobody is at a console.
-	Gates  []string
+	Gates []string
+	// seed, if set, takes the place of the shop that the other examples share.
+	seed   func(*sandbox.Sandbox)
 	faults []func(*sandbox.Sandbox)
 }
 
@@ -39,6 +41,7 @@ var Scenarios = []Scenario{
 		faults: []func(*sandbox.Sandbox){concurrentGroupUpdate("edge")},
 	},
 	{Name: "release", Summary: "a migration, a canary, a gate, then two waves over two accounts", Gates: []string{"api"}},
+	Home,
 }
 
 // Find returns the scenario of that name.
@@ -63,7 +66,11 @@ var Options = sandbox.Options{
 // Stage seeds an empty sandbox with the shop, and injects the scenario's faults. The zero Scenario
 // has none.
 func (s Scenario) Stage(clouds *sandbox.Sandbox) {
-	seedAWS(clouds.AWS)
+	if s.seed != nil {
+		s.seed(clouds)
+	} else {
+		seedAWS(clouds.AWS)
+	}
 	seedAzure(clouds.Azure)
 	for _, inject := range s.faults {
 		inject(clouds)

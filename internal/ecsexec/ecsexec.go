@@ -36,31 +36,58 @@ type Request struct {
 // A Session is open. The plugin must be run on it, or else it must be terminated.
 type Session struct {
 	ssmplugin.Session
+	Target
+}
+
+// A Target is where a session leads.
+type Target struct {
 	// Task is an id, Revision a FAMILY:N, and Place names the cluster, its region and its account.
 	Task, Container, Revision, Place string
+}
+
+func (t Target) String() string {
+	return fmt.Sprintf("container %s of task %.8s (%s) in %s", t.Container, t.Task, t.Revision, t.Place)
+}
+
+// Check is Open without the session: it returns where one would lead now.
+func Check(ctx context.Context, pool *awsapi.Pool, req Request) (Target, error) {
+	api, t, err := check(ctx, pool, req)
+	if err != nil {
+		return Target{}, err
+	}
+	return t.describe(api.Place(req.Service.AWS.Cluster)), nil
+}
+
+func check(ctx context.Context, pool *awsapi.Pool, req Request) (*awsapi.Session, *target, error) {
+	if req.Forward != nil {
+		if err := req.Forward.checkLocalPort(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
+	if err := pool.Prompt(ctx, req.Service.AWS); err != nil {
+		return nil, nil, err
+	}
+	api, err := pool.Session(ctx, reader, req.Service.AWS)
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := choose(ctx, api, req)
+	return api, t, err
+}
+
+func (t *target) describe(place string) Target {
+	return Target{Task: t.id(), Container: t.name(), Revision: t.revision(), Place: place}
 }
 
 // Open checks a request and opens its session. The error names each precondition that fails, one a
 // line, with its cure. It matches awsapi.ErrMayHaveStarted unless it is sure that nothing ran.
 func Open(ctx context.Context, pool *awsapi.Pool, req Request) (*Session, error) {
-	if req.Forward != nil {
-		if err := req.Forward.checkLocalPort(ctx); err != nil {
-			return nil, err
-		}
+	api, t, err := check(ctx, pool, req)
+	if err != nil {
+		return nil, err
 	}
 	where := req.Service.AWS
-	if err := pool.Prompt(ctx, where); err != nil {
-		return nil, err
-	}
-	api, err := pool.Session(ctx, reader, where)
-	if err != nil {
-		return nil, err
-	}
-	t, err := choose(ctx, api, req)
-	if err != nil {
-		return nil, err
-	}
-	s := &Session{Task: t.id(), Container: t.name(), Revision: t.revision(), Place: api.Place(where.Cluster)}
+	s := &Session{Target: t.describe(api.Place(where.Cluster))}
 	s.Region, s.Profile = api.Region, where.Profile
 	s.Request.Target = "ecs:" + path.Base(aws.ToString(t.task.ClusterArn)) + "_" + s.Task + "_" + aws.ToString(t.container().RuntimeId)
 	if s.Endpoint, err = api.SSMEndpoint(ctx); err != nil {

@@ -48,7 +48,7 @@ type Place struct {
 	Environment string
 	Region      string
 	Profile     string
-	// Demo is the simulated account, and goes with no other field but Cluster.
+	// Demo is the simulated account, and goes with no other fields but Cluster and Region.
 	Demo bool
 }
 

@@ -63,6 +63,8 @@ type Header struct {
 	Counts         map[string]int32 `json:"counts,omitempty"`
 	Min            *int32           `json:"min,omitempty"`
 	Max            *int32           `json:"max,omitempty"`
+	// Task is the one that a stop is for, as it was named.
+	Task string `json:"task,omitempty"`
 	// Undoes is the id of the run whose changes this one restores.
 	Undoes string `json:"undoes,omitempty"`
 }

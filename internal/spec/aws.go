@@ -46,7 +46,8 @@ type ContainerEdit struct {
 	Unset []string
 }
 
-// An Image replaces a container's image. With an empty Container, Definition.Place chooses one.
+// An Image replaces a container's image. With an empty Container, Definition.Place chooses one. An
+// Image of ":TAG" keeps the container's repository.
 type Image struct {
 	Container, Image string
 	// FromFlag marks an --image. These come last, and of two for one container the later wins.

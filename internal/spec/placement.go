@@ -6,7 +6,11 @@ import (
 )
 
 // A Container is as much of a container as decides what a Definition sets in it.
-type Container struct{ Name, Image string }
+type Container struct {
+	Name, Image string
+	// Optional marks one that is not essential.
+	Optional bool
+}
 
 // What a Placement holds in place of a container's index.
 const (
@@ -20,6 +24,8 @@ const (
 type Placement struct {
 	// Images has an entry for each of the Definition's.
 	Images []int
+	// Whole is each of those images, with the repository that a tag alone takes from its container.
+	Whole []string
 	// Environment is where the Definition's goes, should it have one.
 	Environment int
 }
@@ -28,7 +34,8 @@ type Placement struct {
 //
 // An image goes to the container that it names, else the only one on its repository, else the only
 // one or the one named like the step, unless others are on the repository and that one is not.
-// Each image counts for the next one's choice.
+// A tag alone goes to the one container of the manifest's images, else the only one, the one named
+// like the step or the only essential one. Each image counts for the next one's choice.
 //
 // The environment goes to the one container of the manifest's images, else the only one or the one
 // named like the step, else the one container of all images: an --image for a sidecar must not
@@ -45,19 +52,40 @@ func (d Definition) Place(containers []Container, name string) Placement {
 	)
 	for _, image := range d.Images {
 		i := image.choose(containers, obvious)
-		if p.Images = append(p.Images, i); i >= 0 {
+		if image.OnlyTag() && image.Container == "" {
+			i = firstChosen(sole(byManifest), obvious, soleEssential(containers))
+		}
+		if i >= 0 {
+			image.Image = image.Over(containers[i].Image)
 			containers[i].Image = image.Image
 		}
+		p.Images, p.Whole = append(p.Images, i), append(p.Whole, image.Image)
 		if !image.FromFlag {
 			byManifest = append(byManifest, i)
 		}
 	}
-	for _, p.Environment = range []int{sole(byManifest), obvious, sole(p.Images)} {
-		if p.Environment >= 0 {
-			break
+	p.Environment = firstChosen(sole(byManifest), obvious, sole(p.Images))
+	return p
+}
+
+// firstChosen returns the first that is a container's index, or else the last.
+func firstChosen(indexes ...int) int {
+	for _, i := range indexes {
+		if i >= 0 {
+			return i
 		}
 	}
-	return p
+	return indexes[len(indexes)-1]
+}
+
+func soleEssential(containers []Container) int {
+	var essential []int
+	for i, c := range containers {
+		if !c.Optional {
+			essential = append(essential, i)
+		}
+	}
+	return sole(essential)
 }
 
 func (image Image) choose(containers []Container, obvious int) int {

@@ -25,6 +25,8 @@ type Manifest struct {
 	// Discover is set when the steps include services of a cluster that no name gives: all of them, or
 	// those that a glob matches. The engine lists them.
 	Discover *AWS
+	// OnlyImages says that each service deploys the revision that it runs, with the images given to it.
+	OnlyImages bool
 	// Secrets are values that no output may hold, such as those read from SSM.
 	Secrets []string
 	// Warnings are faults in the files that do not stop a run, each with its position.

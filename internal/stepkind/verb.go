@@ -53,6 +53,7 @@ var verbs = map[event.Verb]Verb{
 	event.VerbEnv:         {Kinds: services, NeedsNames: true, Bakes: true, Order: NeedsFirst, Yields: true, KeepsWayBack: true},
 	event.VerbVariables:   {Kinds: services, NeedsNames: true, OnlyPlans: true, Prints: true},
 	event.VerbRun:         {Kinds: services, NeedsNames: true},
+	event.VerbStop:        {Kinds: services, NeedsNames: true},
 	event.VerbLock:        {Kinds: lockable, Locks: true},
 	event.VerbUnlock:      {Kinds: lockable, Locks: true},
 }

@@ -1,12 +1,15 @@
 package keys
 
-import "github.com/slipway/slipway/config/internal/shape"
+import (
+	"github.com/slipway/slipway/config/internal/shape"
+	"github.com/slipway/slipway/internal/spec"
+)
 
 // The values that the command line can give as well.
 var (
 	ECSName = shape.Matching(`^[A-Za-z0-9_-]{1,255}$`, "up to 255 letters, digits, _ and -")
 	Cluster = shape.Matching(`^(arn:[^\s/]+:cluster/)?[A-Za-z0-9_-]{1,255}$`, "a cluster's name or ARN")
-	Image   = shape.Matching(`^[A-Za-z0-9]([\w./:@+-]*\w)?$`, "an image such as registry.example/app:v1")
+	Image   = shape.Matching(spec.ImagePattern, "an image such as registry.example/app:v1")
 )
 
 // AWS is an `aws` block.

@@ -21,9 +21,9 @@ type Cloud struct {
 	running sync.Map
 }
 
-// New loads no credentials: the first step to plan does.
-func New(setup step.Setup) *Cloud {
-	return &Cloud{setup: setup, pool: armapi.NewPool(setup.Access, setup.Budgets)}
+// New loads no credentials: the first step to plan does. pool may be shared with other runs.
+func New(setup step.Setup, pool *armapi.Pool) *Cloud {
+	return &Cloud{setup: setup, pool: pool}
 }
 
 // Prepare does nothing: no Azure credential needs the terminal.

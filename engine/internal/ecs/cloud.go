@@ -1,5 +1,5 @@
 // Package ecs is the ECS side of the engine. It only makes the steps, which live below it: service,
-// definition, task and lock.
+// definition, task, lock and stoptask.
 package ecs
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/lock"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/service"
+	"github.com/slipway/slipway/engine/internal/ecs/stoptask"
 	"github.com/slipway/slipway/engine/internal/ecs/task"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
@@ -25,9 +26,9 @@ type Cloud struct {
 	due    task.Due
 }
 
-// New returns a cloud that has not signed in yet.
-func New(setup step.Setup) *Cloud {
-	pool := awsapi.NewPool(awsapi.Options{Access: setup.Access, Budgets: setup.Budgets, Note: setup.Note})
+// New returns a cloud that has made no call yet. logins may be shared with other runs, or nil.
+func New(setup step.Setup, logins *awsapi.Logins) *Cloud {
+	pool := awsapi.NewPool(awsapi.Options{Access: setup.Access, Budgets: setup.Budgets, Logins: logins, Note: setup.Note})
 	return &Cloud{pool: pool, shared: &scope.Shared{Pool: pool, Note: setup.Note, SignedIn: setup.SignedIn}}
 }
 
@@ -56,6 +57,8 @@ func (c *Cloud) Steps(job step.Job, m *spec.Manifest, run []*spec.Step) []step.S
 		switch {
 		case stepkind.OfVerb(job.Verb).Locks:
 			steps[i] = lock.New(source)
+		case job.Verb == event.VerbStop:
+			steps[i] = stoptask.New(source)
 		case s.Task != nil:
 			steps[i] = task.New(source, &c.due)
 		case s.Service != nil:

@@ -31,7 +31,7 @@ type Reader interface {
 // An Env lets a running step write.
 type Env interface {
 	Reader
-	// Lane runs held once no other step of the run holds the lane. The name is its key, and label
+	// Lane runs held once no other step of any run of the engine holds the lane. The name is its key, and label
 	// is for the operator: "family shop". Lanes are never nested.
 	Lane(ctx context.Context, name, label string, held cloud.Call) error
 	// Write waits for its budget, prepares, journals the intent and sends, and repeats all that

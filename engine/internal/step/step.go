@@ -54,6 +54,8 @@ type Job struct {
 	Stamp stamp.Revision
 	// LockFor is how long a lock lasts. 0 is until it is unlocked.
 	LockFor time.Duration
+	// Task is the one that a stop is for: an id, the start of one, or an ARN.
+	Task string
 	// To is the FAMILY:N that a rollback returns to. Empty means the last good one.
 	To string
 	// Before, if set, makes a rollback return to what served then.

@@ -3,6 +3,7 @@
 package awsapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -21,6 +22,8 @@ import (
 type Options struct {
 	Access  access.Options
 	Budgets *pace.Budgets
+	// Logins, if set, are shared with other pools.
+	Logins *Logins
 	// Note tells the operator that an optional call is denied or keeps failing.
 	Note func(text string)
 }
@@ -28,7 +31,7 @@ type Options struct {
 // A Pool holds sessions: one for each profile, role and region.
 type Pool struct {
 	options  Options
-	logins   cloud.Cache[string, *login]
+	logins   *Logins
 	sessions cloud.Cache[spec.AWS, *Session]
 	// unverified holds the sessions of Connect.
 	unverified cloud.Cache[spec.AWS, *Session]
@@ -42,7 +45,7 @@ type Pool struct {
 
 // NewPool returns an empty pool, which must be closed.
 func NewPool(options Options) *Pool {
-	p := &Pool{options: options}
+	p := &Pool{options: options, logins: cmp.Or(options.Logins, &Logins{})}
 	p.life, p.end = context.WithCancel(context.Background())
 	return p
 }
@@ -110,7 +113,7 @@ func (p *Pool) Connect(ctx context.Context, where spec.AWS) (*Session, error) {
 }
 
 func (p *Pool) login(ctx context.Context, where spec.AWS) (*login, error) {
-	return p.logins.Get(ctx, where.Profile, func() (*login, error) { return newLogin(ctx, p.options.Access, where) })
+	return p.logins.profiles.Get(ctx, where.Profile, func() (*login, error) { return newLogin(ctx, p.options.Access, where) })
 }
 
 // newSession sets up the credentials, and makes no call.
@@ -125,7 +128,10 @@ func (p *Pool) newSession(ctx context.Context, where spec.AWS) (*Session, error)
 	}
 	cfg.Credentials = s.login
 	if where.RoleARN != "" {
-		s.role = awsaccess.Assume(cfg, where.RoleARN)
+		s.role, err = p.logins.roles.Get(ctx, where, func() (*aws.CredentialsCache, error) { return awsaccess.Assume(cfg, where.RoleARN), nil })
+		if err != nil {
+			return nil, err
+		}
 		cfg.Credentials = s.role
 	}
 	s.cfg = cfg
@@ -137,12 +143,15 @@ func (p *Pool) signIn(ctx context.Context, r cloud.Reader, where spec.AWS) (*Ses
 	if err != nil {
 		return nil, err
 	}
-	whoAmI := bind(s, "GetCallerIdentity", bucket{}, nil, sts.NewFromConfig(s.cfg).GetCallerIdentity)
-	identity, err := whoAmI.Read(ctx, r, &sts.GetCallerIdentityInput{})
-	if err != nil {
-		return nil, err
+	if !p.logins.recall(ctx, s) {
+		whoAmI := bind(s, "GetCallerIdentity", bucket{}, nil, sts.NewFromConfig(s.cfg).GetCallerIdentity)
+		identity, err := whoAmI.Read(ctx, r, &sts.GetCallerIdentityInput{})
+		if err != nil {
+			return nil, err
+		}
+		s.Account, s.Identity = aws.ToString(identity.Account), aws.ToString(identity.Arn)
+		p.logins.remember(ctx, s)
 	}
-	s.Account, s.Identity = aws.ToString(identity.Account), aws.ToString(identity.Arn)
 	s.connect(s.cfg)
 	return s, nil
 }

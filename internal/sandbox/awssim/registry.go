@@ -12,16 +12,20 @@ import (
 // unless its fate is MissingImage.
 type pushedImage struct {
 	pushes   int
+	at       time.Time // of the latest push
 	archived bool
 	// deleted is set under a tag that has been removed, or under a digest whose image has.
 	deleted bool
 }
 
 // PushImage moves an image's tag to a new digest, which it returns. SetFate takes a digest too.
-func (c *Cloud) PushImage(image string) string {
+func (c *Cloud) PushImage(image string) string { return c.PushImageAt(image, time.Now()) }
+
+// PushImageAt is PushImage for a push that ECR dates at another time.
+func (c *Cloud) PushImageAt(image string, at time.Time) string {
 	defer c.lock()()
 	c.catchUp()
-	c.images[image] = pushedImage{pushes: c.images[image].pushes + 1}
+	c.images[image] = pushedImage{pushes: c.images[image].pushes + 1, at: at}
 	return c.digest(image)
 }
 

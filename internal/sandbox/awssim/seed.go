@@ -23,6 +23,8 @@ type Service struct {
 	// Earlier lists images that were deployed before the present one, oldest first, each as a
 	// revision of its own. Each met its fate, so one tagged "crash" was rolled back.
 	Earlier []string
+	// Releases take the place of Image, Revision, History and Earlier: they are all its deployments, oldest first.
+	Releases []Release
 
 	Desired      int // 2
 	ScaledToZero bool
@@ -76,15 +78,16 @@ func (r *Region) AddCluster(name string) {
 func (r *Region) AddService(spec Service) string {
 	defer r.cloud.lock()()
 	now := time.Now()
-	req := r.actAs(BySeed, now.Add(-time.Duration(len(spec.Earlier)+1)*seedGap))
-	revisions := req.seedRevisions(spec)
+	starts := spec.deploymentStarts(now)
+	req := r.actAs(BySeed, starts[0])
+	revisions := req.seedRevisions(spec, starts)
 	current := revisions[len(revisions)-1]
 
 	in := r.seedRequest(spec, revisions[0])
 	r.ensureCluster(in.Cluster)
 	s := must(req.create(in, current))
 	for i, v := range revisions[1:] {
-		at := req.now.Add(time.Duration(i+1) * seedGap)
+		at := starts[i+1]
 		s.change(at, func() { s.deploy(at, v, s.primary().settings, BySeed) })
 	}
 	s.advance(now)
@@ -102,8 +105,19 @@ func (r *Region) AddService(spec Service) string {
 	return current.name()
 }
 
+// deploymentStarts returns when each of the service's deployments began, oldest first.
+func (spec Service) deploymentStarts(now time.Time) (starts []time.Time) {
+	for _, release := range spec.Releases {
+		starts = append(starts, now.Add(-release.Ago))
+	}
+	for left := len(spec.Earlier) + 1; left > 0 && spec.Releases == nil; left-- {
+		starts = append(starts, now.Add(-time.Duration(left)*seedGap))
+	}
+	return starts
+}
+
 // seedRevisions returns the revisions that the service has deployed, oldest first.
-func (r *request) seedRevisions(spec Service) (revisions []*revision) {
+func (r *request) seedRevisions(spec Service, starts []time.Time) (revisions []*revision) {
 	var current *revision
 	document := json.RawMessage(spec.Definition)
 	switch {
@@ -112,6 +126,12 @@ func (r *request) seedRevisions(spec Service) (revisions []*revision) {
 		document = current.document
 	case spec.Definition == "":
 		document = r.seedDefinition(spec)
+	}
+	if spec.Releases != nil {
+		for i, release := range spec.Releases {
+			revisions = append(revisions, must(r.registerRelease(document, release, starts[i])))
+		}
+		return revisions
 	}
 	history := spec.History
 	for _, image := range spec.Earlier {

@@ -72,13 +72,15 @@ func start(want spec.Definition, base *Definition) (*ecs.RegisterTaskDefinitionI
 func override(containers []types.ContainerDefinition, want spec.Definition, stepName string) (warnings []string, err error) {
 	known := make([]spec.Container, len(containers))
 	for i, c := range containers {
-		known[i] = spec.Container{Name: aws.ToString(c.Name), Image: aws.ToString(c.Image)}
+		known[i] = spec.Container{Name: aws.ToString(c.Name), Image: aws.ToString(c.Image), Optional: !Essential(&c)}
 	}
 	placement, names := want.Place(known, stepName), strings.Join(containerNames(containers), ", ")
 	var faults []error
+	images := slices.Clone(want.Images)
 	for i, image := range want.Images {
 		if chosen := placement.Images[i]; chosen >= 0 {
-			containers[chosen].Image = &image.Image
+			images[i].Image = placement.Whole[i]
+			containers[chosen].Image = &images[i].Image
 		} else {
 			faults = append(faults, noContainerError(image, chosen, names, stepName))
 		}
@@ -93,7 +95,7 @@ func override(containers []types.ContainerDefinition, want spec.Definition, step
 		}
 		containers[i].Environment = lastOfEach(variables)
 	}
-	warnings, err = checkImages(want.Images, placement.Images, known, stepName)
+	warnings, err = checkImages(images, placement.Images, known, stepName)
 	return warnings, errors.Join(append(faults, err)...)
 }
 
@@ -103,7 +105,7 @@ func noContainerError(image spec.Image, why int, names, stepName string) error {
 		return fmt.Errorf("image %s is for container %s, but the task definition has only %s", image.Image, image.Container, names)
 	}
 	problem := "matches the repository of none of"
-	if why == spec.SeveralContainers {
+	if why == spec.SeveralContainers || image.OnlyTag() {
 		problem = "is ambiguous: it could be meant for more than one of"
 	}
 	return fmt.Errorf("image %s %s the containers %s: name the container, as in --image %s/CONTAINER=IMAGE or image: {CONTAINER: IMAGE}",

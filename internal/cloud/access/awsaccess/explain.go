@@ -69,7 +69,7 @@ func signInAdvice(err error, where spec.AWS) string {
 	text := err.Error()
 	chainFault, chainFailed := awsprose.CredentialFault(text)
 	code, message := apiError(err)
-	profile := profileName(where)
+	profile := ProfileName(where)
 	var noProfile config.SharedConfigProfileNotExistError
 	switch {
 	case errors.As(err, &noProfile):

@@ -27,6 +27,9 @@ import (
 // for a second MFA code in mid-rollout.
 const roleSession = time.Hour
 
+// ErrNoRegion is the error of Load when nothing names a region.
+var ErrNoRegion = errors.New("no AWS region: set aws.region in the manifest, pass --region, or set AWS_REGION")
+
 // Load returns the configuration for where's region and profile. It makes no call itself:
 // credentials are resolved by the first one. The SDK's retries are off, and its logger is silent.
 // A call whose reply is empty or cut off fails with access.ErrIncompleteReply. Load's own errors
@@ -37,7 +40,7 @@ func Load(ctx context.Context, opts access.Options, where spec.AWS) (aws.Config,
 		return aws.Config{}, Explain(err, where)
 	}
 	if cfg.Region == "" {
-		return aws.Config{}, errors.New("no AWS region: set aws.region in the manifest, pass --region, or set AWS_REGION")
+		return aws.Config{}, ErrNoRegion
 	}
 	cfg.HTTPClient = opts.Client(cfg.HTTPClient)
 	cfg.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
@@ -80,7 +83,7 @@ func base(ctx context.Context, opts access.Options, where spec.AWS) (aws.Config,
 				o.Duration = roleSession
 			}
 			if opts.MFA != nil {
-				o.TokenProvider = func() (string, error) { return opts.MFA(profileName(where)) }
+				o.TokenProvider = func() (string, error) { return opts.MFA(ProfileName(where)) }
 			}
 		}),
 		config.WithWebIdentityRoleCredentialOptions(func(o *stscreds.WebIdentityRoleOptions) {
@@ -93,7 +96,8 @@ func base(ctx context.Context, opts access.Options, where spec.AWS) (aws.Config,
 	return cfg, err
 }
 
-func profileName(where spec.AWS) string {
+// ProfileName returns the profile that where leads to, whether it or the environment names it.
+func ProfileName(where spec.AWS) string {
 	return cmp.Or(where.Profile, os.Getenv("AWS_PROFILE"), os.Getenv("AWS_DEFAULT_PROFILE"), "default")
 }
 

@@ -32,13 +32,13 @@ func mfaProfileOf(ctx context.Context, opts access.Options, where spec.AWS) (mfa
 		return mfaProfile{}, false
 	}
 	file := cmp.Or(env.SharedConfigFile, config.DefaultSharedConfigFilename())
-	shared, err := config.LoadSharedConfigProfile(ctx, profileName(where), func(o *config.LoadSharedConfigOptions) {
+	shared, err := config.LoadSharedConfigProfile(ctx, ProfileName(where), func(o *config.LoadSharedConfigOptions) {
 		o.ConfigFiles = []string{file}
 		o.CredentialsFiles = []string{cmp.Or(env.SharedCredentialsFile, config.DefaultSharedCredentialsFilename())}
 	})
 	for profile := &shared; err == nil && profile != nil; profile = profile.Source {
 		if profile.MFASerial != "" && profile.RoleARN != "" {
-			return mfaProfile{file, profileName(where), shared.RoleARN, profile.MFASerial}, true
+			return mfaProfile{file, ProfileName(where), shared.RoleARN, profile.MFASerial}, true
 		}
 	}
 	return mfaProfile{}, false

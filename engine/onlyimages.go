@@ -1,0 +1,43 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/selection"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// deploysOnlyImages reports whether the manifest was loaded with config.Options.OnlyImages for a deploy.
+func (r *Run) deploysOnlyImages() bool {
+	deploys := r.req.Verb == event.VerbDeploy || r.req.Verb == event.VerbPlan
+	return deploys && r.manifest.OnlyImages
+}
+
+// pickForImages returns the steps that were named, or else those that are given an image, and with them
+// what they go through.
+func (r *Run) pickForImages(index *selection.Index) ([]*spec.Step, error) {
+	steps, err := index.Pick(r.req.Steps, r.req.Verb)
+	if len(r.req.Steps) == 0 {
+		steps = slices.DeleteFunc(steps, func(s *spec.Step) bool { return !s.GivenImage() })
+	}
+	if r.req.Needs != SkipNeeds {
+		steps = index.ForImages(steps)
+	}
+	return steps, err
+}
+
+// imageWarnings tells of a task that a run of images goes through, and that does not run on them.
+func (r *Run) imageWarnings(s *spec.Step) []string {
+	if !r.deploysOnlyImages() || s.Task == nil || s.GivenImage() {
+		return nil
+	}
+	switch lender := selection.NewIndex(r.manifest).Lender(s); {
+	case lender == nil:
+		return []string{"it has a definition of its own, so it runs the images that its files give, and not the new one"}
+	case !lender.GivenImage():
+		return []string{fmt.Sprintf("it borrows the revision of %s, which stays as it is, so it does not run on the new image", lender.ID())}
+	}
+	return nil
+}
