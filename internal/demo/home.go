@@ -61,6 +61,8 @@ func homeServices() []homeService {
 	checkout.Definition = checkoutDefinition
 	search := balanced(service("search", 4), awssim.Capacity{})
 	search.Timing.Rollout = 25 * time.Second
+	geo := service("geo", 4)
+	geo.CrashedAgo = 5 * time.Minute
 	return []homeService{
 		{balanced(inShop(service("api", 6)), awssim.Capacity{Min: 4, Max: 20}), 2 * day, "ci", "Page the order history"},
 		{balanced(inShop(service("web", 4)), awssim.Capacity{Min: 2, Max: 12}), 2*day - time.Hour, "ci", "New basket page"},
@@ -71,7 +73,7 @@ func homeServices() []homeService {
 		{balanced(service("auth", 3), awssim.Capacity{Min: 3, Max: 9}), 9 * day, "ops", "Rotate the signing keys"},
 		{balanced(service("cart", 2), awssim.Capacity{}), 5 * time.Hour, "ci", "Merge baskets at sign-in"},
 		{balanced(service("catalog", 4), awssim.Capacity{Min: 2, Max: 8}), 3 * day, "ci", "Cache the category tree"},
-		{service("geo", 4), 6 * time.Minute, "ci", "Move the cache to the new Redis"},
+		{geo, 6 * time.Minute, "ci", "Move the cache to the new Redis"},
 		{service("ledger", 2), 12 * day, "release", "Close the books faster"},
 		{awssim.Service{Name: "reports", ScaledToZero: true}, 20 * day, "ops", "Run only at month end"},
 		{search, 3 * time.Hour, "search-ci", "Rank by stock"},
@@ -165,7 +167,7 @@ func decideFates(aws *awssim.Cloud, repositories []string) {
 		return awssim.Fate{Kind: awssim.Good, Logs: []string{"starting " + launch.Service, "listening on :8080"}}, true
 	})
 	aws.SetFate(image("geo", runningTag), awssim.Fate{
-		Kind: awssim.DiesLater, After: 40 * time.Second,
+		Kind: awssim.DiesLater, After: 80 * time.Second,
 		Logs: []string{"starting geo", "listening on :8080", "WARN: redis-2.shop.example:6379: i/o timeout", "FATAL: cannot reach redis"},
 	})
 	needsPayments := awssim.CrashWithout(image("web", "v42"), "PAYMENTS_URL", "starting the storefront on :8080", "FATAL: PAYMENTS_URL is not set")

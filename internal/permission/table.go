@@ -128,6 +128,10 @@ var Table = []*Feature{
 		Reads: []string{"ecs:ListTasks", "ecs:DescribeTasks", "logs:GetLogEvents"},
 	},
 	{
+		Name: "stop command", Purpose: "`slipway stop`, with the reads of `logs` from ECS", Level: Command, sid: "StopTasks",
+		Writes: []string{"ecs:StopTask"},
+	},
+	{
 		Name: "locking", Purpose: "`slipway lock` and `unlock`", Level: Command, sid: "Tags",
 		Reads: []string{"ecs:ListTagsForResource"}, Writes: []string{"ecs:TagResource", "ecs:UntagResource"},
 	},

@@ -3,6 +3,8 @@ package awssim
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
+	"slices"
 	"time"
 )
 
@@ -183,6 +185,26 @@ type OneOff struct {
 	Started, Stopped       time.Time   // Stopped is zero until it has
 	StopCode               string
 	ExitCode               *int // nil until it has stopped, and if it never ran
+}
+
+// Task is the actual state of a service's task.
+type Task struct {
+	ID     string
+	Status string // lastStatus
+}
+
+// Tasks returns those of a service that ECS still knows, stopped ones included, oldest first.
+func (r *Region) Tasks(cluster, service string) (tasks []Task) {
+	defer r.cloud.lock()()
+	now := time.Now()
+	s := must(r.actAs(ByOutsider, now).findService(cluster, service))
+	s.advance(now)
+	for _, t := range slices.SortedFunc(maps.Values(r.tasks), func(a, b *task) int { return cmp.Or(a.created.Compare(b.created), cmp.Compare(a.id, b.id)) }) {
+		if t.deployment != nil && t.deployment.service == s && !t.forgotten(now) {
+			tasks = append(tasks, Task{t.id, t.status(now)})
+		}
+	}
+	return tasks
 }
 
 // OneOffs returns the tasks that RunTask started, oldest first.

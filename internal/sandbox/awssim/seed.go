@@ -46,6 +46,8 @@ type Service struct {
 	RollbackAsNew bool   // a rollback makes a new deployment, instead of reviving the old id
 	ShortARN      bool   // its ARN lacks the cluster, so it cannot be tagged
 	RollbackFails bool   // once a rollback begins, the old revision crashes too
+	// CrashedAgo is when all its tasks exited 1. Their replacements have met the fate of their image since.
+	CrashedAgo time.Duration
 }
 
 // Breaker is the setting of a seeded service's deployment circuit breaker.
@@ -90,7 +92,7 @@ func (r *Region) AddService(spec Service) string {
 		at := starts[i+1]
 		s.change(at, func() { s.deploy(at, v, s.primary().settings, BySeed) })
 	}
-	s.advance(now)
+	s.advance(now.Add(-spec.CrashedAgo))
 
 	s.seeding, s.timing = nil, spec.Timing.withDefaults(r.cloud.options.Timing)
 	s.primary().timing = s.timing
@@ -99,6 +101,14 @@ func (r *Region) AddService(spec Service) string {
 		s.autoscaling = scalingHistory{{Capacity: spec.Autoscaling}}
 	}
 	s.shortARN = spec.ShortARN
+	if crashed := now.Add(-spec.CrashedAgo); spec.CrashedAgo > 0 {
+		s.change(crashed, func() {
+			for _, t := range s.tasks {
+				t.stop(crashed, 0, exited(1))
+			}
+		})
+		s.advance(now)
+	}
 	for _, a := range s.attempts {
 		a.hidden = a.hidden || spec.NoHistory
 	}

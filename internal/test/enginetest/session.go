@@ -30,6 +30,9 @@ type Session struct {
 	events []event.Event
 }
 
+// Follow collects the events of a run that something else has started.
+func Follow(t testing.TB, run *engine.Run) *Session { return newSession(t, run, nil) }
+
 func newSession(t testing.TB, run *engine.Run, refusal error) *Session {
 	s := &Session{Run: run, t: t, news: make(chan struct{}, 1), ended: make(chan struct{})}
 	if refusal != nil {
