@@ -31,6 +31,7 @@ func (a *app) addHome(root *cobra.Command) {
 			root.Flags().AddFlag(flag)
 		}
 	})
+	from.addEnvironment(root, "use the manifest's environment `NAME` (default $SLIPWAY_ENVIRONMENT)")
 	_ = root.MarkFlagFilename("file", "yaml", "yml", "json", "jsonnet")
 	root.Flags().BoolVar(&readOnly, "read-only", false, "remove every key that writes")
 	root.Flags().BoolVar(&reveal, "reveal", false, "show container environment values, which are masked by default")
@@ -45,6 +46,9 @@ func (a *app) addHome(root *cobra.Command) {
 		loading, err := from.options(nil)
 		if err != nil {
 			return err
+		}
+		if skipsManifest := loading.Cluster != "" && len(loading.Files) == 0; skipsManifest && loading.Environment != "" {
+			return errors.New("-e chooses one of a manifest's environments, and with --cluster no manifest is read; name one with -f, or leave -e out")
 		}
 		loading.Open = new(pipeCache).open
 		opts := from.hostOptions(loading, a.access(), dir)

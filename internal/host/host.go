@@ -44,7 +44,8 @@ type Run interface {
 // A Place is what the home screen shows. An empty field is left to the manifest or the environment.
 type Place struct {
 	// Cluster, if set, has the rows be that cluster's services, whatever manifest there is.
-	Cluster     string
+	Cluster string
+	// Environment, beside a Cluster, only supplies the region and the profile.
 	Environment string
 	Region      string
 	Profile     string

@@ -32,13 +32,21 @@ func (h *Host) Destinations(ctx context.Context, from host.Place) ([]host.Destin
 		change(&to)
 		found = append(found, host.Destination{Kind: kind, Name: name, Place: to})
 	}
-	manifest := c.manifestFile()
-	if manifest != "" {
-		add("manifest", manifest, func(to *host.Place) {
-			if to.Cluster = ""; to.Demo {
-				to.Region = ""
-			}
-		})
+	manifest, environments := c.manifestFile(), c.environments()
+	// Each environment has its own region and profile, which those of another place must not override.
+	toManifest := func(environment string) func(*host.Place) {
+		first := h.First()
+		if from.Demo {
+			first = host.Place{Demo: true}
+		}
+		first.Cluster, first.Environment = "", environment
+		return func(to *host.Place) { *to = first }
+	}
+	for _, name := range environments {
+		add("environment", name, toManifest(name))
+	}
+	if manifest != "" && len(environments) == 0 {
+		add("manifest", manifest, toManifest(""))
 	}
 
 	ctx, cancel := context.WithTimeoutCause(ctx, listingTime, fmt.Errorf("no reply in %s", listingTime))
@@ -49,7 +57,7 @@ func (h *Host) Destinations(ctx context.Context, from host.Place) ([]host.Destin
 		err = fmt.Errorf("the clusters cannot be listed, so type cluster NAME to go to one: %w", err)
 	}
 	for _, name := range clusters {
-		add("cluster", name, func(to *host.Place) { to.Cluster, to.Environment = name, "" })
+		add("cluster", name, func(to *host.Place) { to.Cluster = name })
 	}
 
 	// Without a manifest, the clusters of the next region or account are listed afresh.

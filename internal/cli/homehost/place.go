@@ -24,7 +24,7 @@ func (h *Host) First() host.Place {
 		return host.Place{Demo: true}
 	}
 	given := h.opts.Source
-	first := host.Place{Region: given.Region, Profile: given.Profile}
+	first := host.Place{Environment: given.Environment, Region: given.Region, Profile: given.Profile}
 	if h.real.skipsManifest() {
 		first.Cluster = given.Cluster
 	}
@@ -47,13 +47,13 @@ func (c *clouds) manifestFile() string {
 	return ""
 }
 
-// manifestSource returns how to load the manifest with a place's region and profile.
+// manifestSource returns how to load the manifest with a place's environment, region and profile.
 func (c *clouds) manifestSource(at host.Place) config.Options {
 	source := c.source
 	if c.skipsManifest() {
 		source.Cluster = ""
 	}
-	source.Region, source.Profile, source.Lenient = at.Region, at.Profile, true
+	source.Environment, source.Region, source.Profile, source.Lenient = at.Environment, at.Region, at.Profile, true
 	source.NoProfile = source.NoProfile && at.Profile == ""
 	return source
 }
@@ -92,15 +92,47 @@ func load(ctx context.Context, source config.Options) (*spec.Manifest, error) {
 	return spec.Open(spec.Sealed(loaded)), err
 }
 
-// settle fills in the cluster of a place that has neither one nor a manifest.
+// settle fills in what a place leaves open: a manifest's environment, or without a manifest the cluster.
 func (h *Host) settle(ctx context.Context, at host.Place) (host.Place, error) {
 	if h.opts.OnlyDemo {
 		at.Demo, at.Profile = true, ""
 	}
 	c := h.cloudsOf(at)
-	if at.Cluster != "" || c.manifestFile() != "" {
+	switch {
+	case at.Cluster != "":
+		return at, nil
+	case c.manifestFile() != "":
+		return c.settleEnvironment(at)
+	}
+	return c.settleCluster(ctx, at)
+}
+
+// environments returns none for a manifest that cannot be read, which a load of it then explains.
+func (c *clouds) environments() []string {
+	if c.manifestFile() == "" {
+		return nil
+	}
+	names, _ := config.Environments(c.manifestSource(host.Place{}))
+	return names
+}
+
+func (c *clouds) settleEnvironment(at host.Place) (host.Place, error) {
+	names := c.environments()
+	if len(names) == 0 {
 		return at, nil
 	}
+	wanted := cmp.Or(at.Environment, c.source.DefaultEnvironment)
+	if wanted == "" && len(names) == 1 {
+		wanted = names[0]
+	}
+	if !slices.Contains(names, wanted) {
+		return at, fmt.Errorf("%w: the manifest has the environments %s", host.ErrChoose, text.Some(names, text.ManyNames))
+	}
+	at.Environment = wanted
+	return at, nil
+}
+
+func (c *clouds) settleCluster(ctx context.Context, at host.Place) (host.Place, error) {
 	names, region, err := c.clusters(ctx, c.account(ctx, at), awsapi.Required)
 	switch {
 	case errors.Is(err, awsaccess.ErrNoRegion):

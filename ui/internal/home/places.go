@@ -79,7 +79,7 @@ func typedPlace(from host.Place, typed string) (host.Place, error) {
 	if len(words) == 2 {
 		switch name := words[1]; strings.ToLower(words[0]) {
 		case "cluster":
-			from.Cluster, from.Environment = name, ""
+			from.Cluster = name
 			return from, nil
 		case "region":
 			from.Region, from.Demo = name, false

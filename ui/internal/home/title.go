@@ -1,6 +1,7 @@
 package home
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/slipway/slipway/internal/text"
@@ -28,10 +29,10 @@ func (h *Home) Title(c *screen.Canvas) string {
 // placeNames are the most telling first.
 func (h *Home) placeNames(th *theme.Theme) []string {
 	place := h.visit.place
-	names := []string{place.Environment, place.Cluster, place.Region}
+	names := []string{cmp.Or(place.Cluster, place.Environment), place.Region}
 	if watch := h.visit.watch; watch != nil && len(watch.Board.Places.AWS)+len(watch.Board.Places.Azure) > 0 {
 		known := &watch.Board.Places
-		names = []string{place.Environment, phrase.OneOrCount(known.Clusters, "cluster"), phrase.OneOrCount(known.Accounts, "account"),
+		names = []string{watch.Board.Environment, phrase.OneOrCount(known.Clusters, "cluster"), phrase.OneOrCount(known.Accounts, "account"),
 			phrase.OneOrCount(known.Regions, "region"), phrase.OnAzure(known)}
 	}
 	names = slices.Compact(slices.DeleteFunc(append(names, phrase.Label("profile", place.Profile)), func(name string) bool { return name == "" }))
