@@ -66,6 +66,9 @@ func (r *Run) resolveNames(index *selection.Index) error {
 	if q.Verb == event.VerbPlan {
 		r.job.Verb = event.VerbDeploy
 	}
+	if r.watchesOn() {
+		r.job.Watch = r.newWatch()
+	}
 	var faults []error
 	if q.Verb == event.VerbLogs {
 		faults = append(faults, r.shapeLogs())

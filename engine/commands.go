@@ -47,6 +47,11 @@ func (r *Run) obey(command event.Command) error {
 		return r.abort(c.Step)
 	case event.Continue:
 		return r.letPass(c.Step)
+	case event.Focus:
+		if r.job.Watch != nil {
+			r.job.Watch.Focus(c.Steps)
+		}
+		return nil
 	case event.Pause:
 		if err := r.underWay(); err != nil {
 			return err

@@ -83,7 +83,10 @@ func (r *Run) planInBackground(s *slot, planning planner, reader step.Reader, th
 // plan may be called from any goroutine.
 func (r *Run) plan(ctx context.Context, source *spec.Step, planning planner, reader step.Reader) (plan step.Plan, err error) {
 	limit := cmp.Or(r.givenTimeout(source), defaultTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, max(limit, shortestPlanning), worker.Timeout{After: max(limit, shortestPlanning)})
+	if limit = max(limit, shortestPlanning); r.bestEffort() {
+		limit = bestEffortPlanning
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, worker.Timeout{After: limit})
 	defer cancel()
 	err = panics.Catch(func() (err error) {
 		plan, err = planning(ctx, reader)
@@ -118,7 +121,7 @@ func (r *Run) announce(s *slot) {
 func (r *Run) allPlanned() {
 	pending := slices.ContainsFunc(r.slots, (*slot).pending)
 	switch problems := r.problems(); {
-	case len(problems) > 0:
+	case len(problems) > 0 && !r.startsAnyway():
 		r.endEarly(event.ExitRefused, problems)
 	case r.req.Verb == event.VerbPlan && r.req.Check && pending:
 		r.endEarly(event.ExitPending, nil)
@@ -187,6 +190,11 @@ func (r *Run) begin() {
 			r.conclude(s, *s.past.Verdict)
 			steps[i].Ended = s.outcome(false)
 		}
+		if s.planErr != nil {
+			r.endUnstarted(s, event.Unknown, oneLine(s.planErr))
+			steps[i].Ended = s.outcome(true)
+			r.awaitAccess(s)
+		}
 	}
 	opts := schedule.Options{Parallel: r.req.Parallel, OnFailure: policies[r.req.OnFailure], Attended: r.req.Interactive}
 	var effects []schedule.Effect
@@ -203,8 +211,12 @@ func (r *Run) replan(s *slot) {
 		switch {
 		case errors.As(s.planErr, new(step.HeldBack)):
 			r.abandonReplan(s, event.Skipped, oneLine(s.planErr))
+		case s.planErr != nil && r.bestEffort():
+			r.abandonReplan(s, event.Unknown, oneLine(s.planErr))
+			r.awaitAccess(s)
 		case s.planErr != nil:
 			r.abandonReplan(s, event.Failed, oneLine(s.planErr))
+			r.awaitAccess(s)
 		case r.req.Verb.Writes() && s.pending() && !samePlan(s.plan, s.accepted):
 			s.confirming = true
 			r.emit(s, &event.ConfirmationNeeded{})

@@ -30,12 +30,25 @@ func (c *recorder) current() *journal.Writer {
 }
 
 func (c *recorder) event(e event.Event) {
+	if reportsCondition(e) {
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.first == nil {
 		c.first = e
 	}
 	c.writer.Event(e)
+}
+
+// reportsCondition reports whether e is a watch's word on how a step is doing. Those come all day, quote
+// logs, and say nothing of what the run did.
+func reportsCondition(e event.Event) bool {
+	switch e.(type) {
+	case *event.Status, *event.Cause:
+		return e.Head().Try == 0
+	}
+	return false
 }
 
 func (c *recorder) caller(caller journal.Caller) {

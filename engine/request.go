@@ -32,6 +32,9 @@ type Request struct {
 	// Interactive says that an operator is at hand: gates and pause hooks wait for them, and the
 	// run stays open for retries until event.Detach.
 	Interactive bool
+	// BestEffort has an interactive watch start as long as any step can be read. The others end
+	// Unknown with an event.Staleness, and are tried again; a service that does not exist is awaited.
+	BestEffort bool
 	// ReadOnly refuses every command that could write.
 	ReadOnly bool
 	// Approve opens the gates and pause hooks of these steps in advance.

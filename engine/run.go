@@ -74,7 +74,7 @@ func newRun(ctx context.Context, req Request, reach access.Options) *Run {
 	}
 	r.ctx, r.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.stream = stream.New(r.journal.event)
-	r.clouds = newClouds(step.Setup{Access: reach, Budgets: &r.budgets, Note: r.note, SignedIn: r.signedIn, PastWrites: r.pastWrites})
+	r.clouds = newClouds(step.Setup{Access: reach, Budgets: &r.budgets, Note: r.note, StaysOpen: r.watchesOn, SignedIn: r.signedIn, PastWrites: r.pastWrites})
 	return r
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/schedule"
+	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/engine/internal/worker"
 	"github.com/slipway/slipway/internal/cloud/pace"
 	"github.com/slipway/slipway/internal/panics"
@@ -14,25 +15,74 @@ import (
 	"github.com/slipway/slipway/internal/text"
 )
 
-// recheckPeriod is how often a watch lists its cluster, and how long it leaves a step that it cannot
-// read.
-const recheckPeriod = time.Minute
+const (
+	// recheckPeriod is how often a watch lists its cluster, and how long it leaves a step that a bug stopped.
+	recheckPeriod = time.Minute
+	// A step that cannot be planned is tried again after firstRetry, and then ever later up to lastRetry.
+	firstRetry, lastRetry = 5 * time.Second, 20 * time.Second
+	// bestEffortPlanning bounds how long one step that gets no answer can keep the others from starting.
+	bestEffortPlanning = 30 * time.Second
+)
 
 // watchesOn reports whether the run is a watch that goes on after its steps have settled.
 func (r *Run) watchesOn() bool { return r.req.Verb == event.VerbWatch && r.req.Interactive }
 
+func (r *Run) bestEffort() bool { return r.watchesOn() && r.req.BestEffort }
+
+// startsAnyway reports whether the run goes on without the steps whose first plans failed.
+func (r *Run) startsAnyway() bool {
+	return r.bestEffort() && slices.ContainsFunc(r.slots, func(s *slot) bool { return s.planErr == nil })
+}
+
+func (r *Run) newWatch() *step.Watch {
+	return step.NewWatch(r.req.BestEffort, func(id string, rank int) step.Reader {
+		return worker.New(worker.Config{Step: id, Rank: rank, Send: r.stream.Send})
+	})
+}
+
 // awaitDeployment plans a watched step again when somebody starts something new on it.
 func (r *Run) awaitDeployment(s *slot) {
-	next := s.next
-	if !r.watchesOn() || next == nil || r.stage != stageRunning {
+	next, reader := s.next, s.worker
+	if next == nil {
 		return
 	}
-	ctx, reader := r.idle(s), s.worker
-	go func() {
+	r.reopenAfter(s, func(ctx context.Context) {
 		if err := panics.Catch(func() error { return next(ctx, reader) }); err != nil && ctx.Err() == nil {
 			reader.Emit(&event.Staleness{Stale: true, Detail: oneLine(err)})
 			_ = pace.Sleep(ctx, recheckPeriod)
 		}
+	})
+}
+
+// awaitAccess marks a watched step whose plan has failed as stale, and plans it again once that works.
+// The attempts until then send no event.
+func (r *Run) awaitAccess(s *slot) {
+	if !r.watchesOn() {
+		return
+	}
+	r.emit(s, &event.Staleness{Stale: true, Detail: oneLine(s.planErr)})
+	source, made, silent := s.spec, s.step, worker.New(worker.Config{Step: s.id, Rank: s.index})
+	r.reopenAfter(s, func(ctx context.Context) {
+		for period := firstRetry; ; period = min(2*period, lastRetry) {
+			// On a grid, so that steps which failed together share their calls.
+			if pace.Sleep(ctx, time.Until(time.Now().Truncate(period).Add(period))) != nil {
+				return
+			}
+			if _, err := r.plan(ctx, source, made.Plan, silent); err == nil {
+				return
+			}
+		}
+	})
+}
+
+// reopenAfter begins the next try of a watched step once wait, which must end with its context, returns.
+func (r *Run) reopenAfter(s *slot, wait func(context.Context)) {
+	if !r.watchesOn() || r.stage != stageRunning {
+		return
+	}
+	ctx := r.idle(s)
+	go func() {
+		wait(ctx)
 		r.post(func() {
 			if ctx.Err() == nil && r.stage == stageRunning && r.schedule.State(s.index) == schedule.Done {
 				s.memo, s.inFlight, s.undo = nil, false, nil

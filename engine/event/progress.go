@@ -141,7 +141,9 @@ type Log struct {
 	LogLine
 }
 
-// Status is what runs now. A status run reports one for each step, in place of a verdict.
+// Status is what runs now. A status run reports one for each step, in place of a verdict. An
+// interactive watch reports one, of no try, whenever it changes: a slow reader may miss all but the
+// latest, and Health is empty until the tasks have been looked at.
 type Status struct {
 	Header
 	// State is a word such as "steady", "rolling out", "missing" or an Azure provisioningState.
@@ -192,4 +194,5 @@ type Bounds struct {
 // Gaps say why parts of a status could not be read. A part that is missing without one is yet to come.
 type Gaps struct {
 	Images string `json:"images,omitempty"`
+	Bounds string `json:"bounds,omitempty"`
 }

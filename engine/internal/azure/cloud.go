@@ -37,7 +37,7 @@ func (c *Cloud) Steps(job step.Job, _ *spec.Manifest, run []*spec.Step) []step.S
 	b := &batch{byID: map[string]*resource{}, reads: map[string]*cachedRead{}}
 	steps := make([]step.Step, len(run))
 	for i, s := range run {
-		r := &resource{cloud: c, batch: b, verb: job.Verb, spec: s}
+		r := &resource{cloud: c, batch: b, verb: job.Verb, standing: job.Watch, spec: s}
 		if r.unresolved = r.resolve(); r.unresolved == nil {
 			b.byID[r.id.Key()] = r
 		}

@@ -21,6 +21,8 @@ type resource struct {
 	batch *batch
 	verb  event.Verb
 	spec  *spec.Step
+	// standing is set in a watch that stays open.
+	standing *step.Watch
 
 	// Set by resolve. If that failed, unresolved is the error of Plan.
 	id         armapi.ID
@@ -104,6 +106,7 @@ func (r *resource) Plan(ctx context.Context, reader step.Reader) (step.Plan, err
 		plan = step.Plan{Action: event.ActionNone, Summary: status.State, Health: status.Health}
 		reader.Emit(status)
 	case r.verb == event.VerbWatch:
+		r.reportStatus(live)
 		plan = step.Plan{Action: event.ActionNone, Summary: string(live.State()), Apply: r.watch}
 	default:
 		err = fmt.Errorf("%s does not apply to a %s", r.verb, r.spec.Kind)

@@ -17,12 +17,25 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// idlePollInterval is how often a watch reads a resource that is not busy.
-const idlePollInterval = 3 * time.Second
+// How often a watch reads a resource that is not busy, and how long it waits for the answer.
+const (
+	inViewInterval    = 3 * time.Second
+	failingInterval   = 9 * time.Second
+	outOfViewInterval = 30 * time.Second
+	idleReadLimit     = 10 * time.Second
+)
 
 func (r *resource) status(live armapi.Doc) *event.Status {
 	state := live.State()
 	status := &event.Status{State: string(state), Detail: r.describe(live)}
+	if live != nil && r.spec.Kind == spec.KindNSG {
+		status.Rules = new(merge.RuleCount(live))
+	}
+	if live != nil && r.spec.Unread == "" {
+		if merged, err := r.manifestGoal(live)(live); err == nil {
+			status.Drift = new(len(merged.Changes))
+		}
+	}
 	switch cause := "Its provisioning state is " + string(state) + "."; {
 	case state == armapi.Succeeded:
 		status.Last, status.Health = event.Succeeded, event.HealthHealthy
@@ -34,6 +47,12 @@ func (r *resource) status(live armapi.Doc) *event.Status {
 		status.Health, status.Cause = event.HealthDown, "It is not in resource group "+r.id.Group+"."
 	}
 	return status
+}
+
+func (r *resource) reportStatus(live armapi.Doc) {
+	if r.standing != nil {
+		r.standing.Report(r.spec.ID(), r.status(live))
+	}
 }
 
 // describe says what a resource holds, and whether that is what the manifest asks for.
@@ -75,9 +94,16 @@ func (r *resource) watch(_ context.Context, env step.Env) (step.Result, error) {
 			err = fmt.Errorf("%w: %w", cloud.ErrNoAccess, err)
 		}
 		if err != nil {
+			if !errors.Is(context.Cause(ctx), step.ErrAborted) {
+				next = func(ctx context.Context, reader step.Reader) error {
+					reader.Emit(&event.Staleness{Stale: true, Detail: err.Error()})
+					return r.pollUntil(ctx, reader, sub, true, func(armapi.Doc) bool { return true })
+				}
+			}
 			return step.Result{Next: next}, err
 		}
 		live = now
+		r.reportStatus(live)
 		reporter.report(r.id, live.State())
 		if !live.State().Busy() {
 			break
@@ -85,7 +111,11 @@ func (r *resource) watch(_ context.Context, env step.Env) (step.Result, error) {
 		if first {
 			env.Emit(&event.Phase{Phase: event.PhaseProvisioning, Detail: "following an operation on " + r.id.Label()})
 		}
-		if err := sub.AwaitPoll(ctx, time.Since(since)); err != nil {
+		err = sub.AwaitPoll(ctx, time.Since(since))
+		if err == nil && r.standing != nil {
+			err = sub.Watching.Wait(ctx, pace.Waiter{})
+		}
+		if err != nil {
 			return step.Result{Next: next}, err
 		}
 	}
@@ -101,7 +131,7 @@ func (r *resource) watch(_ context.Context, env step.Env) (step.Result, error) {
 	return result, nil
 }
 
-// awaitChange blocks until the resource differs from last. A read that fails marks the row stale.
+// awaitChange blocks until the resource differs from last.
 func (r *resource) awaitChange(ctx context.Context, reader step.Reader, sub *armapi.Subscription, last armapi.Doc) error {
 	// A subnet's etag also moves when a sibling is written.
 	withoutEtag := func(doc armapi.Doc) armapi.Doc {
@@ -109,11 +139,18 @@ func (r *resource) awaitChange(ctx context.Context, reader step.Reader, sub *arm
 		delete(doc, "etag")
 		return doc
 	}
-	for stale := false; ; {
-		if err := errors.Join(pace.Sleep(ctx, idlePollInterval), sub.Polls.Wait(ctx, pace.Waiter{})); err != nil {
+	return r.pollUntil(ctx, reader, sub, false, func(live armapi.Doc) bool { return !reflect.DeepEqual(withoutEtag(live), withoutEtag(last)) })
+}
+
+// pollUntil reads the resource until isNews holds. A read that fails marks the row stale, which it may be already.
+func (r *resource) pollUntil(ctx context.Context, reader step.Reader, sub *armapi.Subscription, stale bool, isNews func(armapi.Doc) bool) error {
+	for {
+		if r.awaitNextRead(ctx, sub, stale) != nil {
 			return context.Cause(ctx)
 		}
-		live, err := r.getWith(ctx, reader, r.id, cloud.Op{Attempts: 1, Quiet: true})
+		limited, cancel := context.WithTimeoutCause(ctx, idleReadLimit, fmt.Errorf("no answer from Azure in %s", idleReadLimit))
+		live, err := r.getWith(limited, reader, r.id, cloud.Op{Attempts: 1, Quiet: true})
+		cancel()
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
@@ -122,8 +159,26 @@ func (r *resource) awaitChange(ctx context.Context, reader step.Reader, sub *arm
 		case err == nil && stale:
 			reader.Emit(&event.Staleness{})
 		}
-		if stale = err != nil; !stale && !reflect.DeepEqual(withoutEtag(live), withoutEtag(last)) {
+		if stale = err != nil; !stale && isNews(live) {
 			return nil
+		}
+	}
+}
+
+func (r *resource) awaitNextRead(ctx context.Context, sub *armapi.Subscription, failing bool) error {
+	for waited := inViewInterval; ; waited += inViewInterval {
+		if err := pace.Sleep(ctx, inViewInterval); err != nil {
+			return err
+		}
+		interval := outOfViewInterval
+		switch {
+		case failing:
+			interval = failingInterval
+		case r.standing.InView(r.spec.ID()):
+			interval = inViewInterval
+		}
+		if waited >= interval {
+			return sub.Watching.Wait(ctx, pace.Waiter{})
 		}
 	}
 }

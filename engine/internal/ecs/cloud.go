@@ -11,6 +11,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/lock"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/service"
+	"github.com/slipway/slipway/engine/internal/ecs/status"
 	"github.com/slipway/slipway/engine/internal/ecs/task"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
@@ -20,14 +21,15 @@ import (
 
 // A Cloud implements step.Cloud for AWS.
 type Cloud struct {
-	pool   *awsapi.Pool
-	shared *scope.Shared
-	due    task.Due
+	pool    *awsapi.Pool
+	shared  *scope.Shared
+	due     task.Due
+	watcher status.Watcher
 }
 
 // New returns a cloud that has not signed in yet.
 func New(setup step.Setup) *Cloud {
-	pool := awsapi.NewPool(awsapi.Options{Access: setup.Access, Budgets: setup.Budgets, Note: setup.Note})
+	pool := awsapi.NewPool(awsapi.Options{Access: setup.Access, Budgets: setup.Budgets, Note: setup.Note, StaysOpen: setup.StaysOpen})
 	return &Cloud{pool: pool, shared: &scope.Shared{Pool: pool, Note: setup.Note, SignedIn: setup.SignedIn}}
 }
 
@@ -59,7 +61,7 @@ func (c *Cloud) Steps(job step.Job, m *spec.Manifest, run []*spec.Step) []step.S
 		case s.Task != nil:
 			steps[i] = task.New(source, &c.due)
 		case s.Service != nil:
-			steps[i] = service.New(source)
+			steps[i] = service.New(source, &c.watcher)
 		default:
 			steps[i] = definition.New(source)
 		}
@@ -77,4 +79,7 @@ func (c *Cloud) ListServices(ctx context.Context, r step.Reader, where spec.AWS)
 }
 
 // Close implements step.Cloud.
-func (c *Cloud) Close() { c.pool.Close() }
+func (c *Cloud) Close() {
+	c.watcher.Close()
+	c.pool.Close()
+}

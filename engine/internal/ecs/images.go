@@ -26,5 +26,12 @@ func (c *Cloud) ReadImages(ctx context.Context, r cloud.Reader, s *spec.Step, re
 	if store == nil {
 		return errors.New("the step has not signed in")
 	}
+	// A watch that stays open reads most revisions for its rows, those in view first.
+	if err := c.watcher.AwaitFirstLook(ctx, s.ID()); err != nil {
+		return err
+	}
+	if _, known := store.KnownImages(revision); known {
+		return nil
+	}
 	return store.ReadImages(ctx, r, revision)
 }

@@ -20,6 +20,8 @@ type Setup struct {
 	Budgets *pace.Budgets
 	// Note tells the operator something about the whole run. A repeated text is dropped.
 	Note func(text string)
+	// StaysOpen reports whether the run is a watch that goes on after its steps have settled.
+	StaysOpen func() bool
 	// SignedIn records who acts at a target, by the name that its cloud knows them by.
 	SignedIn func(caller string, target event.Target)
 	// PastWrites returns the memos that journals on this machine hold of steps which noted this
@@ -80,6 +82,8 @@ type Job struct {
 	Tail int
 	// Match, if set, reports whether a log line is wanted, once the step has masked it.
 	Match func(line string) bool
+	// Watch is set for a watch that stays open.
+	Watch *Watch
 	// Lines puts the log lines of all steps in one order.
 	Lines *interleave.Group
 }
@@ -155,7 +159,7 @@ type Result struct {
 	ContainerExitCode *int
 	// Lasting says what the step has changed that cannot be put back, such as "the task ran".
 	Lasting string
-	// Next is set under VerbWatch. It blocks until there is something new to follow, and the
+	// Next is set in a watch that stays open. It blocks until there is something new to follow, and the
 	// engine then plans the step again.
 	Next func(ctx context.Context, r Reader) error
 }

@@ -102,6 +102,8 @@ func scrubQuotations(e event.Event, replaced text.Mask) {
 		}
 	case *event.ServiceMessage:
 		e.Message = replaced.Hide(e.Message)
+	case *event.Status:
+		e.Cause = replaced.Hide(e.Cause)
 	case *event.StepFinished:
 		e.Cause = replaced.Hide(e.Cause)
 	}

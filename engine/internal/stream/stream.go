@@ -31,10 +31,12 @@ type Stream struct {
 	unread          []event.Event
 	// taken counts the events that have left unread, and latest holds the number of each step's
 	// newest event, so that latest minus taken is its index there.
-	taken       int
-	latest      map[string]int
-	droppedLogs bool
-	closed      bool
+	taken  int
+	latest map[string]int
+	// latestStatus is like latest. A status that a later one replaces is left in unread as nil.
+	latestStatus map[string]int
+	droppedLogs  bool
+	closed       bool
 }
 
 // New returns a stream. record sees every event in order, and must not block.
@@ -45,6 +47,8 @@ func New(record func(event.Event)) *Stream {
 		wake:   make(chan struct{}, 1),
 		room:   make(chan struct{}, 1),
 		latest: map[string]int{},
+
+		latestStatus: map[string]int{},
 	}
 }
 
@@ -121,6 +125,12 @@ func (s *Stream) queue(e event.Event) {
 		return
 	}
 	s.latest[head.Step] = s.taken + len(s.unread)
+	if _, isStatus := e.(*event.Status); isStatus {
+		if number, ok := s.latestStatus[head.Step]; ok && number >= s.taken {
+			s.unread[number-s.taken] = nil
+		}
+		s.latestStatus[head.Step] = s.latest[head.Step]
+	}
 	s.unread = append(s.unread, e)
 	signal(s.wake)
 }
@@ -165,6 +175,9 @@ func supersedes(e, last event.Event) bool {
 	case *event.Rollout:
 		last, ok := last.(*event.Rollout)
 		return ok && last.To == e.To && last.Stage == e.Stage
+	case *event.Status:
+		_, ok := last.(*event.Status)
+		return ok
 	case *event.Phase:
 		last, ok := last.(*event.Phase)
 		return ok && last.Phase == event.PhaseLane && e.Phase == event.PhaseLane
@@ -191,13 +204,12 @@ func (s *Stream) pump() {
 func (s *Stream) take() event.Event {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.unread) == 0 {
-		return nil
+	var e event.Event
+	for e == nil && len(s.unread) > 0 {
+		e, s.unread[0] = s.unread[0], nil
+		s.unread = s.unread[1:]
+		s.taken++
 	}
-	e := s.unread[0]
-	s.unread[0] = nil
-	s.unread = s.unread[1:]
-	s.taken++
 	return e
 }
 

@@ -21,6 +21,8 @@ const throttleGroup = "Azure"
 type Pool struct {
 	access  access.Options
 	budgets *pace.Budgets
+	// shares are our own restraint, and not shown among the budgets.
+	shares pace.Budgets
 
 	mu            sync.Mutex
 	sessions      map[spec.AzureCloud]*azureaccess.Session
@@ -45,6 +47,9 @@ type Subscription struct {
 	Writes, NetworkWrites *pace.Budget
 	// Polls is the half of the reads that polling may use.
 	Polls *pace.Budget
+
+	// Watching is the fifth of the reads that a watch which stays open may use.
+	Watching *pace.Budget
 
 	pollers atomic.Int64
 }
@@ -76,6 +81,7 @@ func (p *Pool) Subscription(azureCloud spec.AzureCloud, id string) (*Subscriptio
 		Endpoint:      p.sessions[azureCloud].Endpoint,
 		Reads:         budget("reads", throttleGroup, 250, 25),
 		Polls:         budget("polls", "", 250/2, 25.0/2),
+		Watching:      p.shares.Get(pace.Limit{Name: key, Burst: 250 / 5, PerSecond: 25.0 / 5}),
 		Writes:        budget("writes", throttleGroup, 200, 10),
 		NetworkWrites: budget("network writes", throttleGroup, 1000, 1000.0/(5*60)),
 	}

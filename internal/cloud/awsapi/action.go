@@ -31,8 +31,19 @@ func bind[In, Out, Options any](s *Session, name string, b bucket, f *feature,
 	}
 }
 
-// newShare returns half of a bucket, which leaves the rest to writes and to other people.
-func newShare(b bucket) *rate.Limiter { return rate.NewLimiter(rate.Limit(b.perSecond/2), b.burst/2) }
+// newShare returns the part of a bucket that polling may use, which leaves the rest to writes and to
+// other people. That is a half or, in a session that stays open, a tenth: with that of AwaitTenth,
+// and the calls that nothing holds back, it stays within a quarter.
+func (s *Session) newShare(b bucket) *rate.Limiter {
+	parts := 2
+	switch {
+	case s.staysOpen() && b == serviceReads:
+		parts = 5 // all its polling has this one share
+	case s.staysOpen():
+		parts = 10
+	}
+	return rate.NewLimiter(rate.Limit(b.perSecond/float64(parts)), b.burst/parts)
+}
 
 // Op describes the action to the engine.
 func (a *Action[In, Out]) Op() cloud.Op {

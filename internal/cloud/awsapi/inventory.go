@@ -21,7 +21,7 @@ func (s *Session) AllServices(ctx context.Context, r cloud.Reader, cluster strin
 		return nil, err
 	}
 	var services []types.Service
-	for batch := range slices.Chunk(names, servicesPerCall) {
+	for batch := range slices.Chunk(names, ServicesPerCall) {
 		out, err := s.describeServices.Read(ctx, r, &ecs.DescribeServicesInput{
 			Cluster: &cluster, Services: batch, Include: []types.ServiceField{types.ServiceFieldTags},
 		})

@@ -61,7 +61,7 @@ type feature struct {
 	without string
 
 	mu      sync.Mutex
-	denials map[string]error // by resource
+	denials map[string]denial // by resource
 	faults  int
 	// reason is why the action is not offered, or is left alone until retryAt.
 	reason     error
@@ -70,13 +70,29 @@ type feature struct {
 	noted      bool
 }
 
+// A denial keeps a call from being made again until its end, if it has one.
+type denial struct {
+	reason error
+	end    time.Time
+}
+
+func (d denial) holds() bool { return d.end.IsZero() || time.Now().Before(d.end) }
+
+// denialEnd is the end of a denial that is met now.
+func (s *Session) denialEnd() time.Time {
+	if !s.staysOpen() {
+		return time.Time{}
+	}
+	return time.Now().Add(coolDown)
+}
+
 // unavailable returns why the action should not be tried on a resource now. A call that is insisted
 // on is tried in spite of a run of faults.
 func (f *feature) unavailable(e Effort, resource string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if denial := f.denials[resource]; denial != nil {
-		return denial
+	if denied, found := f.denials[resource]; found && denied.holds() {
+		return denied.reason
 	}
 	coolingDown := e != Insist && time.Now().Before(f.retryAt)
 	if f.notOffered || coolingDown {
@@ -89,7 +105,7 @@ func (f *feature) unavailable(e Effort, resource string) error {
 func (f *feature) refusal(resource string) error { return f.unavailable(Insist, resource) }
 
 // record takes the outcome of an attempt, and returns the note for the feature's first loss.
-func (f *feature) record(action, resource string, err error) (note string) {
+func (f *feature) record(action, resource string, err error, denialEnd time.Time) (note string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	lost := func(how string) error { return &marked{fmt.Errorf("%s %s", action, how), ErrUnavailable} }
@@ -101,9 +117,9 @@ func (f *feature) record(action, resource string, err error) (note string) {
 			reason, without = lost("is denied for "+resource), "wherever it is denied, "+without
 		}
 		if f.denials == nil {
-			f.denials = map[string]error{}
+			f.denials = map[string]denial{}
 		}
-		f.denials[resource] = reason
+		f.denials[resource] = denial{reason, denialEnd}
 	case code == "UnknownOperationException", code == "InvalidAction", code == "UnsupportedFeatureException":
 		reason = lost("is not offered by this endpoint")
 		f.reason, f.notOffered = reason, true
@@ -159,7 +175,7 @@ func (a *Action[In, Out]) try(ctx context.Context, r cloud.Reader, e Effort, in 
 		if out, err = a.Send(attempt, in); ctx.Err() != nil {
 			return err
 		}
-		if note := a.feature.record(a.name, resource, err); note != "" {
+		if note := a.feature.record(a.name, resource, err, a.session.denialEnd()); note != "" {
 			a.session.pool.options.Note(note)
 		}
 		if refusal := a.feature.refusal(resource); err != nil && refusal != nil {

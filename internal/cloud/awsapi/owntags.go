@@ -67,14 +67,14 @@ func (s *Session) ClusterTags(ctx context.Context, r cloud.Reader, cluster strin
 // describeWithOwnTags leaves only slipway's own tags on the services. AWS documents no further
 // permission for them; if a policy refuses them all the same, the services are read without.
 func (s *Session) describeWithOwnTags(ctx context.Context, in *ecs.DescribeServicesInput) (*ecs.DescribeServicesOutput, error) {
-	if s.serviceTagsDenied.Load() {
+	if denied := s.serviceTagsDenied.Load(); denied != nil && denied.holds() {
 		return s.describeServices.Send(ctx, in)
 	}
 	withTags := *in
 	withTags.Include = []types.ServiceField{types.ServiceFieldTags}
 	out, err := s.describeServices.Send(ctx, &withTags)
 	if Denied(err) && strings.Contains(err.Error(), s.listTagsForResource.name) {
-		s.serviceTagsDenied.Store(true)
+		s.serviceTagsDenied.Store(&denial{err, s.denialEnd()})
 		s.pool.options.Note("Warning: ecs:ListTagsForResource is denied, so a lock on a service is not seen.")
 		return s.describeServices.Send(ctx, in)
 	}

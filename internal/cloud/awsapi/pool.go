@@ -23,6 +23,9 @@ type Options struct {
 	Budgets *pace.Budgets
 	// Note tells the operator that an optional call is denied or keeps failing.
 	Note func(text string)
+	// StaysOpen, if set, reports whether the owner is a watch that is left open all day. Its polling
+	// then takes smaller shares of the buckets, and a denial is not taken to be for good.
+	StaysOpen func() bool
 }
 
 // A Pool holds sessions: one for each profile, role and region.

@@ -1,10 +1,15 @@
 package awsapi
 
 import (
+	"context"
 	"path"
+	"slices"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	scalingtypes "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
+
+	"github.com/slipway/slipway/internal/cloud"
 )
 
 // Clamp returns the count in the range that is nearest to count.
@@ -24,4 +29,29 @@ func BoundsRequest(cluster, service string, lowest, highest *int32) *scaling.Reg
 
 func scalableID(cluster, service string) string {
 	return "service/" + path.Base(cluster) + "/" + service
+}
+
+// AutoscalingOf returns the range of each of a cluster's services that is autoscaled, by its name.
+func (s *Session) AutoscalingOf(ctx context.Context, r cloud.Reader, e Effort, cluster string, services []string) (map[string]Range, error) {
+	const perCall = 50
+	ranges := map[string]Range{}
+	for chunk := range slices.Chunk(services, perCall) {
+		in := &scaling.DescribeScalableTargetsInput{
+			ServiceNamespace: scalingtypes.ServiceNamespaceEcs, ScalableDimension: scalingtypes.ScalableDimensionECSServiceDesiredCount,
+		}
+		for _, service := range chunk {
+			in.ResourceIds = append(in.ResourceIds, scalableID(cluster, service))
+		}
+		for more := true; more; more = aws.ToString(in.NextToken) != "" {
+			page, err := s.describeScalableTargets.try(ctx, r, e, in)
+			if err != nil {
+				return nil, err
+			}
+			for _, target := range page.ScalableTargets {
+				ranges[path.Base(aws.ToString(target.ResourceId))] = Range{aws.ToInt32(target.MinCapacity), aws.ToInt32(target.MaxCapacity)}
+			}
+			in.NextToken = page.NextToken
+		}
+	}
+	return ranges, nil
 }

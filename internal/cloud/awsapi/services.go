@@ -21,7 +21,8 @@ import (
 )
 
 const (
-	servicesPerCall = 10
+	// ServicesPerCall is the most that one DescribeServices takes.
+	ServicesPerCall = 10
 	pageSize        = 100
 	// gathering is how long a batch that is not full waits for more names.
 	gathering = 5 * time.Millisecond
@@ -40,8 +41,8 @@ func (s *Session) Service(ctx context.Context, r cloud.Reader, cluster, name str
 	return service, s.suggestClusters(ctx, r, s.nameCluster(err, cluster))
 }
 
-// PollService is one attempt at Service. All polls together use at most half of the bucket, so in
-// a large fleet it takes longer.
+// PollService is one attempt at Service. All polls together use only a share of the bucket, so
+// in a large fleet it takes longer.
 func (s *Session) PollService(ctx context.Context, cluster, name string) (*types.Service, error) {
 	service, err := s.polls.describe(ctx, cluster, name)
 	return service, s.nameCluster(err, cluster)
@@ -141,7 +142,7 @@ func (b *batcher) join(cluster, name string) *batch {
 		}
 		b.open[cluster] = joined
 	}
-	if joined.names[name] = true; len(joined.names) == servicesPerCall {
+	if joined.names[name] = true; len(joined.names) == ServicesPerCall {
 		delete(b.open, cluster)
 		close(joined.full)
 	}
@@ -187,12 +188,17 @@ func (b *batcher) send(ctx context.Context, sent *batch) error {
 	if err != nil {
 		return err
 	}
-	sent.found = make(map[string]*types.Service, len(out.Services))
+	sent.found = servicesByName(out)
+	return nil
+}
+
+func servicesByName(out *ecs.DescribeServicesOutput) map[string]*types.Service {
+	found := make(map[string]*types.Service, len(out.Services))
 	for _, service := range out.Services {
 		// A deleted service can be listed beside a new one of its name.
-		if name := aws.ToString(service.ServiceName); sent.found[name] == nil || aws.ToString(service.Status) == "ACTIVE" {
-			sent.found[name] = &service
+		if name := aws.ToString(service.ServiceName); found[name] == nil || aws.ToString(service.Status) == "ACTIVE" {
+			found[name] = &service
 		}
 	}
-	return nil
+	return found
 }

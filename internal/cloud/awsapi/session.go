@@ -67,10 +67,11 @@ type Session struct {
 	clock serverClock
 
 	clusterTags       cloud.Cache[string, *clusterTags]
-	serviceTagsDenied atomic.Bool
+	serviceTagsDenied atomic.Pointer[denial]
 
 	reads, polls batcher
 	taskShare    *rate.Limiter
+	tenths       pace.Budgets
 	regions      cloud.Cache[string, *region]
 	images       cloud.Cache[string, string]
 	suggestions  cloud.Cache[string, []string]
@@ -115,7 +116,7 @@ func (s *Session) budget(b bucket, region string) *pace.Budget {
 
 func (s *Session) connect(cfg aws.Config) {
 	s.cfg, s.epoch = cfg, time.Now()
-	c := ecs.NewFromConfig(cfg, ecs.WithAPIOptions(s.clock.readDates))
+	c := ecs.NewFromConfig(cfg, ecs.WithAPIOptions(s.clock.readDates), skipKnownReplies)
 	s.RegisterTaskDefinition = bind(s, "RegisterTaskDefinition", registrations, nil, c.RegisterTaskDefinition)
 	s.DeregisterTaskDefinition = bind(s, "DeregisterTaskDefinition", registrations, nil, c.DeregisterTaskDefinition)
 	s.CreateService = bind(s, "CreateService", serviceWrites, nil, c.CreateService)
@@ -153,9 +154,9 @@ func (s *Session) connect(cfg aws.Config) {
 	s.describeTargetHealth = sync.OnceValue(s.bindTargetHealth)
 
 	s.reads = batcher{session: s, ownTags: true}
-	s.polls = batcher{session: s, share: newShare(serviceReads)}
-	s.taskShare = newShare(taskReads)
-	s.listServiceDeployments.share = newShare(deploymentReads)
+	s.polls = batcher{session: s, share: s.newShare(serviceReads)}
+	s.taskShare = s.newShare(taskReads)
+	s.listServiceDeployments.share = s.newShare(deploymentReads)
 	s.describeServiceDeployments.share = s.listServiceDeployments.share
 }
 

@@ -14,7 +14,7 @@ type targetHealthAction = Action[elb.DescribeTargetHealthInput, elb.DescribeTarg
 func (s *Session) bindTargetHealth() *targetHealthAction {
 	action := bind(s, "DescribeTargetHealth", targetReads,
 		&feature{without: "slipway cannot say why a load balancer finds a task unhealthy"}, elb.NewFromConfig(s.cfg).DescribeTargetHealth)
-	action.share = newShare(targetReads)
+	action.share = s.newShare(targetReads)
 	return &action
 }
 

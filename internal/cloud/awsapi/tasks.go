@@ -14,7 +14,7 @@ import (
 	"github.com/slipway/slipway/internal/cloud"
 )
 
-// AwaitTaskShare holds routine looks at tasks to half of their bucket. hurry cuts the wait short.
+// AwaitTaskShare holds routine looks at tasks to their share of the bucket. hurry cuts the wait short.
 func (s *Session) AwaitTaskShare(ctx context.Context, hurry <-chan struct{}) {
 	turn := s.taskShare.Reserve()
 	select {

@@ -43,6 +43,9 @@ type Budget struct {
 	heldUntil *atomic.Pointer[time.Time]
 }
 
+// Limit returns the bucket that the budget copies.
+func (b *Budget) Limit() Limit { return b.limit }
+
 // A Waiter is told why Wait is taking long. Either function may be nil.
 type Waiter struct {
 	// Rank orders callers, lowest first.

@@ -38,6 +38,8 @@ type Row struct {
 	revisions []*event.RevisionImages
 
 	Attempt
+	// rest is what a watch has said apart from any try.
+	rest trouble
 
 	// History holds the latest events that were news, of every try, and Logs the latest lines that
 	// were streamed.
@@ -63,6 +65,8 @@ type Attempt struct {
 	States   []string
 	Result   *event.StepFinished
 
+	// own is what the try itself has said of Cause and Stale.
+	own        trouble
 	backoff    *event.Backoff
 	confirming bool
 }
@@ -152,7 +156,12 @@ func (r *Row) apply(e event.Event) (news bool) {
 		r.Logs = push(r.Logs, line.LogLine, maxLogs)
 		return true
 	}
-	if news = r.observe(e); news {
+	if r.Watched && e.Head().Try == 0 {
+		news = r.observeAtRest(e)
+	} else {
+		news = r.observe(e)
+	}
+	if r.showTrouble(); news {
 		r.History = push(r.History, e, maxHistory)
 	}
 	r.chart(e)
@@ -181,24 +190,20 @@ func (r *Row) observe(e event.Event) (news bool) {
 	case *event.Provisioning:
 		return r.observeState(e)
 	case *event.Cause:
-		news = r.Cause == nil || r.Cause.Summary != e.Summary || r.Cause.Change != e.Change || !slices.Equal(r.Cause.Logs, e.Logs)
-		r.Cause = e
-		return news
+		last := r.own.cause
+		r.own.cause = e
+		return last == nil || last.Summary != e.Summary || last.Change != e.Change || !slices.Equal(last.Logs, e.Logs)
 	case *event.RollbackStarted:
 		r.Rollback = e
 	case *event.Staleness:
-		news, r.Stale = e.Stale != (r.Stale != nil), nil
-		if e.Stale {
-			r.Stale = e
-		}
-		return news
+		return r.observeStaleness(&r.own, e)
 	case *event.Status:
 		r.Status, r.Serving = e, e.Serving
 	case *event.Deployment:
 		r.Deployments = append(r.Deployments, e)
 	case *event.StepFinished:
 		r.Result, r.Serving = e, e.Serving
-		r.backoff, r.Stale, r.confirming = nil, nil, false
+		r.backoff, r.own.stale, r.confirming = nil, nil, false
 	}
 	return true
 }

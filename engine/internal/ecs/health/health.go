@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/diagnose"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
+	"github.com/slipway/slipway/internal/cloud/awsprose"
 )
 
 const (
@@ -87,16 +88,41 @@ func incoming(s *types.Service) (description string, underWay bool) {
 func stall(s *types.Service, now time.Time) string {
 	// repeatsAfter is how long ECS may keep from repeating an event that still holds.
 	const repeatsAfter = 6 * time.Hour
+	events := LatestEvents(s)
+	if len(events) == 0 {
+		return ""
+	}
+	telling := events[len(events)-1]
+	stalled, _ := diagnose.Message(aws.ToString(telling.Message))
+	if stalled == nil || now.Sub(aws.ToTime(telling.CreatedAt)) > repeatsAfter {
+		return ""
+	}
+	return stalled.What
+}
+
+// LatestEvents returns all that Of needs of a service's events: newest first, back to the first that
+// tells of a stall or of progress.
+func LatestEvents(s *types.Service) []types.ServiceEvent {
 	events := slices.Clone(s.Events)
 	slices.SortStableFunc(events, func(a, b types.ServiceEvent) int { return aws.ToTime(b.CreatedAt).Compare(aws.ToTime(a.CreatedAt)) })
-	for _, e := range events {
-		stalled, moving := diagnose.Message(aws.ToString(e.Message))
-		if moving || now.Sub(aws.ToTime(e.CreatedAt)) > repeatsAfter {
-			break
-		}
-		if stalled != nil {
-			return stalled.What
+	for i, e := range events {
+		if stalled, moving := diagnose.Message(aws.ToString(e.Message)); stalled != nil || moving {
+			return slices.Clone(events[:i+1])
 		}
 	}
-	return ""
+	return events
+}
+
+// Suspicion tells, from a read of an active service alone, how likely it is that its tasks are failing.
+// It is 0 if there is no sign of that.
+func Suspicion(s *types.Service, now time.Time) (signs int) {
+	for _, e := range s.Events {
+		if now.Sub(aws.ToTime(e.CreatedAt)) <= Window && awsprose.TasksStarted(aws.ToString(e.Message)) > 0 {
+			signs++
+		}
+	}
+	if _, underWay := incoming(s); underWay || s.RunningCount < s.DesiredCount {
+		signs++
+	}
+	return signs
 }

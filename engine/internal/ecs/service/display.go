@@ -10,11 +10,10 @@ import (
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/inspect"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
+	"github.com/slipway/slipway/engine/internal/ecs/status"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
 )
-
-const waitingForRoom = "ECS is waiting for room"
 
 // A display tells the operator how a deployment stands, whenever that changes.
 type display struct {
@@ -72,7 +71,7 @@ func (d *display) phaseOf(tracker *rollout.Tracker, h *hook) event.Phase {
 	case d.restoring || tracker.Deployment.RollbackTarget:
 		return event.Phase{Phase: event.PhaseRollingBack, Detail: "to " + name}
 	case tracker.WaitsForRoom():
-		return event.Phase{Phase: event.PhaseRollingOut, Detail: name + ", " + waitingForRoom}
+		return event.Phase{Phase: event.PhaseRollingOut, Detail: name + ", " + status.WaitingForRoom}
 	case stage != "":
 		return event.Phase{Phase: event.PhaseRollingOut, Detail: name + ", " + stage}
 	}

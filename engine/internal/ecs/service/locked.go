@@ -3,11 +3,9 @@ package service
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/verdict"
 	"github.com/slipway/slipway/engine/internal/step"
@@ -45,19 +43,4 @@ func unlockCommand(s *scope.Scope, lock stamp.Lock) string {
 
 func lockedMeanwhile(live *types.Service, lock *stamp.Lock) blocked {
 	return blocked{outcome{kind: verdict.HeldBack, live: live, cause: "slipway did not roll the service, for a lock that came after the plan: " + lock.String()}}
-}
-
-// withLocks adds to a status the locks that hold for its service.
-func withLocks(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service, status *event.Status) *event.Status {
-	locks := s.Locks(ctx, r, live)
-	if len(locks) == 0 {
-		return status
-	}
-	texts := make([]string, len(locks))
-	for i, lock := range locks {
-		texts[i] = lock.String()
-	}
-	status.Lock = strings.Join(texts, "; ")
-	status.LockBy, status.LockReason, status.LockUntil = locks[0].By, locks[0].Reason, locks[0].Until
-	return status
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/engine/internal/ecs/deployments"
 	"github.com/slipway/slipway/engine/internal/ecs/destination"
 	"github.com/slipway/slipway/engine/internal/ecs/health"
 	"github.com/slipway/slipway/engine/internal/ecs/inspect"
@@ -56,7 +57,7 @@ func (st *Step) newRollbackPlanner(ctx context.Context, r step.Reader, s *scope.
 
 // trackLatest reads the service again while its newest record tells of a rollout that it does not show.
 func trackLatest(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) (*rollout.Tracker, *types.Service, error) {
-	deployment, record := latest(ctx, r, s, live)
+	deployment, record := deployments.Latest(ctx, r, s, live)
 	tracker := rollout.Follow(deployment, "")
 	tracker.See(live, time.Now())
 	tracker.SeeRecord(record, time.Now())

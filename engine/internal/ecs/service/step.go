@@ -14,6 +14,7 @@ import (
 	"github.com/slipway/slipway/engine/internal/ecs/logs"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
+	"github.com/slipway/slipway/engine/internal/ecs/status"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
 	"github.com/slipway/slipway/engine/internal/step"
@@ -22,13 +23,16 @@ import (
 
 // A Step implements step.Step, step.Restorer and step.Undoer.
 type Step struct {
-	source scope.Source
+	source  scope.Source
+	watcher *status.Watcher
 	// activity is what the step is doing, for Ask.
 	activity atomic.Pointer[inspect.Activity]
 }
 
 // New does no I/O.
-func New(source scope.Source) *Step { return &Step{source: source} }
+func New(source scope.Source, watcher *status.Watcher) *Step {
+	return &Step{source: source, watcher: watcher}
+}
 
 // Plan implements step.Step.
 func (st *Step) Plan(ctx context.Context, r step.Reader) (plan step.Plan, err error) {
@@ -42,7 +46,7 @@ func (st *Step) Plan(ctx context.Context, r step.Reader) (plan step.Plan, err er
 	}
 	switch s.Job.Verb {
 	case event.VerbStatus:
-		found := withLocks(ctx, r, s, live, status(ctx, r, s, live))
+		found := status.Read(ctx, r, s, live)
 		plan = step.Plan{Target: s.Target(), Serving: found.Serving, Health: found.Health}
 		r.Emit(found)
 		return plan, nil

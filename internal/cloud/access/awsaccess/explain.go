@@ -83,7 +83,7 @@ func signInAdvice(err error, where spec.AWS) string {
 	case awsprose.NoCredentials.In(text):
 		return "no AWS credentials: set AWS_PROFILE or pass --profile, run `aws sso login`, or export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 	case code == "ExpiredToken", code == "ExpiredTokenException":
-		return "the AWS credentials have expired: sign in again"
+		return fmt.Sprintf("the AWS credentials have expired: sign in again, as with `aws sso login --profile %s`; if they are in the environment, export new ones and start slipway again", profile)
 	case code == "UnrecognizedClientException", code == "InvalidClientTokenId":
 		return "AWS does not know this access key: check AWS_ACCESS_KEY_ID or the profile, and that the region is enabled for the account"
 	case code == "InvalidSignatureException", code == "SignatureDoesNotMatch":
