@@ -55,12 +55,13 @@ func (r *Run) awaitDeployment(s *slot) {
 }
 
 // awaitAccess marks a watched step whose plan has failed as stale, and plans it again once that works.
-// The attempts until then send no event.
+// The attempts until then send no event, unless the reason changes.
 func (r *Run) awaitAccess(s *slot) {
 	if !r.watchesOn() {
 		return
 	}
-	r.emit(s, &event.Staleness{Stale: true, Detail: oneLine(s.planErr)})
+	why, header := oneLine(s.planErr), event.Header{Step: s.id, Try: s.try}
+	r.stream.Send(&event.Staleness{Header: header, Stale: true, Detail: why})
 	source, made, silent := s.spec, s.step, worker.New(worker.Config{Step: s.id, Rank: s.index})
 	r.reopenAfter(s, func(ctx context.Context) {
 		for period := firstRetry; ; period = min(2*period, lastRetry) {
@@ -68,8 +69,13 @@ func (r *Run) awaitAccess(s *slot) {
 			if pace.Sleep(ctx, time.Until(time.Now().Truncate(period).Add(period))) != nil {
 				return
 			}
-			if _, err := r.plan(ctx, source, made.Plan, silent); err == nil {
+			_, err := r.plan(ctx, source, made.Plan, silent)
+			if err == nil || ctx.Err() != nil {
 				return
+			}
+			if oneLine(err) != why {
+				why = oneLine(err)
+				r.stream.Send(&event.Staleness{Header: header, Stale: true, Detail: why})
 			}
 		}
 	})

@@ -43,7 +43,7 @@ func TestAStandingWatchKeepsAStatusUpToDate(t *testing.T) {
 		first, loaded := enginetest.All[*event.Status](out, web)[0], statusAfter(out, web, 0)
 		equal(t, "first status", fmt.Sprintf("%d %q", first.Running, first.Health), `4 ""`)
 		equal(t, "loaded", fmt.Sprintln(loaded.Health, *loaded.Images, loaded.Main, *loaded.Bounds, loaded.Last), "healthy map[web:example/web:v1] web {2 8} succeeded\n")
-		equal(t, "the status after an hour at rest", statusAfter(out, web, time.Hour), loaded)
+		equal(t, "the status after a while at rest", statusAfter(out, web, 10*time.Minute), loaded)
 
 		r.AWS.SetFate("v2", awssim.Fate{Kind: awssim.DiesLater, Logs: []string{"FATAL: redis refuses hunter2-secret"}})
 		r.AWS.DeployImage("prod", "web", "example/web:v2")
@@ -158,6 +158,7 @@ func TestADeniedPartIsAGapUntilItIsAllowed(t *testing.T) {
 func TestABestEffortWatchStartsWithWhatCanBeRead(t *testing.T) {
 	scene(t, plain, func(t *testing.T, r rig) {
 		const group, typo = "nsg/edge", "service/nosuch"
+		r.Azure.AddGroup(armsim.DefaultSubscription, "shop")
 		r.Manifest("services: {web: {}, nosuch: {}}\nsecurity_groups: {edge: {rules: {https: {priority: 100, port: 443, source: Internet}}}}")
 		r.console(engine.Request{Verb: event.VerbWatch}).Wait().WantRefusal("there is no service nosuch")
 

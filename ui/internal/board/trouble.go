@@ -32,8 +32,13 @@ func (r *Row) observeAtRest(e event.Event) (news bool) {
 }
 
 func (r *Row) observeStaleness(source *trouble, e *event.Staleness) (news bool) {
-	if source.stale = nil; e.Stale {
+	switch {
+	case !e.Stale:
+		source.stale = nil
+	case source.stale == nil:
 		source.stale = e
+	default: // it has been stale since the first reason
+		source.stale = &event.Staleness{Header: source.stale.Header, Stale: true, Detail: e.Detail}
 	}
 	return (r.Stale == nil) != (cmp.Or(r.rest.stale, r.own.stale) == nil)
 }
