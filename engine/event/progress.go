@@ -153,7 +153,8 @@ type Status struct {
 	Serving string `json:"serving,omitempty"`
 	// Images are those of Serving or, if no task runs, of the revision that the service is set to.
 	Images *Images `json:"images,omitempty"`
-	Main   string  `json:"main,omitempty"`
+	// Main is the container that the others most likely serve.
+	Main string `json:"main,omitempty"`
 	// Cause explains every Health but HealthHealthy.
 	Health  Health `json:"health"`
 	Cause   string `json:"cause,omitempty"`
@@ -171,6 +172,8 @@ type Status struct {
 	LockBy     string    `json:"lock_by,omitempty"`
 	LockReason string    `json:"lock_reason,omitempty"`
 	LockUntil  time.Time `json:"lock_until,omitzero"`
+	// ClusterLock is the end of Lock that words the cluster's lock, which all its services share.
+	ClusterLock string `json:"cluster_lock,omitempty"`
 
 	// Bounds are those of a service that is known to be autoscaled. Only a watch reads them.
 	Bounds *Bounds `json:"bounds,omitempty"`

@@ -43,13 +43,8 @@ func readCondition(ctx context.Context, r step.Reader, s *scope.Scope, live *typ
 	reads.Wait()
 
 	c.serving = taskdef.Name(serving)
-	shown := cmp.Or(serving, aws.ToString(live.TaskDefinition))
-	if definition := definitions[shown]; definition != nil {
-		known, _ := s.Revisions.KnownImages(taskdef.Name(shown))
-		c.images, c.main = new(definition.Images()), known.Main
-		if definition.Container(s.Spec.Name) != nil {
-			c.main = s.Spec.Name
-		}
+	if shown := definitions[cmp.Or(serving, aws.ToString(live.TaskDefinition))]; shown != nil {
+		c.images, c.main = new(shown.Images()), shown.ShownContainer(s.Spec)
 	}
 	failures := inspect.FailuresAmong(s, stopped, definitions)
 	finding := failures.Finding()

@@ -45,6 +45,8 @@ func Read(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Servic
 		}
 		found.addTo(status, live)
 		last.addTo(status)
+	} else {
+		status.Cause = "It is not in " + s.Place() + s.Session.SuggestServices(ctx, r, s.Cluster()) + "."
 	}
 	addLocks(status, s.Locks(ctx, r, live))
 	return status
@@ -71,7 +73,9 @@ func addLocks(status *event.Status, locks []stamp.Lock) {
 	}
 	texts := make([]string, len(locks))
 	for i, lock := range locks {
-		texts[i] = lock.String()
+		if texts[i] = lock.String(); lock.Cluster != "" {
+			status.ClusterLock = texts[i]
+		}
 	}
 	status.Lock = strings.Join(texts, "; ")
 	status.LockBy, status.LockReason, status.LockUntil = locks[0].By, locks[0].Reason, locks[0].Until
