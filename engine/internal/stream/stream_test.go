@@ -73,3 +73,14 @@ func TestEventsAreMaskedAndCleanedInACopy(t *testing.T) {
 		t.Error("the sender's values were changed")
 	}
 }
+
+func TestAStatusReplacesAnUnreadOneAndStaysAfterItsCause(t *testing.T) {
+	web := event.Header{Step: "service/web"}
+	got := lines(t, nil,
+		&event.Status{Header: web, Running: 1}, &event.Status{Header: web, Running: 2},
+		&event.Cause{Header: web}, &event.Status{Header: web, Running: 3},
+	)
+	if len(got) != 2 || !strings.Contains(got[0], `"cause"`) || !strings.Contains(got[1], `"running":3`) {
+		t.Fatalf("want the cause and the last status: %q", got)
+	}
+}

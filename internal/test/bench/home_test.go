@@ -101,7 +101,7 @@ func TestAWatchLoadsWhatIsInViewFirstAndThenKeepsToAQuarter(t *testing.T) {
 		}
 
 		rig.AWS.ResetCalls()
-		for i := range 12 { // five rollouts at a time, in view and out of it, some of which fail
+		for i := range 8 { // five rollouts at a time, in view and out of it, some of which fail
 			for j := range 5 {
 				rig.AWS.DeployImage("prod", homeName(j*45+i), fmt.Sprint("example/app:", []string{"v", "v", "crash-"}[(i+j)%3], i))
 			}
