@@ -73,7 +73,7 @@ func newRun(ctx context.Context, req Request, shared *clients) *Run {
 	}
 	r.ctx, r.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.stream = stream.New(r.journal.event)
-	r.clouds = newClouds(step.Setup{Access: shared.reach, Budgets: r.budgets, Note: r.note, SignedIn: r.signedIn, PastWrites: r.pastWrites}, shared)
+	r.clouds = newClouds(step.Setup{Access: shared.reach, Budgets: r.budgets, Note: r.note, StaysOpen: r.watchesOn, SignedIn: r.signedIn, PastWrites: r.pastWrites}, shared)
 	return r
 }
 

@@ -1,4 +1,4 @@
-package service
+package status
 
 import (
 	"cmp"
@@ -19,48 +19,73 @@ import (
 	"github.com/slipway/slipway/internal/panics"
 )
 
-// addCondition says in a status what an active service runs, and how that is doing. If its tasks keep
-// failing, it emits the evidence.
-func addCondition(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service, status *event.Status) {
-	facts := health.Facts{Service: live}
+// A condition is what an active service runs, and how its tasks are doing.
+type condition struct {
+	// facts lack the service, so that they can be held against a later read of it.
+	facts   health.Facts
+	serving string
+	images  *event.Images
+	main    string
+	// registeredBy is of the revision that the service is set to.
+	registeredBy   string
+	definitionsErr error
+	// evidence is set if its tasks keep failing.
+	evidence *event.Cause
+}
+
+// readCondition leaves the step knowing the values to hide.
+func readCondition(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) (c condition) {
 	var stopped []*types.Task
 	var reads panics.Group
-	reads.Go(func() { stopped, facts.Unreadable = s.RecentlyStopped(ctx, r) })
-	definitions := definitionsInPlay(ctx, r, s, live)
+	reads.Go(func() { stopped, c.facts.Unreadable = s.RecentlyStopped(ctx, r) })
+	definitions := c.readDefinitions(ctx, r, s, live)
 	serving := health.Serving(live, inspect.Shares(ctx, r, s, live, definitions))
 	reads.Wait()
 
-	status.Serving = taskdef.Name(serving)
+	c.serving = taskdef.Name(serving)
 	if shown := definitions[cmp.Or(serving, aws.ToString(live.TaskDefinition))]; shown != nil {
-		status.Images, status.Main = new(shown.Images()), shown.ShownContainer(s.Spec)
+		c.images, c.main = new(shown.Images()), shown.ShownContainer(s.Spec)
 	}
 	failures := inspect.FailuresAmong(s, stopped, definitions)
 	finding := failures.Finding()
-	facts.Failed, facts.Failure, facts.Now = finding.Total, recentFailure(finding), s.Session.Now()
-	if status.Health, status.Cause = health.Of(facts); status.Health == event.HealthFailing {
+	c.facts.Failed, c.facts.Failure, c.facts.Now = finding.Total, recentFailure(finding), s.Session.Now()
+	if found, _ := c.health(live); found == event.HealthFailing {
 		finding = failures.Explain(ctx, r)
-		cause := &event.Cause{Summary: recentFailure(finding), Logs: finding.Logs, Advice: finding.Failure.Advice}
-		status.Cause = withLastLine(cause.Summary, cause.Logs)
-		r.Emit(cause)
+		c.evidence = &event.Cause{Summary: recentFailure(finding), Logs: finding.Logs, Advice: finding.Failure.Advice}
+		c.facts.Failure = withLastLine(c.evidence.Summary, c.evidence.Logs)
 	}
+	return c
 }
 
-// definitionsInPlay reads the revisions that run or roll out, after which the step knows the values to hide.
-func definitionsInPlay(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) inspect.Definitions {
+// readDefinitions reads the revisions that run or roll out.
+func (c *condition) readDefinitions(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) inspect.Definitions {
 	arns := health.Revisions(live)
-	revisions, err := s.Revisions.GetAll(ctx, r, arns)
-	if err != nil && ctx.Err() == nil {
-		s.Note(fmt.Sprintf("Images are not shown where a task definition cannot be read: %v", err))
-	}
+	var revisions []*taskdef.Revision
+	revisions, c.definitionsErr = s.Revisions.GetAll(ctx, r, arns)
 	definitions := make(inspect.Definitions, len(arns))
 	for i, revision := range revisions {
 		definitions[arns[i]] = nil
-		if revision != nil && revision.Definition != nil {
-			definitions[arns[i]] = revision.Definition
-			s.Secrets.Learn(revision.Definition)
+		if revision == nil || revision.Definition == nil {
+			continue
+		}
+		definitions[arns[i]] = revision.Definition
+		s.Secrets.Learn(revision.Definition)
+		if arns[i] == aws.ToString(live.TaskDefinition) {
+			c.registeredBy = revision.Origin.By
 		}
 	}
 	return definitions
+}
+
+func (c *condition) health(live *types.Service) (event.Health, string) {
+	facts := c.facts
+	facts.Service = live
+	return health.Of(facts)
+}
+
+func (c *condition) addTo(status *event.Status, live *types.Service) {
+	status.Serving, status.Images, status.Main = c.serving, c.images, c.main
+	status.Health, status.Cause = c.health(live)
 }
 
 // recentFailure is empty if no task has failed.
