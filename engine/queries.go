@@ -9,6 +9,7 @@ import (
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/schedule"
 	"github.com/slipway/slipway/engine/internal/step"
+	"github.com/slipway/slipway/engine/internal/stream"
 	"github.com/slipway/slipway/engine/internal/worker"
 	"github.com/slipway/slipway/internal/panics"
 )
@@ -21,7 +22,22 @@ func (r *Run) Ask(ctx context.Context, query event.Query) (event.Answer, error) 
 		answer, err = r.answer(ctx, query)
 		return err
 	})
-	return r.stream.ScrubAnswer(answer), r.stream.ScrubError(err)
+	if answer = r.stream.ScrubAnswer(answer); !asksForValues(query) {
+		answer = stream.WithoutValues(answer)
+	}
+	return answer, r.stream.ScrubError(err)
+}
+
+func asksForValues(query event.Query) bool {
+	switch q := query.(type) {
+	case event.ValuesQuery:
+		return true
+	case event.DeploymentsQuery:
+		return q.Reveal
+	case event.DefinitionQuery:
+		return q.Reveal
+	}
+	return false
 }
 
 func (r *Run) answer(ctx context.Context, query event.Query) (answer event.Answer, err error) {
@@ -33,6 +49,16 @@ func (r *Run) answer(ctx context.Context, query event.Query) (answer event.Answe
 	case event.TasksQuery:
 		return r.askStep(ctx, q.Step, q)
 	case event.LogsQuery:
+		return r.askStep(ctx, q.Step, q)
+	case event.DeploymentsQuery:
+		return r.askStep(ctx, q.Step, q)
+	case event.MessagesQuery:
+		return r.askStep(ctx, q.Step, q)
+	case event.DefinitionQuery:
+		return r.askStep(ctx, q.Step, q)
+	case event.MetricsQuery:
+		return r.askStep(ctx, q.Step, q)
+	case event.ImagesQuery:
 		return r.askStep(ctx, q.Step, q)
 	case event.RulesQuery:
 		return r.askStep(ctx, q.Step, q)

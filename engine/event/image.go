@@ -24,6 +24,8 @@ type Repository struct {
 	Images []TaggedImage
 	// Limited says why the registry's own list is not given, so that Images are those of past deployments.
 	Limited string
+	// Partial says why the registry's list was not read to its end, so that any tag may be missing.
+	Partial string
 }
 
 // A TaggedImage is one tag of a repository.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -11,17 +12,54 @@ import (
 	"github.com/slipway/slipway/internal/text"
 )
 
-// ScrubAnswer makes an answer as safe as an event, except for the environment values that the
-// operator asked to see.
+// ScrubAnswer makes an answer as safe as an event, except for its environment values, which
+// WithoutValues hides.
 func (s *Stream) ScrubAnswer(a event.Answer) event.Answer {
 	mask, replaced := s.masks()
 	a.Changes, _ = text.HideChanges(a.Changes, mask)
+	a.Deployments, a.Definition = slices.Clone(a.Deployments), slices.Clone(a.Definition)
+	for i, d := range a.Deployments {
+		a.Deployments[i].Changes, _ = text.HideChanges(d.Changes, mask)
+	}
+	for i, section := range a.Definition {
+		a.Definition[i].Fields = hideFields(section.Fields, mask)
+	}
 	scrub(reflect.ValueOf(&a).Elem(), mask)
 	for i := range a.Logs {
 		a.Logs[i].Text = cutLogLine(replaced.Hide(a.Logs[i].Text))
 	}
 	for i := range a.Tasks {
 		a.Tasks[i].StopReason = replaced.Hide(a.Tasks[i].StopReason)
+		a.Tasks[i].TargetReason = replaced.Hide(a.Tasks[i].TargetReason)
+	}
+	for i := range a.Messages {
+		a.Messages[i].Message = replaced.Hide(a.Messages[i].Message)
+	}
+	return a
+}
+
+// hideFields returns a copy without the secrets that a plan would hide in the same values.
+func hideFields(fields []event.Field, mask text.Mask) []event.Field {
+	safe := slices.Clone(fields)
+	for i, field := range fields {
+		changes, _ := text.HideChanges([]event.Change{{Path: field.Name, To: &field.Value, Masked: field.Masked}}, mask)
+		safe[i].Value = *changes[0].To
+	}
+	return safe
+}
+
+// WithoutValues hides the environment values of an answer that ScrubAnswer has returned, in place.
+func WithoutValues(a event.Answer) event.Answer {
+	hideValues(a.Changes)
+	for _, d := range a.Deployments {
+		hideValues(d.Changes)
+	}
+	for _, section := range a.Definition {
+		for i, field := range section.Fields {
+			if field.Masked {
+				section.Fields[i].Value = event.Mask
+			}
+		}
 	}
 	return a
 }
@@ -81,12 +119,16 @@ func (s *Stream) scrubEvent(e event.Event) {
 func (s *Stream) hideChanges(changes []event.Change, mask text.Mask) []event.Change {
 	changes, found := text.HideChanges(changes, mask)
 	s.hideReplaced(found)
+	hideValues(changes)
+	return changes
+}
+
+func hideValues(changes []event.Change) {
 	for i := range changes {
 		if c := &changes[i]; c.Masked {
 			c.From, c.To = hidden(c.From), hidden(c.To)
 		}
 	}
-	return changes
 }
 
 // scrubQuotations hides replaced secrets in what e quotes from containers and clouds, and cuts its

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
@@ -14,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecr"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/slipway/slipway/internal/cloud"
@@ -97,6 +99,10 @@ func (s *Session) probe(ctx context.Context, r cloud.Reader, action string, on S
 	case "elasticloadbalancing:DescribeTargetHealth":
 		group := "arn:" + on.Partition + ":elasticloadbalancing:" + s.Region + ":" + s.Account + ":targetgroup/" + MadeUpName + "/" + madeUpID[:16]
 		_, err = s.TargetHealth(ctx, r, Required, group)
+	case "elasticloadbalancing:DescribeTargetGroups":
+		_, err = s.describeTargetGroups().Read(ctx, r, &elb.DescribeTargetGroupsInput{PageSize: one})
+	case "cloudwatch:GetMetricData":
+		_, err = s.getMetricData().Read(ctx, r, metricRequest(s.Now().Add(-time.Minute), s.Now(), serviceMetrics(cluster, service)[:1]))
 	case "logs:GetLogEvents", "logs:FilterLogEvents":
 		return s.probeLogs(ctx, r, action, on.Containers)
 	case "ecr:DescribeImages":

@@ -56,6 +56,8 @@ type Session struct {
 
 	// describeTargetHealth is bound on first use: many runs never need it.
 	describeTargetHealth func() *targetHealthAction
+	describeTargetGroups func() *targetGroupsAction
+	getMetricData        func() *metricDataAction
 
 	pool  *Pool
 	where spec.AWS
@@ -74,6 +76,7 @@ type Session struct {
 	regions      cloud.Cache[string, *region]
 	images       cloud.Cache[string, string]
 	suggestions  cloud.Cache[string, []string]
+	metrics      metricCache
 }
 
 // A bucket is a token bucket that AWS keeps for each account and region.
@@ -101,6 +104,7 @@ var (
 	imageReads       = bucket{"image reads", 100, 40}
 	targetReads      = bucket{"target health reads", 20, 10}
 	logReads         = bucket{"log reads", 25, 10}
+	metricReads      = bucket{"metric reads", 50, 50}
 	logSearches      = bucket{"log searches", 5, 5} // the lowest quota of any region
 )
 
@@ -151,6 +155,8 @@ func (s *Session) connect(cfg aws.Config) {
 		&feature{without: "slipway cannot tell which services are autoscaled"}, scaler.DescribeScalableTargets)
 
 	s.describeTargetHealth = sync.OnceValue(s.bindTargetHealth)
+	s.describeTargetGroups = sync.OnceValue(s.bindTargetGroups)
+	s.getMetricData = sync.OnceValue(s.bindMetricData)
 
 	s.reads = batcher{session: s, ownTags: true}
 	s.polls = batcher{session: s, share: newShare(serviceReads)}

@@ -26,3 +26,9 @@ func (s *Session) TargetHealth(ctx context.Context, r cloud.Reader, e Effort, gr
 	}
 	return out.TargetHealthDescriptions, nil
 }
+
+type targetGroupsAction = Action[elb.DescribeTargetGroupsInput, elb.DescribeTargetGroupsOutput]
+
+func (s *Session) bindTargetGroups() *targetGroupsAction {
+	return new(bind(s, "DescribeTargetGroups", targetReads, &feature{}, elb.NewFromConfig(s.cfg).DescribeTargetGroups))
+}

@@ -139,9 +139,14 @@ type paging struct {
 // page cuts a page from items. Its token names the first item of the next page, so that an item
 // added meanwhile does not shift the pages; if that item has gone, its position is used.
 func page[T any](r *request, p paging, defaultSize int, items []T, key func(T) string) (list[T], string, error) {
+	return pageUpTo(100, r, p, defaultSize, items, key)
+}
+
+// pageUpTo is page for an API with another limit than ECS's.
+func pageUpTo[T any](limit int, r *request, p paging, defaultSize int, items []T, key func(T) string) (list[T], string, error) {
 	size := valueOr(p.MaxResults, defaultSize)
-	if size < 1 || size > 100 {
-		return nil, "", invalid("maxResults must be between 1 and 100.")
+	if size < 1 || size > limit {
+		return nil, "", invalid("maxResults must be between 1 and %d.", limit)
 	}
 	from := 0
 	if p.NextToken != "" {

@@ -86,5 +86,7 @@ var operations = map[string]operation{
 	"DescribeStacks":             {api: "cloudformation", run: describeStacks},
 	"ListExports":                {api: "cloudformation", run: listExports},
 	"DescribeTargetHealth":       {api: "elasticloadbalancing", run: describeTargetHealth},
+	"DescribeTargetGroups":       {api: "elasticloadbalancing", run: describeTargetGroups},
+	"GetMetricData":              read("cloudwatch", "", getMetricData),
 	"GetObject":                  {api: "s3", run: getObject},
 }

@@ -12,16 +12,20 @@ import (
 // unless its fate is MissingImage.
 type pushedImage struct {
 	pushes   int
+	at       time.Time // of the latest push
 	archived bool
 	// deleted is set under a tag that has been removed, or under a digest whose image has.
 	deleted bool
 }
 
 // PushImage moves an image's tag to a new digest, which it returns. SetFate takes a digest too.
-func (c *Cloud) PushImage(image string) string {
+func (c *Cloud) PushImage(image string) string { return c.PushImageAt(image, time.Now()) }
+
+// PushImageAt is PushImage for a push that ECR dates at another time.
+func (c *Cloud) PushImageAt(image string, at time.Time) string {
 	defer c.lock()()
 	c.catchUp()
-	c.images[image] = pushedImage{pushes: c.images[image].pushes + 1}
+	c.images[image] = pushedImage{pushes: c.images[image].pushes + 1, at: at}
 	return c.digest(image)
 }
 
@@ -99,9 +103,10 @@ type imageDetail struct {
 func describeImages(r *request, in struct {
 	RegistryID, RepositoryName string
 	ImageIDs                   []struct{ ImageTag, ImageDigest string }
-	MaxResults                 *int
+	paging
 }) (out struct {
 	ImageDetails list[imageDetail] `json:"imageDetails"`
+	NextToken    string            `json:"nextToken,omitempty"`
 }, err error) {
 	registry := cmp.Or(in.RegistryID, r.account)
 	if in.MaxResults != nil && len(in.ImageIDs) > 0 {
@@ -109,6 +114,11 @@ func describeImages(r *request, in struct {
 	}
 	if fateOfWords(in.RepositoryName) == MissingImage {
 		return out, refuse("RepositoryNotFoundException", "The repository with name '%s' does not exist in the registry with id '%s'", in.RepositoryName, registry)
+	}
+	if len(in.ImageIDs) == 0 {
+		out.ImageDetails, out.NextToken, err = pageUpTo(1000, r, in.paging, 100, r.repository(registry, in.RepositoryName),
+			func(d imageDetail) string { return d.ImageDigest })
+		return out, err
 	}
 	for _, id := range in.ImageIDs {
 		detail := imageDetail{RegistryID: registry, RepositoryName: in.RepositoryName, ImagePushedAt: epochTime(r.now.Truncate(24 * time.Hour)), ImageStatus: "ACTIVE"}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -122,6 +123,32 @@ func describeTargetHealth(r *request) (any, error) {
 	}
 	if !known {
 		return nil, refuse("TargetGroupNotFound", "Target groups '%s' not found", group)
+	}
+	return out, nil
+}
+
+// balancerName is how CloudWatch knows the one Application Load Balancer that all target groups are behind.
+const balancerName = "app/sandbox/0123456789abcdef"
+
+// usesGroup reports whether any of the service's deployments has a target group whose ARN ends so.
+func (s *service) usesGroup(suffix string) bool {
+	return slices.ContainsFunc(s.deployments, func(d *deployment) bool {
+		return slices.ContainsFunc(d.settings.balancers(), func(b loadBalancer) bool { return strings.HasSuffix(b.TargetGroupArn, suffix) })
+	})
+}
+
+// describeTargetGroups knows any group that it is asked for by ARN, and lists none.
+func describeTargetGroups(r *request) (any, error) {
+	type group struct {
+		TargetGroupArn string
+		Balancers      []string `xml:"LoadBalancerArns>member"`
+	}
+	var out struct {
+		Groups []group `xml:"TargetGroups>member"`
+	}
+	for i := 1; r.form.Has(fmt.Sprint("TargetGroupArns.member.", i)); i++ {
+		arn := r.form.Get(fmt.Sprint("TargetGroupArns.member.", i))
+		out.Groups = append(out.Groups, group{arn, []string{r.arn("elasticloadbalancing", "loadbalancer/"+balancerName)}})
 	}
 	return out, nil
 }

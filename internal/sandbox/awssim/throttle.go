@@ -19,6 +19,7 @@ var documentedLimits = map[string]Limit{
 	"tag-write":        {20, 10},
 	"tag-read":         {50, 20},
 	"FilterLogEvents":  {5, 5},
+	"GetMetricData":    {50, 50},
 }
 
 type bucket struct {

@@ -55,10 +55,13 @@ func (p *imagePicker) toOffer() screen.Offer {
 		return offer
 	}
 	repository, now := p.loader.Answer.Repository, p.step.Now()
-	offer.Note = theme.Join(": ", repository.Name, repository.Limited)
+	offer.Note = theme.Join(": ", repository.Name, repository.Limited, repository.Partial)
 	when := "deployed "
 	if repository.Limited == "" {
-		offer.Typed, when = screen.Last, "pushed "
+		when = "pushed "
+	}
+	if repository.Limited == "" && repository.Partial == "" {
+		offer.Typed = screen.Last
 	}
 	for _, image := range repository.Images {
 		choice := screen.Choice{Value: image.Tag, Badge: theme.When(image.Running, "running")}

@@ -107,7 +107,7 @@ func PlanBody(th *theme.Theme, p *event.Planned, revealed []event.Change, width 
 	for _, warning := range p.Warnings {
 		lines = append(lines, Warning(th, warning, width)...)
 	}
-	lines = append(lines, changeLines(th, changes, width)...)
+	lines = append(lines, Changes(th, changes, width)...)
 	for _, note := range p.Notes {
 		lines = append(lines, theme.Hang(th.Paint(theme.Muted, "note: "), th.Paint(theme.Muted, note), width)...)
 	}
@@ -142,7 +142,8 @@ func Names(names []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
 }
 
-func changeLines(th *theme.Theme, changes []event.Change, width int) []string {
+// Changes returns a diff, field by field.
+func Changes(th *theme.Theme, changes []event.Change, width int) []string {
 	page := cmp.Or(width, pageWidth)
 	var column int
 	for _, c := range changes {

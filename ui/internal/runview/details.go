@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/slipway/slipway/ui/internal/keys"
+	"github.com/slipway/slipway/ui/internal/panes"
 	"github.com/slipway/slipway/ui/internal/screen"
 	"github.com/slipway/slipway/ui/internal/theme"
 )
@@ -38,12 +39,52 @@ func (*details) Layer() screen.Layer { return screen.View }
 
 func (d *details) Bindings() []keys.Binding {
 	p := d.panes
-	back := keys.Local(func() {
-		p.covered = false
-		p.env.Console.Close(d)
-	})
-	return slices.Concat(d.source.StepKeys(), []keys.Binding{p.Reveal(), {Key: keys.Back, Hint: "back", Run: back}, {Key: keys.Open, Run: back}},
-		p.Turning(), []keys.Binding{p.env.ChartOpener(p.step, "")}, p.page.Bindings())
+	moving := p.page.Bindings()
+	if p.hasCursor() {
+		moving = keys.Moving(p.moveCursor, p.height, "select", "")
+	}
+	return slices.Concat(d.paneKeys(), d.source.StepKeys(), []keys.Binding{p.Reveal(), d.backKey(), {Key: keys.Open, Run: keys.Local(d.close)}},
+		p.Turning(), []keys.Binding{p.env.ChartOpener(p.step, "")}, moving)
+}
+
+// paneKeys are those that only the pane in view has.
+func (d *details) paneKeys() []keys.Binding {
+	switch p := d.panes; {
+	case p.shown == panes.Logs:
+		return []keys.Binding{p.searchKey()}
+	case p.shown == panes.History:
+		_, selected := p.Deployment()
+		return []keys.Binding{{
+			Key: keys.Inspect, Hint: theme.When(!p.view.ShowsChanges, "changes"), Blocked: theme.When(!selected, "No deployment is selected."),
+			Run: keys.Local(d.toggleChanges),
+		}}
+	}
+	return nil
+}
+
+func (d *details) toggleChanges() {
+	d.panes.view.ShowsChanges = !d.panes.view.ShowsChanges
+	d.panes.rewind()
+}
+
+// backKey undoes one thing at a time.
+func (d *details) backKey() keys.Binding {
+	p, hint, undo := d.panes, "back", d.close
+	switch {
+	case p.view.ShowsChanges:
+		undo = d.toggleChanges
+	case p.shown == panes.Logs && p.view.Search != "":
+		hint, undo = "clear search", func() { p.searchFor("") }
+	}
+	return keys.Binding{Key: keys.Back, Hint: hint, Run: keys.Local(undo)}
+}
+
+// close drops the cursors and the search, which only the whole screen has keys for.
+func (d *details) close() {
+	p := d.panes
+	p.covered, p.view = false, panes.View{Container: p.view.Container}
+	p.rewind()
+	p.env.Console.Close(d)
 }
 
 func (d *details) Input(msg tea.Msg) tea.Cmd {

@@ -45,7 +45,7 @@ func (v *Values) binding(anyMasked bool) keys.Binding {
 	}
 	return keys.Binding{
 		Key: keys.Reveal, Hint: hint,
-		Blocked: theme.When(!v.wanted && !anyMasked, "Nothing here is hidden. v reveals environment values in the plan and the Diff pane."),
+		Blocked: theme.When(!v.wanted && !anyMasked, "Nothing here is hidden. v reveals environment values in the plan, in Diff and Definition, and in what a deployment changed."),
 		Run: keys.Local(func() {
 			v.wanted, v.revealed = !v.wanted, nil
 			v.version++

@@ -39,6 +39,8 @@ type Request struct {
 	Query  event.Query
 	Phase  event.PhaseName
 	Result *event.StepFinished
+	// Serving and To are the revisions that the step has, and that it rolls out.
+	Serving, To string
 }
 
 // Load makes the loader hold the answer to r, asking after first and then at every interval, if any.

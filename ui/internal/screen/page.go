@@ -45,6 +45,9 @@ func (p *Page[State]) Move(by int) {
 	p.away = p.top < p.last()
 }
 
+// Include scrolls as little as will bring some lines into a view of a height, the first before the rest.
+func (p *Page[State]) Include(from, to, height int) { p.top = min(max(p.top, to-height), from) }
+
 // Away reports whether the operator has scrolled away from the end.
 func (p *Page[State]) Away() bool { return p.away }
 

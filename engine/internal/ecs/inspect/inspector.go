@@ -1,5 +1,4 @@
-// Package inspect reads a step's tasks: to find out why those of a deployment fail, and to answer
-// the console's queries.
+// Package inspect reads a step's tasks, to find out why they fail and how the work is split between them.
 package inspect
 
 import (

@@ -50,16 +50,9 @@ func Shares(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Serv
 // healthyPlaces returns the places of a service's healthy targets. known is false if it has no target
 // group, or one cannot be read.
 func healthyPlaces(ctx context.Context, r step.Reader, s *scope.Scope, live *types.Service) (places map[string]bool, known bool) {
-	var groups []*string
-	for _, balancer := range live.LoadBalancers {
-		groups = append(groups, balancer.TargetGroupArn)
-		if advanced := balancer.AdvancedConfiguration; advanced != nil {
-			groups = append(groups, advanced.AlternateTargetGroupArn)
-		}
-	}
-	groups, places = slices.DeleteFunc(groups, func(arn *string) bool { return arn == nil }), map[string]bool{}
+	groups, places := TargetGroups(live), map[string]bool{}
 	for _, group := range groups {
-		targets, err := s.Session.TargetHealth(ctx, r, awsapi.Check, *group)
+		targets, err := s.Session.TargetHealth(ctx, r, awsapi.Check, group)
 		if err != nil {
 			return nil, false
 		}
@@ -70,4 +63,16 @@ func healthyPlaces(ctx context.Context, r step.Reader, s *scope.Scope, live *typ
 		}
 	}
 	return places, len(groups) > 0
+}
+
+// TargetGroups returns the ARNs of those in which a service's tasks can be targets.
+func TargetGroups(live *types.Service) (arns []string) {
+	for _, balancer := range live.LoadBalancers {
+		arns = append(arns, aws.ToString(balancer.TargetGroupArn))
+		if advanced := balancer.AdvancedConfiguration; advanced != nil {
+			arns = append(arns, aws.ToString(advanced.AlternateTargetGroupArn))
+		}
+	}
+	slices.Sort(arns)
+	return slices.DeleteFunc(slices.Compact(arns), func(arn string) bool { return arn == "" })
 }

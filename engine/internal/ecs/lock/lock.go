@@ -16,6 +16,7 @@ import (
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/fields"
 	"github.com/slipway/slipway/engine/internal/ecs/inspect"
+	"github.com/slipway/slipway/engine/internal/ecs/query"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/tagging"
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
@@ -39,9 +40,7 @@ func New(source scope.Source) *Step { return &Step{source: source} }
 // Ask implements step.Step.
 func (st *Step) Ask(ctx context.Context, r step.Reader, q event.Query) (event.Answer, error) {
 	now := &inspect.Activity{Consequence: "The lock stays as it is, unless the request has been sent already."}
-	return inspect.Answer(ctx, r, st.source, q, now, func(s *scope.Scope) ([]types.Task, error) {
-		return s.ServiceTasks(ctx, r, awsapi.Check)
-	})
+	return query.OfService(ctx, r, st.source, q, now)
 }
 
 // lockTags are the values of those of a lock's tags that a resource has.

@@ -12,12 +12,12 @@ import (
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/inspect"
 	"github.com/slipway/slipway/engine/internal/ecs/logs"
+	"github.com/slipway/slipway/engine/internal/ecs/query"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/ecs/wayback"
 	"github.com/slipway/slipway/engine/internal/step"
-	"github.com/slipway/slipway/internal/cloud/awsapi"
 )
 
 // A Step implements step.Step, step.Restorer and step.Undoer.
@@ -83,9 +83,7 @@ func (st *Step) planWrite(ctx context.Context, r step.Reader, s *scope.Scope, li
 // Ask implements step.Step.
 func (st *Step) Ask(ctx context.Context, r step.Reader, q event.Query) (event.Answer, error) {
 	now := cmp.Or(st.activity.Load(), beforeWriting(wayback.Record{}, ""))
-	return inspect.Answer(ctx, r, st.source, q, now, func(s *scope.Scope) ([]types.Task, error) {
-		return s.ServiceTasks(ctx, r, awsapi.Check)
-	})
+	return query.OfService(ctx, r, st.source, q, now)
 }
 
 // WayBack implements step.Restorer.

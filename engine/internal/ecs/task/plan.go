@@ -13,11 +13,11 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
-	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/fields"
 	"github.com/slipway/slipway/engine/internal/ecs/inspect"
+	"github.com/slipway/slipway/engine/internal/ecs/query"
 	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/ecs/settings"
@@ -197,10 +197,5 @@ func changes(task *spec.Task) []event.Change {
 // Ask implements step.Step.
 func (t *Step) Ask(ctx context.Context, r step.Reader, q event.Query) (event.Answer, error) {
 	now := cmp.Or(t.activity.Load(), &inspect.Activity{Consequence: "The task has not started, and will not. If it is starting already, it is stopped."})
-	return inspect.Answer(ctx, r, t.source, q, now, func(s *scope.Scope) ([]types.Task, error) {
-		if now.Task == "" {
-			return nil, nil
-		}
-		return s.Session.Tasks(ctx, r, awsapi.Check, s.Cluster(), []string{now.Task})
-	})
+	return query.OfTask(ctx, r, t.source, q, now)
 }

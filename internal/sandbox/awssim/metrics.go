@@ -1,0 +1,114 @@
+package awssim
+
+import (
+	"fmt"
+	"hash/crc32"
+	"math"
+	"slices"
+	"time"
+)
+
+type metric struct {
+	Namespace, MetricName string
+	Dimensions            []struct{ Name, Value string }
+}
+
+func (m metric) dimension(name string) string {
+	for _, d := range m.Dimensions {
+		if d.Name == name {
+			return d.Value
+		}
+	}
+	return ""
+}
+
+// measures reports whether the metric is one of a service's. It must name all of its dimensions.
+func (m metric) measures(s *service) bool {
+	switch m.Namespace + " " + m.MetricName {
+	case "AWS/ECS CPUUtilization", "AWS/ECS MemoryUtilization":
+		return m.dimension("ClusterName") == s.cluster.name && m.dimension("ServiceName") == s.name
+	case "AWS/ApplicationELB RequestCount", "AWS/ApplicationELB HTTPCode_Target_5XX_Count":
+		return m.dimension("LoadBalancer") == balancerName && s.usesGroup(":"+m.dimension("TargetGroup"))
+	}
+	return false
+}
+
+type metricResult struct {
+	ID         string `json:"Id"`
+	StatusCode string
+	Timestamps list[epochTime]
+	Values     list[float64]
+}
+
+// getMetricData gives whole minutes that have ended, newest first, whatever period is asked for.
+func getMetricData(r *request, in struct {
+	StartTime, EndTime float64
+	MetricDataQueries  []struct {
+		ID         string
+		MetricStat struct{ Metric metric }
+	}
+}) (out struct{ MetricDataResults list[metricResult] }, err error) {
+	const mostQueries, kept = 500, 24 * time.Hour
+	if n := len(in.MetricDataQueries); n == 0 || n > mostQueries {
+		return out, refuse("ValidationError", "The collection MetricDataQueries must have between 1 and %d members.", mostQueries)
+	}
+	if in.StartTime >= in.EndTime {
+		return out, refuse("ValidationError", "The parameter StartTime must be less than parameter EndTime.")
+	}
+	first := time.Unix(max(int64(in.StartTime), r.asOf.Add(-kept).Unix()), 0).Truncate(time.Minute)
+	last := time.Unix(min(int64(in.EndTime)-1, r.asOf.Add(-time.Minute).Unix()), 0).Truncate(time.Minute)
+	services := r.services()
+	for _, q := range in.MetricDataQueries {
+		result := metricResult{ID: q.ID, StatusCode: "Complete"}
+		if i := slices.IndexFunc(services, q.MetricStat.Metric.measures); i >= 0 {
+			services[i].advance(r.now)
+			for minute := last; !minute.Before(first); minute = minute.Add(-time.Minute) {
+				if value, sent := services[i].measure(q.MetricStat.Metric.MetricName, minute); sent {
+					result.Timestamps, result.Values = append(result.Timestamps, epochTime(minute)), append(result.Values, value)
+				}
+			}
+		}
+		out.MetricDataResults = append(out.MetricDataResults, result)
+	}
+	return out, nil
+}
+
+// measure returns a metric's value in one minute. Each service has a level of its own, with a slow
+// wave and some noise. Tasks that start use more CPU and less memory, and those that fail answer 5xx.
+// Nothing is sent while no task runs, and no count of zero.
+func (s *service) measure(name string, minute time.Time) (value float64, sent bool) {
+	var running, started, failed float64
+	end := minute.Add(time.Minute)
+	for _, t := range slices.Concat(s.tasks, s.stoppedTasks) {
+		if !reached(t.running, end) || reached(t.stopped, minute) {
+			continue
+		}
+		running++
+		if t.running.After(minute) {
+			started++
+		}
+		if t.failed && reached(t.stopped, end) {
+			failed++
+		}
+	}
+	if running == 0 {
+		return 0, false
+	}
+	chance := func(of ...any) float64 { return float64(crc32.ChecksumIEEE(fmt.Append(nil, s.name, of))%1000) / 1000 }
+	level, noise := chance(), chance(name, minute.Unix())
+	load := 1 + 0.25*math.Sin(float64(minute.Unix())/400+6*level) + 0.15*noise
+	requests := math.Round((300 + 2000*level) * load)
+	switch name {
+	case "CPUUtilization":
+		return min(100, (10+20*level)*load+55*started/running), true
+	case "MemoryUtilization":
+		return (35 + 25*level + 2*noise) * (1 - 0.6*started/running), true
+	case "RequestCount":
+		return requests, true
+	}
+	errors := math.Round(0.3 * requests * failed / running)
+	if noise > 0.95 {
+		errors++
+	}
+	return errors, errors > 0
+}
