@@ -44,7 +44,7 @@ func (d *details) Bindings() []keys.Binding {
 		moving = keys.Moving(p.moveCursor, p.height, "select", "")
 	}
 	return slices.Concat(d.paneKeys(), d.source.StepKeys(), []keys.Binding{p.Reveal(), d.backKey(), {Key: keys.Open, Run: keys.Local(d.close)}},
-		p.Turning(), []keys.Binding{p.env.ChartOpener(p.step, "")}, moving)
+		p.Turning(), []keys.Binding{p.env.ChartOpener(p.step)}, moving)
 }
 
 // paneKeys are those that only the pane in view has.

@@ -18,7 +18,8 @@ type search struct {
 func (p *Panes) searchKey() keys.Binding {
 	const longest = 200
 	return keys.Binding{Key: keys.Search, Hint: "search", Run: keys.Local(func() {
-		p.env.Console.Open(&search{p, screen.NewField(p.view.Search, longest)})
+		p.searchFor("")
+		p.env.Console.Open(&search{p, screen.NewField(longest)})
 	})}
 }
 
