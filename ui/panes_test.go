@@ -77,7 +77,7 @@ func (r paneRig) changeOf(key string) host.Change {
 }
 
 const twoContainers = `{"family": "web", "networkMode": "awsvpc", "requiresCompatibilities": ["FARGATE"], "cpu": "256", "memory": "512",
-	"taskRoleArn": "arn:aws:iam::123456789012:role/web", "containerDefinitions": [
+	"taskRoleArn": "arn:aws:iam::123456789012:role/web", "executionRoleArn": "arn:aws:iam::123456789012:role/pull", "containerDefinitions": [
 	{"name": "web", "image": "example/web:v1", "portMappings": [{"containerPort": 8080}], "command": ["serve", "--password", "hunter2 again"],
 		"healthCheck": {"command": ["CMD", "ping"]}, "environment": [{"name": "TOKEN", "value": "old-secret"}],
 		"secrets": [{"name": "KEY", "valueFrom": "arn:aws:ssm:us-east-1:123456789012:parameter/key"}],
