@@ -76,6 +76,8 @@ func (r paneRig) changeOf(key string) host.Change {
 	return <-r.asked
 }
 
+const stopTaskKey = "\x0b"
+
 const twoContainers = `{"family": "web", "networkMode": "awsvpc", "requiresCompatibilities": ["FARGATE"], "cpu": "256", "memory": "512",
 	"taskRoleArn": "arn:aws:iam::123456789012:role/web", "executionRoleArn": "arn:aws:iam::123456789012:role/pull", "containerDefinitions": [
 	{"name": "web", "image": "example/web:v1", "portMappings": [{"containerPort": 8080}], "command": ["serve", "--password", "hunter2 again"],
@@ -114,31 +116,60 @@ func TestHistoryKeepsItsCursorAndShowsChanges(t *testing.T) {
 }
 
 func TestTaskCursorStaysOnItsTask(t *testing.T) {
-	const ctrlK = "\x0b"
 	atPanes(t, awssim.Service{Definition: twoContainers, LoadBalancer: true}, 140, 24, func(r paneRig) {
 		r.turnTo("Tasks")
 		r.see("web:1", "running healthy healthy 2h us-east-1a")
 		r.seeNo(" old ")
 		r.press(enter, "j")
 		id := strings.Fields(r.line("▸", "running"))[1]
-		mustEqual(r.t, "task to stop", r.changeOf(ctrlK).Task, id)
+		mustEqual(r.t, "task to stop", r.changeOf(stopTaskKey).Task, id)
 
 		r.aws.SetFate("web:v2", awssim.Fate{Kind: awssim.UnhealthyTarget, After: time.Minute})
 		r.aws.DeployImage("prod", "web", "example/web:v2")
 		r.see("new web:2", "running", "unhealthy")
 		r.see("these codes: [503] (Target.ResponseCodeMismatch)")
 		r.see("▸", id, "old web:1")
+	})
+}
 
-		r.aws.DeployImage("prod", "web", "example/web:v3")
-		r.see("▸", id, "stopped")
-		r.press("?") // the pane rests while ECS forgets the task
-		pass(61 * time.Minute)
-		r.press("?")
-		r.see("Task " + id[:8] + " is no longer listed")
-		r.seeNo("▸", "running")
-		mustEqual(r.t, "task to stop", r.changeOf(ctrlK).Task, id)
+func TestTaskCursorStaysOnATaskThatIsForgotten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		run, forgotten := newScript(), time.Now().Add(5*time.Second)
+		run.ask = func(context.Context, event.Query) (event.Answer, error) {
+			tasks := []event.Task{{ID: "first", State: "RUNNING"}, {ID: "second", State: "STOPPED"}}
+			if time.Now().After(forgotten) {
+				tasks = tasks[:1]
+			}
+			return event.Answer{Tasks: tasks}, nil
+		}
+		h := refusingHost{asked: make(chan host.Change, 1)}
+		r := paneRig{terminal: open(t, run, 100, 24, func(o *ui.Options) { o.Host = h }), asked: h.asked}
+		run.send(started(event.VerbWatch, web), planned(web), &event.RunConfirmed{}, finished(web, event.Succeeded, "web:1", ""))
+		r.see("[History]")
+		r.press(tab, enter, "j")
+		r.see("Task second is no longer listed")
+		r.seeNo("▸", "first")
+		mustEqual(t, "task to stop", r.changeOf(stopTaskKey).Task, "second")
 		r.press("j")
-		r.see("▸", "web:3", "running")
+		r.see("▸", "first")
+	})
+}
+
+func TestCauseAndLogsOnceAServiceHasRecovered(t *testing.T) {
+	atPanes(t, awssim.Service{}, 100, 40, func(r paneRig) {
+		r.aws.DeployImage("prod", "web", "example/web:crash")
+		r.see("It is healthy now")
+		r.see("The last deployment,", "ago:")
+		r.see("│ FATAL")
+		r.turnTo("Tasks")
+		r.see("web:1", "running")
+		id := strings.Fields(r.line("web:1", "running"))[0]
+		r.turnTo("Logs")
+		r.see(id[:8] + " web")
+		r.turnTo("Cause")
+		r.aws.CrashTasks("prod", "web", 2)
+		r.see("in 2 tasks in the last 10 minutes")
+		r.seeNo("The last deployment,")
 	})
 }
 
@@ -174,11 +205,11 @@ func TestMetricsAreReadOnceAMinuteAndOnlyInView(t *testing.T) {
 		for range 10 {
 			r.press(tab, backTab)
 		}
+		mustEqual(r.t, "reads after coming and going", reads(), 1)
 		r.see("CPU", "%", "peak")
 		r.see("Requests", "/min peak")
-		r.see("5xx ▁", "█")
+		r.see("5xx", "▁▁", "█")
 		r.see("Deploys ▲ web:2 rolling")
-		mustEqual(r.t, "reads after coming and going", reads(), 1)
 		pass(2*time.Minute + 10*time.Second)
 		mustEqual(r.t, "reads after two minutes", reads(), 3)
 	})
@@ -251,17 +282,16 @@ func TestCauseOfAWatchedServiceIsThePresentOne(t *testing.T) {
 		run.ask = reveal
 		term := open(t, run, 100, 24)
 		status := func(health event.Health, running int, cause string) *event.Status {
-			return &event.Status{Header: of(web), Health: health, Desired: 2, Running: running, Cause: cause}
+			return &event.Status{Header: event.Header{Step: web}, Health: health, Desired: 2, Running: running, Cause: cause}
 		}
 		run.send(started(event.VerbWatch, web), planned(web), &event.RunConfirmed{}, finished(web, event.Succeeded, "web:1", ""), status(event.HealthHealthy, 2, ""))
 		term.see("[History]")
-		run.send(&event.Cause{Header: of(web), Summary: "It exited in 3 tasks.", Logs: []string{"FATAL"}}, status(event.HealthFailing, 2, "It exited in 3 tasks. Its log ends: FATAL"))
+		run.send(&event.Cause{Header: event.Header{Step: web}, Summary: "It exited in 3 tasks.", Logs: []string{"FATAL"}}, status(event.HealthFailing, 2, "It exited in 3 tasks. Its log ends: FATAL"))
 		term.see("[Cause]")
 		term.see("│ FATAL")
 		for _, health := range []event.Health{event.HealthDown, event.HealthDegraded, event.HealthUnknown} {
 			run.send(status(health, 1, fmt.Sprint("It is ", health, " for a reason.")))
 			term.see("[Cause]")
-			term.see("Earlier,", "ago: It exited in 3 tasks.")
 			term.see(fmt.Sprint("It is ", health, " for a reason."))
 			term.seeNo("FATAL")
 		}

@@ -98,6 +98,8 @@ type Task struct {
 	StartedAt  time.Time
 	CreatedAt  time.Time
 	Zone       string
+	// Image is that of its main container, if that is known.
+	Image string
 	// Target is its state as a load balancer's target, if it is one, and TargetReason why that is not healthy.
 	Target, TargetReason string
 }

@@ -25,6 +25,14 @@ var troubles = map[event.Health]struct {
 
 func statusOf(row *board.Row) *event.Status { return cmp.Or(row.Status, &event.Status{}) }
 
+// Serving returns the revision that a row's latest status or event says to serve.
+func Serving(row *board.Row) string {
+	if row.Watched && row.Status != nil {
+		return row.Status.Serving
+	}
+	return row.Serving
+}
+
 func isUnwell(row *board.Row) bool {
 	_, unwell := troubles[statusOf(row).Health]
 	return unwell
@@ -39,13 +47,12 @@ func condition(in Input, room int) []string {
 		return paragraphs(attempt(in, room), lock)
 	case row.Result == nil:
 		return paragraphs(slices.Concat(present(in), currentState(in)), lock, earlierCause(in))
-	case row.Result.Verdict == event.Skipped: // nothing was deployed
+	case row.Stale != nil && row.Result.Verdict == event.Unknown: // the verdict says only that again
+		return paragraphs(present(in), lock)
+	case row.Result.Verdict == event.Skipped: // there is no service
 		return paragraphs(present(in), lock, currentState(in))
 	case causeHolds(row):
-		lines := in.say(theme.Bad, status.Cause)
-		if strings.HasPrefix(status.Cause, row.Cause.Summary) { // the rest is in the evidence
-			lines = in.say(theme.Bad, row.Cause.Summary)
-		}
+		lines := in.say(theme.Bad, row.Cause.Summary)
 		return paragraphs(append(lines, evidence(in, room-len(lines))...), lock)
 	}
 	now := append(present(in), lock...)
@@ -55,11 +62,7 @@ func condition(in Input, room int) []string {
 		}
 		return paragraphs(now, earlierCause(in))
 	}
-	ended := status.LastAt
-	if !row.Found() {
-		ended = row.Result.Time
-	}
-	heading := in.aside("The last deployment" + theme.When(!ended.IsZero(), ", "+in.ago(ended)) + ":")
+	heading := in.aside("The last deployment" + theme.When(!status.LastAt.IsZero(), ", "+in.ago(status.LastAt)) + ":")
 	if row.Cause != nil && !explainsEnding(row) {
 		return paragraphs(now, append(heading, currentState(in)...), earlierCause(in))
 	}
@@ -85,15 +88,8 @@ func present(in Input) []string {
 	return in.say(theme.Good, "It is healthy now, with "+counts+".")
 }
 
-// causeHolds reports whether the cause of a row at rest is that of tasks which are failing now.
-func causeHolds(row *board.Row) bool {
-	status := statusOf(row)
-	if status.Health != event.HealthFailing || row.Cause == nil {
-		return false
-	}
-	ofNoDeployment := row.Found() && !explainsEnding(row)
-	return ofNoDeployment || strings.HasPrefix(status.Cause, row.Cause.Summary) || row.Cause.Time.After(row.Result.Time)
-}
+// causeHolds reports whether the row's cause is the watch's own, which it keeps only while tasks fail.
+func causeHolds(row *board.Row) bool { return row.Cause != nil && row.Cause.Try == 0 }
 
 func explainsEnding(row *board.Row) bool {
 	return strings.Contains(phrase.Outcome(row.Result), row.Cause.Summary)
@@ -101,6 +97,9 @@ func explainsEnding(row *board.Row) bool {
 
 // isOfReplacedRollout reports whether somebody has started another deployment since the row's cause.
 func isOfReplacedRollout(row *board.Row) bool {
+	if causeHolds(row) {
+		return false
+	}
 	for _, e := range slices.Backward(row.History) {
 		if then, ok := e.(*event.Rollout); ok && !then.Time.After(row.Cause.Time) {
 			return row.Rollback == nil && row.Rollout != nil && then.Try == row.Rollout.Try && then.To != row.Rollout.To

@@ -48,7 +48,7 @@ func history(in Input) Drawing {
 	}
 	serving := slices.IndexFunc(all, func(d event.Deployment) bool {
 		tookEffect := d.Outcome == event.Outcome(event.Succeeded) || d.Outcome == event.OutcomeRolling
-		return tookEffect && d.Revision != "" && d.Revision == in.Row.Serving
+		return tookEffect && d.Revision != "" && d.Revision == Serving(in.Row)
 	})
 	form := func(revision func(string) string, mark string, widest int) list {
 		l := list{{"WHEN", "OUTCOME", "REVISION", "", "IMAGES", "BY", "MESSAGE"}}

@@ -19,6 +19,8 @@ var Logs = &Pane{Name: "Logs", Follows: true, draw: logs, ask: func(row *board.R
 	switch {
 	case len(row.Logs) > 0:
 		return nil, 0
+	case row.Watched && v.Container == "": // each container takes about six calls, and a watch may make 2.5 a second
+		return query, max(5*time.Second, time.Duration(v.Containers)*2500*time.Millisecond)
 	case row.Watched:
 		return query, 5 * time.Second
 	}

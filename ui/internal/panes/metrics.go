@@ -20,7 +20,7 @@ var Metrics = &Pane{Name: "Metrics", draw: plain(metrics), ask: func(row *board.
 const (
 	seriesNameWidth = len("Requests ")
 	figuresWidth    = len(" 12.3k/min peak 12.3k")
-	tallestSeries   = 6
+	tallestSeries   = 4
 )
 
 // blocks are a cell that is filled by so many eighths.

@@ -44,7 +44,9 @@ type View struct {
 	ShowsChanges bool
 	// Container and Search narrow the logs.
 	Container, Search string
-	Reveal            bool
+	// Containers is how many there are to choose from, if that is known.
+	Containers int
+	Reveal     bool
 }
 
 func isWatchedService(row *board.Row) bool {
@@ -82,10 +84,13 @@ func Best(row *board.Row) *Pane {
 	return Timeline
 }
 
-// bestOfService does not dwell on a bad ending that came before the watch, if all is well since.
+// bestOfService does not dwell on a bad ending that came well before the watch, if all is well since.
 func bestOfService(row *board.Row) *Pane {
-	class, health := row.Class(), statusOf(row).Health
-	longOver := row.Found() && health == event.HealthHealthy
+	const lately = 10 * time.Minute
+	class, status := row.Class(), statusOf(row)
+	health := status.Health
+	endedEarlier := !status.LastAt.IsZero() && row.Began.Sub(status.LastAt) > lately
+	longOver := endedEarlier && health == event.HealthHealthy
 	underWay := row.Result == nil && row.Rollout != nil
 	switch {
 	case isUnwell(row), row.Stale != nil, class == board.Failing, class == board.RollingBack, class == board.Bad && !longOver:

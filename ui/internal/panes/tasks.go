@@ -88,10 +88,7 @@ var stateTones = map[string]theme.Tone{
 
 func taskCells(in Input, task event.Task) []string {
 	state := func(word string) string { return in.Theme.Paint(stateTones[phrase.Words(word)], phrase.Words(word)) }
-	image := phrase.RevisionImages(in.Row, task.Revision)
-	if status := statusOf(in.Row); image == "" && status.Images != nil && status.Serving == task.Revision {
-		image = phrase.Images(nil, *status.Images, status.Main)
-	}
+	image := cmp.Or(phrase.RevisionImages(in.Row, task.Revision), phrase.Image(task.Image))
 	var age string
 	if since := cmp.Or(task.CreatedAt, task.StartedAt); !since.IsZero() {
 		age = phrase.Age(in.Now.Sub(since))

@@ -75,7 +75,7 @@ func (p *Panes) refresh(s Step, inView bool) tea.Cmd {
 	p.moveCursor(0)
 	if p.shown == panes.Logs {
 		if names := panes.Containers(s.Row, p.loader.Answer); len(names) > 0 {
-			p.containers = names
+			p.containers, p.view.Containers = names, len(names)
 		}
 	}
 	return tea.Batch(load, p.env.Values.load(p.env.Console, s.Feed, p.planRows()...))
@@ -118,7 +118,7 @@ func (p *Panes) request() screen.Request {
 	query, _ := p.shown.Query(row, p.view)
 	request := screen.Request{Of: p.step.Feed, Query: query, Result: row.Result}
 	if row.Watched {
-		request.Serving, request.To = row.Serving, row.To
+		request.Serving, request.To = panes.Serving(row), row.To
 	}
 	return request
 }

@@ -85,6 +85,9 @@ func (x subject) ofService(ctx context.Context, q event.Query) (answer event.Ans
 		if err != nil {
 			return answer, err
 		}
+		if x.scope.Job.Verb == event.VerbWatch {
+			tasks = servingLast(tasks)
+		}
 		return x.logs(ctx, tasks, q.Container)
 	case event.DeploymentsQuery:
 		answer.Deployments, err = x.deployments(ctx)

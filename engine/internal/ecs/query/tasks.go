@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -55,6 +56,8 @@ func (x subject) describe(ctx context.Context, tasks []types.Task, live *types.S
 				row.StopReason = failure.What
 			}
 		}
+		known, _ := x.scope.Revisions.KnownImages(row.Revision)
+		row.Image = cmp.Or(known.Images[x.scope.Spec.Name], known.Images[known.Main])
 		rows = append(rows, row)
 	}
 	return rows, nil
@@ -72,7 +75,23 @@ func isCurrent(task *types.Task, live *types.Service) bool {
 	})
 }
 
-// logs takes the oldest task first.
+// servingLast moves the two newest tasks that run to the end, where their logs are read. Otherwise a
+// service that has been rolled back would show only those of its failed tasks, for an hour.
+func servingLast(tasks []types.Task) []types.Task {
+	var running, others []types.Task
+	for _, task := range slices.Backward(tasks) {
+		if len(running) < 2 && aws.ToString(task.LastStatus) == "RUNNING" {
+			running = append(running, task)
+		} else {
+			others = append(others, task)
+		}
+	}
+	ordered := slices.Concat(running, others)
+	slices.Reverse(ordered)
+	return ordered
+}
+
+// logs reads those of the last few tasks.
 func (x subject) logs(ctx context.Context, tasks []types.Task, container string) (answer event.Answer, err error) {
 	if len(tasks) == 0 {
 		return answer, nil
