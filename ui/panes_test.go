@@ -307,3 +307,14 @@ func TestCauseOfAWatchedServiceIsThePresentOne(t *testing.T) {
 		term.seeNo("healthy now")
 	})
 }
+
+func TestImagePickerOffersWhatECRLists(t *testing.T) {
+	const repository = "123456789012.dkr.ecr.us-east-1.amazonaws.com/web"
+	atPanes(t, awssim.Service{Image: repository + ":v1"}, 80, 24, func(r paneRig) {
+		r.aws.PushImageAt(repository+":v2", time.Now().Add(-7*time.Minute))
+		r.press("d")
+		r.see("▸ v2 pushed 7m ago")
+		r.see("v1 pushed 2h ago running")
+		mustEqual(r.t, "image", r.changeOf(enter).Image, "v2")
+	})
+}
