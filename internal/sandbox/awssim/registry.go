@@ -103,9 +103,10 @@ type imageDetail struct {
 func describeImages(r *request, in struct {
 	RegistryID, RepositoryName string
 	ImageIDs                   []struct{ ImageTag, ImageDigest string }
-	MaxResults                 *int
+	paging
 }) (out struct {
 	ImageDetails list[imageDetail] `json:"imageDetails"`
+	NextToken    string            `json:"nextToken,omitempty"`
 }, err error) {
 	registry := cmp.Or(in.RegistryID, r.account)
 	if in.MaxResults != nil && len(in.ImageIDs) > 0 {
@@ -113,6 +114,11 @@ func describeImages(r *request, in struct {
 	}
 	if fateOfWords(in.RepositoryName) == MissingImage {
 		return out, refuse("RepositoryNotFoundException", "The repository with name '%s' does not exist in the registry with id '%s'", in.RepositoryName, registry)
+	}
+	if len(in.ImageIDs) == 0 {
+		out.ImageDetails, out.NextToken, err = pageUpTo(1000, r, in.paging, 100, r.repository(registry, in.RepositoryName),
+			func(d imageDetail) string { return d.ImageDigest })
+		return out, err
 	}
 	for _, id := range in.ImageIDs {
 		detail := imageDetail{RegistryID: registry, RepositoryName: in.RepositoryName, ImagePushedAt: epochTime(r.now.Truncate(24 * time.Hour)), ImageStatus: "ACTIVE"}
