@@ -1,5 +1,16 @@
 package ui_test
 
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/sandbox/awssim"
+)
+
 func TestDeployFromThePicker(t *testing.T) {
 	atHome(t, "", func(t *testing.T, d desk) {
 		term := d.home()

@@ -1,5 +1,28 @@
 package ui_test
 
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode"
+
+	"github.com/slipway/slipway/config"
+	"github.com/slipway/slipway/engine"
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/cli/homehost"
+	"github.com/slipway/slipway/internal/cloud/access"
+	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/internal/sandbox/armsim"
+	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/clitest"
+	"github.com/slipway/slipway/internal/test/enginetest"
+	"github.com/slipway/slipway/ui"
+)
+
 // These tests are an operator at the home screen, with the real host and engine. Each checks what is
 // on the screen and what reached the sandbox.
 

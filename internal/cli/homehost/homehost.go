@@ -104,7 +104,7 @@ func (h *Host) Watch(ctx context.Context, at host.Place) (host.Run, host.Place, 
 	if err != nil {
 		return nil, at, err
 	}
-	run, err := h.start(ctx, at, h.source(ctx, at), engine.Request{Verb: event.VerbWatch, ReadOnly: h.opts.ReadOnly})
+	run, err := h.start(ctx, at, h.source(ctx, at), engine.Request{Verb: event.VerbWatch, BestEffort: true, ReadOnly: h.opts.ReadOnly})
 	return run, at, err
 }
 

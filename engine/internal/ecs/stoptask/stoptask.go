@@ -12,6 +12,7 @@ import (
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/engine/internal/ecs/inspect"
+	"github.com/slipway/slipway/engine/internal/ecs/query"
 	"github.com/slipway/slipway/engine/internal/ecs/scope"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
@@ -31,9 +32,7 @@ func New(source scope.Source) *Step { return &Step{source: source} }
 // Ask implements step.Step.
 func (st *Step) Ask(ctx context.Context, r step.Reader, q event.Query) (event.Answer, error) {
 	now := &inspect.Activity{Consequence: "The task goes on running, unless the request has been sent already: a stop cannot be taken back."}
-	return inspect.Answer(ctx, r, st.source, q, now, func(s *scope.Scope) ([]types.Task, error) {
-		return s.ServiceTasks(ctx, r, awsapi.Check)
-	})
+	return query.OfService(ctx, r, st.source, q, now)
 }
 
 // A stop is that of one task.
@@ -107,7 +106,7 @@ func (s stop) write(env step.Env) error {
 
 func (s stop) await(ctx context.Context, r step.Reader) error {
 	for {
-		task, err := scope.Poll(ctx, r, func() (*types.Task, error) { return s.read(ctx, r, awsapi.Poll) })
+		task, err := scope.Poll(ctx, s.scope, r, func() (*types.Task, error) { return s.read(ctx, r, awsapi.Poll) })
 		if err != nil {
 			return err
 		}
