@@ -85,6 +85,9 @@ func (r *resource) planUndoOf(ctx context.Context, reader step.Reader, write mem
 	if err != nil {
 		return step.Plan{}, err
 	}
+	if live == nil && write.sent == writeUncertain {
+		return leftAlone(step.Result{Verdict: event.Unchanged, Detail: "it does not exist, and the run's write was not seen to land"}), nil
+	}
 	if live == nil {
 		return leftAlone(step.Result{Verdict: event.Superseded, Cause: "somebody has deleted " + r.id.Label() + " since"}), nil
 	}

@@ -307,6 +307,36 @@ func TestRollbackToWhatServedThen(t *testing.T) {
 	})
 }
 
+func TestARollbackGoesOnWhenTheNewestServiceRevisionCannotBeReadYet(t *testing.T) {
+	for name, request := range map[string]engine.Request{
+		"rollback": {Verb: event.VerbRollback}, "abort": {Verb: event.VerbAbort}, "before": {Verb: event.VerbRollback, Before: "1m"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			scene(t, secondRelease(awssim.Service{}), func(_ *testing.T, r rig) {
+				r.AWS.Inject(awssim.Fault{Effect: awssim.Stale, Action: "DescribeServiceRevisions"})
+				time.Sleep(time.Minute)
+				r.AWS.DeployImage("prod", "web", "example/web:hang")
+				r.want(r.verb(request.Verb, request), event.Succeeded, "web:2")
+				r.wantCalls(1, 0)
+			})
+		})
+	}
+}
+
+func TestAnAbortThatMustDeployLeavesARolloutThatCompletesFirst(t *testing.T) {
+	scene(t, secondRelease(awssim.Service{}), func(_ *testing.T, r rig) {
+		r.deny("StopServiceDeployment")
+		r.AWS.DeployImage("prod", "web", "example/web:v3")
+		time.Sleep(5 * time.Second)
+		// The first read finds it still rolling out, and the one before the write is held up.
+		r.onceAfter("StopServiceDeployment", func() {
+			r.AWS.Inject(awssim.Fault{Effect: awssim.Slow, Action: "DescribeServices", Skip: 1, Times: 1, Lag: 8 * time.Second})
+		})
+		r.want(r.verb(event.VerbAbort, engine.Request{}), event.Failed, "web:3")
+		r.wantCalls(1, 0)
+	})
+}
+
 func TestADurationAgoIsByECSsClockAndReachesPastTheHistory(t *testing.T) {
 	scene(t, one(awssim.Service{NoHistory: true}), func(_ *testing.T, r rig) {
 		r.Intercept(enginetest.ClientAhead(3 * time.Hour))

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -171,6 +172,17 @@ func TestUndoingARunGoesByWhatStillStands(t *testing.T) {
 			r.wantAPIUntouched()
 		})
 	}
+}
+
+func TestUndoingTheCreationOfAGroupThatNeverArrivedBlamesNobody(t *testing.T) {
+	setup{}.run(t, func(_ *testing.T, r rig) {
+		r.Manifest("security_groups: {fresh: {rules: {https: {priority: 100, port: 443, source: Internet}}}}")
+		mend := r.Azure.Inject(armsim.Fault{How: armsim.LoseRequest, Match: func(c armsim.Call) bool { return c.Method == http.MethodPut }})
+		lost := r.Run(engine.Request{Timeout: 5 * time.Second})
+		lost.Want("nsg/fresh", event.Unknown)
+		mend()
+		r.runWithoutWrites(undoOf(lost.ID())).WantExit(event.ExitOK).Want("nsg/fresh", event.Unchanged)
+	})
 }
 
 func TestUndoingARunIsRefused(t *testing.T) {

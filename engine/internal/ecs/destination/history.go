@@ -1,6 +1,7 @@
 package destination
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -101,9 +102,11 @@ func (f *Finder) describe(ctx context.Context, records []*types.ServiceDeploymen
 	}
 	all, definitions := make([]deployed, len(records)), make([]string, len(records))
 	for i, arn := range arns {
-		definitions[i] = aws.ToString(described[arn].TaskDefinition)
-		all[i] = deployed{id: rollout.RecordOf(records[i]), began: aws.ToTime(described[arn].CreatedAt), digests: map[string]string{}}
-		for _, image := range described[arn].ContainerImages {
+		// One is missing if it is gone, or so new that the read lags behind it.
+		revision := cmp.Or(described[arn], &types.ServiceRevision{})
+		definitions[i] = aws.ToString(revision.TaskDefinition)
+		all[i] = deployed{id: rollout.RecordOf(records[i]), began: aws.ToTime(revision.CreatedAt), digests: map[string]string{}}
+		for _, image := range revision.ContainerImages {
 			if digest := aws.ToString(image.ImageDigest); digest != "" {
 				all[i].digests[aws.ToString(image.Image)] = digest
 			}

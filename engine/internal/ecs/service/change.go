@@ -25,6 +25,8 @@ type change struct {
 	revision string
 	// edited is the ARN of the revision that want was made from, if a rollout decided which that is.
 	edited string
+	// aborts is the id of the rollout that the change is to abort, and that must not have completed.
+	aborts string
 	// settings are the members to send, and withDeployment those that go along with any deployment.
 	settings, withDeployment settings.Settings
 	// tags are the values to set.

@@ -46,6 +46,8 @@ type guard struct {
 	adopted    string
 	// edited is as in change. If it is set, it must still be the revision to edit.
 	edited string
+	// aborts is as in change.
+	aborts string
 
 	// live is the latest read that passed.
 	live   *types.Service
@@ -164,6 +166,9 @@ func (g *guard) admit(ctx context.Context, live *types.Service) error {
 		return deleted(live)
 	case g.tracker != nil && g.tracker.Position() == rollout.Replaced:
 		return g.adopt(ctx, live)
+	case g.aborts != "" && rollout.Settled(live) && rollout.Current(live).ID == g.aborts:
+		cause := tooLateToAbort(g.scope, taskdef.Name(aws.ToString(live.TaskDefinition)))
+		return blocked{outcome{kind: verdict.Failed, live: live, cause: cause}}
 	case g.edited != "" && g.adopted == "":
 		return checkEdited(g.edited, live)
 	}

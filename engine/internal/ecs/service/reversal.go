@@ -90,6 +90,9 @@ func (p *rollbackPlanner) planReversal(ctx context.Context, deployment rollout.D
 			r.noFallback = "the deployment before it was of the same revision"
 		default:
 			r.fallback, r.fallbackWarnings = new(p.planner.change), p.planner.warnings
+			if p.scope.Job.Verb == event.VerbAbort {
+				r.fallback.aborts = deployment.ID
+			}
 		}
 	}
 	st, s := p.step, p.scope
@@ -154,7 +157,7 @@ func (r reversal) judge(f *follower, o outcome) (_ outcome, over bool) {
 		o.kind = verdict.Failed
 		return r.orFail(f, o)
 	case ending == rollout.Succeeded && aborting:
-		o = f.outcome(verdict.Failed, fmt.Sprintf("%s completed before it could be stopped: `slipway rollback %s` goes back", name, s.Spec.Key))
+		o = f.outcome(verdict.Failed, tooLateToAbort(s, name))
 	case ending == rollout.Succeeded:
 		return r.orFail(f, f.outcome(verdict.Failed, name+" completed before it could be stopped"))
 	case ending == rollout.Failed, ending == rollout.KeepsFailing:
@@ -163,6 +166,10 @@ func (r reversal) judge(f *follower, o outcome) (_ outcome, over bool) {
 		return r.orFail(f, f.outcome(verdict.Failed, name+" was stopped, and ECS had nothing to roll back to", stillRunning(f.tracker.Service())))
 	}
 	return o, true
+}
+
+func tooLateToAbort(s *scope.Scope, revision string) string {
+	return fmt.Sprintf("%s completed before it could be stopped: `slipway rollback %s` goes back", revision, s.Spec.Key)
 }
 
 // orFail leaves it to the fallback, unless there is none or somebody else has deployed.

@@ -65,7 +65,7 @@ func outcomeOf(err error, live *types.Service) outcome {
 }
 
 func (t *try) guardFor(c change) *guard {
-	g := &guard{scope: t.scope, reader: t.env, creating: c.creates(), edited: c.edited, yields: yields(t.scope, c)}
+	g := &guard{scope: t.scope, reader: t.env, creating: c.creates(), edited: c.edited, aborts: c.aborts, yields: yields(t.scope, c)}
 	if c.want != nil && !c.creates() && rollout.Primary(c.planned) != nil {
 		g.tracker = trackCurrent(c.planned)
 		if !c.settings.Rolls() {
