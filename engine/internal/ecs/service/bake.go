@@ -32,6 +32,9 @@ type bake struct {
 	// peak is the most tasks that were seen running, and dipped says that fewer were seen later.
 	peak   int32
 	dipped bool
+	// rose is when peak last did, and earlierPeak what a read that lags behind that may still show.
+	rose        time.Time
+	earlierPeak int32
 }
 
 // bake returns the ending of a change that has completed, after its bake if it needs one.
@@ -162,8 +165,18 @@ func (b *bake) noteCount() {
 		return
 	}
 	running := rollout.Primary(live).RunningCount
+	if b.peak > 0 && running > b.peak {
+		if time.Since(b.rose) > awsapi.Lag {
+			b.earlierPeak = b.peak
+		}
+		b.rose = time.Now()
+	}
 	b.peak = min(max(b.peak, running), live.DesiredCount)
-	b.dipped = b.dipped || running < b.peak
+	expected := b.peak
+	if time.Since(b.rose) <= awsapi.Lag {
+		expected = min(b.earlierPeak, b.peak)
+	}
+	b.dipped = b.dipped || running < expected
 }
 
 func (b *bake) tasksFailed() bool {

@@ -73,7 +73,9 @@ func (w *settingsWait) await(ctx context.Context, by interrupts) outcome {
 		result = outcome{err: err, cause: diagnose.Sentences(fmt.Sprintf("%d of %d tasks were running", last.RunningCount, last.DesiredCount), m.reporter.cause())}
 	case result.kind == verdict.Failed && rollout.Active(m.latest):
 		m.explain(ctx)
-		result.cause = diagnose.Sentences(result.cause, m.reporter.cause(), "ECS keeps trying")
+		if result.cause = diagnose.Sentences(result.cause, m.reporter.cause()); !stalled(m.latest) {
+			result.cause = diagnose.Sentences(result.cause, "ECS keeps trying")
+		}
 	}
 	if result.kind == verdict.Completed {
 		result.warnings = append(result.warnings, onlyForNewTasks(w.sent.ForNewTasks().Members(), w.before)...)
@@ -110,9 +112,20 @@ func (w *settingsWait) judge() (result outcome, ended bool) {
 		}
 		return result, true
 	}
+	if stalled(live) && time.Since(w.began) > staleLimit {
+		return outcome{kind: verdict.Failed, cause: fmt.Sprintf("the count was changed, but the service's deployment has failed and ECS starts no "+
+			"task for it: `slipway rollback %s` goes back", w.try.scope.Spec.Key)}, true
+	}
 	// Each missing task may fail once.
 	keepFailing := w.monitor.reporter.found.Total >= max(3, int(live.DesiredCount-min(live.RunningCount, w.before.RunningCount)))
 	return outcome{kind: verdict.Failed, cause: "the count was changed, but the new tasks keep failing"}, keepFailing
+}
+
+// stalled reports whether a service is short of tasks that its failed deployment will not start.
+func stalled(live *types.Service) bool {
+	primary := rollout.Primary(live)
+	gaveUp := primary != nil && primary.RolloutState == types.DeploymentRolloutStateFailed
+	return gaveUp && live.RunningCount < live.DesiredCount && live.PendingCount == 0
 }
 
 // unmet names the settings that were sent and that a read shows neither as they were sent nor as
@@ -145,7 +158,8 @@ func (w *settingsWait) rewritten(live *types.Service) []string {
 func (w *settingsWait) movedByOthers(live *types.Service) bool {
 	waited := time.Since(w.began)
 	if live.DesiredCount != w.before.DesiredCount {
-		return w.current != nil || waited > awsapi.Lag
+		// Until then it may be a count from before an earlier write, such as that of the bounds.
+		return waited > awsapi.Lag
 	}
 	return w.current != nil && waited > staleLimit
 }

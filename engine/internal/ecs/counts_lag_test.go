@@ -1,0 +1,54 @@
+package ecs_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/engine"
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/sandbox/awssim"
+)
+
+// lagEveryOtherSecond makes reads of a service go back and forth in time, starting with a fresh one or not.
+func (r rig) lagEveryOtherSecond(parity int) {
+	r.AWS.Inject(awssim.Fault{Effect: awssim.Stale, Action: "DescribeServices", When: func(c awssim.Call) bool { return c.At.Second()%2 == parity }})
+}
+
+func TestACountFromBeforeTheBoundsMovedIsNotTakenForSomebodyElses(t *testing.T) {
+	for parity := range 2 {
+		scene(t, one(awssim.Service{Desired: 3, Autoscaling: awssim.Capacity{Min: 3, Max: 3}}), func(t *testing.T, r rig) {
+			r.Manifest("services: {web: {}}")
+			r.lagEveryOtherSecond(parity)
+			out := r.Run(engine.Request{Verb: event.VerbScale, Counts: map[string]int32{"web": 6}, Min: new(int32(4)), Max: new(int32(6))})
+			out.Want("service/web", event.Succeeded)
+			equal(t, "running tasks", r.truth().Running["web:1"], 6)
+		})
+	}
+}
+
+func TestABakeByCountsTakesNoLaggingReadOfAScaleOutForADip(t *testing.T) {
+	for parity := range 2 {
+		scene(t, plain, func(_ *testing.T, r rig) {
+			r.deny("ListTasks", "DescribeTasks")
+			r.lagEveryOtherSecond(parity)
+			r.image("v2", "bake: 30s")
+			out := r.Start(engine.Request{Yes: true})
+			out.AwaitPhase("service/web", event.PhaseBaking)
+			time.Sleep(5 * time.Second)
+			r.AWS.Scale("prod", "web", 5)
+			out.Wait().Want("service/web", event.Succeeded)
+		})
+	}
+}
+
+func TestScalingAFailedDeploymentDoesNotWaitForTheTimeout(t *testing.T) {
+	scene(t, one(awssim.Service{Breaker: awssim.BreakerOnly}), func(t *testing.T, r rig) {
+		r.Manifest("services: {web: {}}")
+		r.othersDeploy("crash")
+		done := r.Run(engine.Request{Verb: event.VerbScale, Counts: map[string]int32{"web": 4}}).Want("service/web", event.Failed)
+		if !strings.Contains(done.Cause, "slipway rollback web") || strings.Contains(done.Cause, "keeps trying") {
+			t.Error(done.Cause)
+		}
+	})
+}
