@@ -11,7 +11,11 @@ import (
 // registeredSince returns the revisions that slipway registered for a step from a time on.
 func (w *world) registeredSince(s *step, since time.Time) []awssim.Revision {
 	return slices.DeleteFunc(w.AWS.Revisions(s.family), func(r awssim.Revision) bool {
-		return r.Origin != awssim.ByClient || r.Registered.Before(since) || r.Containers[0].Image != s.image
+		ours := r.Containers[0].Image == s.image
+		if s.image == "" {
+			ours = w.isAsked(s, r.Name)
+		}
+		return r.Origin != awssim.ByClient || r.Registered.Before(since) || !ours
 	})
 }
 

@@ -24,17 +24,18 @@ func (w *world) staleWindow() time.Duration {
 // returns an error is one statement about the sandbox's record, and the error gives the facts
 // against it.
 type claim struct {
-	p       *process
-	step    *step
-	try     *try
-	verdict event.Verdict
-	serving string
-	now     time.Time
+	p        *process
+	step     *step
+	try      *try
+	verdict  event.Verdict
+	serving  string
+	exitCode *int
+	now      time.Time
 }
 
 func (c claim) check() error {
-	claims := c.claimsOfKind()
-	claims[event.Skipped] = c.skipped
+	claims := c.claimsOfCommand()
+	claims[event.Skipped] = func() error { return anyOf(c.skipped(), c.heldBack()) }
 	if claims[event.Unknown] == nil {
 		claims[event.Unknown] = c.unknown
 	}
@@ -45,6 +46,24 @@ func (c claim) check() error {
 }
 
 type claims map[event.Verdict]func() error
+
+func (c claim) claimsOfCommand() claims {
+	switch verb := c.p.req.Verb; {
+	case verb == event.VerbScale:
+		return c.scaleClaims()
+	case verb == event.VerbEnv && !c.try.undo:
+		return c.envClaims()
+	case verb == event.VerbDeploy || c.try.undo:
+		return c.claimsOfKind()
+	case c.p.undone != nil:
+		return c.undoClaims()
+	case verb == event.VerbRollback || verb == event.VerbAbort:
+		return c.rollbackClaims()
+	case verb == event.VerbRun:
+		return c.commandClaims()
+	}
+	return c.lockClaims()
+}
 
 func (c claim) claimsOfKind() claims {
 	switch c.step.kind {
@@ -85,11 +104,13 @@ func (c claim) skipped() error {
 		verdict := c.p.verdicts[need.id()]
 		return verdict != "" && !verdict.OK()
 	})
+	// An undo goes against the needs, which its steps leave out.
+	undoFailed := c.p.undone != nil && c.p.run.endedBadly
 	gateShut := c.step.gate && !c.p.req.Interactive && !c.p.run.asked(c.step).approved
 	halted := c.p.req.OnFailure != engine.Continue && c.p.run.endedBadly
 	return allOf(
 		c.wroteNothingSince(c.since()),
-		require(unmetNeed || gateShut || halted || c.p.detached.Load(), "no need, gate, failure or detach kept it from starting"),
+		require(unmetNeed || undoFailed || gateShut || halted || c.p.detached.Load(), "no need, gate, failure or detach kept it from starting"),
 	)
 }
 
@@ -113,11 +134,12 @@ func (c claim) timedOut() error {
 }
 
 // refused holds if the cloud denied a write that the step cannot do without, or a retry's plan
-// could not be read.
+// could not be read or had to refuse.
 func (c claim) refused() error {
 	return anyOf(
 		require(c.p.writeDenied(c.step, c.since()), "none of its writes was denied"),
 		require(c.try.started.IsZero() && c.p.couldNotPlan(c.step, c.try.began), "its plan could be read"),
+		require(c.try.started.IsZero() && c.p.mayRefuse(c.step, c.try.began), "nothing was in its plan's way"),
 	)
 }
 

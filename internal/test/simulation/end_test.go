@@ -12,8 +12,8 @@ import (
 	"github.com/slipway/slipway/internal/sandbox/awssim"
 )
 
-// judgeTheEnd checks what must hold of the clouds and the outputs, whatever the verdicts were.
-func (w *world) judgeTheEnd() {
+// judgeRelease checks the release's writes, whatever the verdicts were.
+func (w *world) judgeRelease() {
 	for _, s := range w.steps {
 		switch s.kind {
 		case "service":
@@ -25,9 +25,17 @@ func (w *world) judgeTheEnd() {
 			w.judgeRevisions(s)
 		case "task":
 			w.judgeTasks(s)
+		}
+	}
+}
+
+// judgeTheEnd checks what must hold of the clouds and the outputs once every command is over.
+func (w *world) judgeTheEnd() {
+	for _, s := range w.steps {
+		switch s.kind {
 		case "nsg":
 			w.judgeForeignRules(s)
-		default:
+		case "subnet", "nic":
 			if w.Azure.Get(s.resource).Text(unknownField) == "" {
 				w.complain("%s lost a field", s.id())
 			}
@@ -48,6 +56,8 @@ func (w *world) judgeServiceWrites(record serviceRecord) {
 		w.judgeRepeatedRollout(record, write)
 		if record.isForward(write) {
 			rollouts++
+			w.judgeLockHeeded(record, write)
+			w.judgeRolloutAwaited(record, write)
 		}
 	}
 	if attempts := record.run.attempts(record.step); rollouts > attempts {
@@ -120,6 +130,9 @@ func (w *world) judgeRepeatedRollout(record serviceRecord, write awssim.Write) {
 func (w *world) judgeRevisions(s *step) {
 	ours := w.registeredSince(s, time.Time{})
 	for i, later := range ours {
+		if message := later.Tags["slipway:message"]; message != "" && message != w.req.Message {
+			w.complain("%s has the message %q", later.Name, message)
+		}
 		for _, earlier := range ours[:i] {
 			active := earlier.Active || earlier.Deregistered.After(later.Registered)
 			outdated := slices.ContainsFunc(w.AWS.History(cluster, s.name).During(earlier.Registered, later.Registered), func(m awssim.Moment) bool {

@@ -75,6 +75,7 @@ func (w *world) drawDenials() {
 	for _, suffix := range optional {
 		if w.chance(12) {
 			w.note("denied: %s", suffix)
+			w.deniesTasks = w.deniesTasks || suffix == "DescribeTasks"
 			w.AWS.Inject(awssim.Fault{Effect: awssim.Deny, When: func(c awssim.Call) bool { return strings.HasSuffix(c.Action, suffix) }})
 		}
 	}
@@ -113,6 +114,9 @@ func (w *world) releaseOutsiders() {
 			})
 			later(15, "holds "+s.family, func() { w.AWS.HoldFamily(s.family, 3*time.Second) })
 		case "nsg":
+			if w.command != w.release {
+				continue // each of these rules can be added once
+			}
 			for i := range 3 {
 				rule, takes := armsim.Rule{Name: fmt.Sprint("late", i), Priority: 1000 + i, Port: "80"}, w.upTo(4*time.Second)
 				later(35, "adds a rule to "+s.name, func() { w.addForeignRule(s, rule, takes) })

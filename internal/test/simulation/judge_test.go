@@ -105,16 +105,28 @@ func (p *process) judgeVerdict(s *step, e *event.StepFinished) {
 	if t.verdict != "" || t.began.Before(p.started) {
 		t = p.run.beginTry(s, e.Try, t.undo && t.unfinished())
 	}
-	p.saw(s.kind + " " + string(e.Verdict))
+	p.saw(fmt.Sprint(p.name(), " ", s.kind, " ", e.Verdict))
 	if e.Verdict.OK() != (e.Cause == "") {
 		p.complain("%s is %s with the cause %q", e.Step, e.Verdict, e.Cause)
 	}
-	c := claim{p: p, step: s, try: t, verdict: e.Verdict, serving: e.Serving, now: time.Now()}
-	if err := c.check(); err != nil {
-		p.complain("untrue: %s try %d is %s: %v", e.Step, e.Try, e.Verdict, err)
+	c := claim{p: p, step: s, try: t, verdict: e.Verdict, serving: e.Serving, exitCode: e.ContainerExitCode, now: time.Now()}
+	if err := allOf(c.check(), p.imagesAreTrue(e)); err != nil {
+		p.complain("untrue: %s of %s try %d is %s: %v", p.name(), e.Step, e.Try, e.Verdict, err)
 	}
 	t.restored = c.isRestored()
 	p.seeVerdict(s, t, e.Verdict)
+}
+
+// imagesAreTrue holds if a verdict that gives a serving revision and images gives that revision's.
+func (p *process) imagesAreTrue(e *event.StepFinished) error {
+	if len(e.Images) == 0 || e.Serving == "" {
+		return nil
+	}
+	images := event.Images{}
+	for _, container := range p.AWS.Revision(e.Serving).Containers {
+		images[container.Name] = container.Image
+	}
+	return require(maps.Equal(e.Images, images), "it gives the images %v, and %s has %v", e.Images, e.Serving, images)
 }
 
 func (p *process) seeVerdict(s *step, t *try, verdict event.Verdict) {
@@ -146,17 +158,39 @@ func (p *process) judgeExit(e *event.RunFinished) {
 	}
 }
 
-// judgeRefusal checks exit 2. Every manifest is sound, so only reads that failed can explain it.
+// judgeRefusal checks exit 2. Every manifest is sound, so only reads that failed or the state of a
+// service can explain it.
 func (p *process) judgeRefusal() {
-	p.saw("refused run")
-	if !slices.ContainsFunc(p.steps, func(s *step) bool { return p.couldNotPlan(s, p.started) }) {
-		p.complain("refused: the run ended with exit 2, though the reads of every step were answered")
+	p.saw(p.name() + " refused")
+	if !slices.ContainsFunc(p.steps, func(s *step) bool { return p.couldNotPlan(s, p.started) || p.mayRefuse(s, p.started) }) {
+		p.complain("refused: %s ended with exit 2, though the reads of every step were answered and nothing was in its way", p.name())
 	}
 	for _, s := range p.steps {
 		if p.wroteSince(s, p.started) {
 			p.complain("refused: the run ended with exit 2, though %s had written", s.id())
 		}
 	}
+}
+
+// mayRefuse reports whether a plan that was made from a time on can have found a reason to refuse a step.
+func (p *process) mayRefuse(s *step, since time.Time) bool {
+	since = since.Add(-p.staleWindow())
+	switch {
+	case s.kind == "cluster":
+		return p.clusterLockUnread(since, time.Now())
+	case s.kind != "service" || p.undone != nil:
+		return false
+	}
+	switch p.req.Verb {
+	case event.VerbDeploy, event.VerbEnv:
+		refusesRollout := p.req.IfBusy == engine.BusyRefuse && p.wasBusy(s, since)
+		return p.wasLocked(s, since) || refusesRollout
+	case event.VerbRollback:
+		return p.lacksDestination(s, since)
+	case event.VerbScale:
+		return p.boundsAreRefused()
+	}
+	return false
 }
 
 // judgeKept checks that a run that was rolled back accounts for all that it changed.

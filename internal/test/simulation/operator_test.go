@@ -55,7 +55,9 @@ func (p *process) pressAnyKey(ctx context.Context, dice *rand.Rand) {
 		p.press(ctx, event.Retry{Step: []string{s.id(), ""}[dice.IntN(2)]}, nil)
 	case 5, 6:
 		services := slices.DeleteFunc(slices.Clone(p.steps), func(s *step) bool { return s.kind != "service" })
-		s = services[dice.IntN(len(services))]
+		if len(services) > 0 {
+			s = services[dice.IntN(len(services))]
+		}
 		p.press(ctx, event.RollBack{Step: s.id()}, func(r *requests) { r.rollBack = time.Now() }, s)
 	case 7:
 		p.press(ctx, event.Pause{Paused: true}, nil)

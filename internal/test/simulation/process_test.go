@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"testing"
 	"time"
 
 	"github.com/slipway/slipway/engine"
@@ -54,11 +56,12 @@ func (w *world) play() {
 			w.saw("resume after a " + string(how))
 		default:
 			req = w.req
-			w.saw("deploy after a " + string(how))
+			w.saw("new run after a " + string(how))
 		}
 	}
 	w.outsiders.Wait()
 	time.Sleep(time.Minute)
+	w.runs[len(w.runs)-1].ended = time.Now()
 }
 
 // A process is one life of slipway: a new run, or one that it resumes.
@@ -97,6 +100,7 @@ func (w *world) runProcess(req engine.Request, how interruption) *process {
 	ctx, kill := context.WithCancel(w.t.Context())
 	defer kill()
 	stateDir, survivor, powerCut := w.Engine.StateDir, w.t.TempDir(), w.chance(50)
+	closed := slices.DeleteFunc(journalsIn(stateDir), func(name string) bool { return name == req.Resume+".jsonl" })
 	running := make(chan struct{})
 	p.interrupt = func() {
 		p.interrupted.Store(true)
@@ -109,11 +113,11 @@ func (w *world) runProcess(req engine.Request, how interruption) *process {
 		}
 		p.dead.Store(true)
 		w.note("killed; power cut: %v", powerCut)
-		w.copyJournals(stateDir, survivor, powerCut)
+		copyJournals(w.t, stateDir, survivor, func(name string) bool { return powerCut && !slices.Contains(closed, name) })
 		kill()
 	}
 	if how != uninterrupted {
-		p.countdown.Store(1 + w.dice.Int64N(int64(pick(w, 25, 60)*len(w.steps))))
+		p.countdown.Store(1 + w.dice.Int64N(int64(w.drawLifetime()*len(w.steps))))
 	}
 	opts := w.Engine
 	opts.Transport, opts.Debug = p, slog.New(slog.NewTextHandler(output{w}, &slog.HandlerOptions{Level: slog.LevelDebug}))
@@ -142,12 +146,20 @@ func (w *world) runProcess(req engine.Request, how interruption) *process {
 	return p
 }
 
+// drawLifetime draws how many requests and replies a step may get to before an interruption.
+func (w *world) drawLifetime() int {
+	if w.command == w.release {
+		return pick(w, 25, 60)
+	}
+	return pick(w, 12, 25, 45)
+}
+
 // readEvents judges each event, acts on it and passes it on to the front end, until the last.
 func (p *process) readEvents(ctx context.Context, settled chan<- struct{}) {
 	defer close(p.shown)
 	phases := map[string]event.PhaseName{}
 	for e := range p.Run.Events() {
-		p.id = e.Head().Run
+		p.id, p.run.id = e.Head().Run, e.Head().Run
 		if !p.dead.Load() {
 			p.noteEvent(e)
 			p.judge(e)
@@ -221,20 +233,24 @@ func (p *process) lives() bool {
 	return !p.dead.Load()
 }
 
-// copyJournals keeps what a dying process leaves on disk. A power cut keeps only what was synced,
-// which is all up to the last intent, and half of the next line.
-func (w *world) copyJournals(from, to string, powerCut bool) {
-	paths, _ := filepath.Glob(filepath.Join(from, "runs", "*.jsonl"))
+func journalsIn(stateDir string) []string {
+	names, _ := fs.Glob(os.DirFS(filepath.Join(stateDir, "runs")), "*.jsonl")
+	return names
+}
+
+// copyJournals keeps what a dying process leaves on disk. A journal that a power cut finds open keeps
+// only what was synced, which is all up to the last intent, and half of the next line.
+func copyJournals(t *testing.T, from, to string, isCut func(name string) bool) {
 	_ = os.Mkdir(filepath.Join(to, "runs"), 0o700)
-	for _, path := range paths {
-		content, _ := os.ReadFile(path)
-		if powerCut {
+	for _, name := range journalsIn(from) {
+		content, _ := os.ReadFile(filepath.Join(from, "runs", name))
+		if isCut(name) {
 			synced := max(0, bytes.LastIndex(content, []byte(`{"type":"intent"`)))
 			synced += bytes.IndexByte(content[synced:], '\n')
 			content = content[:min(len(content), synced+20)]
 		}
-		if err := os.WriteFile(filepath.Join(to, "runs", filepath.Base(path)), content, 0o600); err != nil {
-			w.t.Error(err)
+		if err := os.WriteFile(filepath.Join(to, "runs", name), content, 0o600); err != nil {
+			t.Error(err)
 		}
 	}
 }

@@ -7,13 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/sandbox/armsim"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
 )
 
 // awsCalls returns the calls about a step that ended from a time on.
 func (w *world) awsCalls(s *step, since time.Time) []awssim.Call {
-	if s.family == "" {
+	if s.family == "" && s.kind != "cluster" {
 		return nil
 	}
 	names := []string{s.name}
@@ -86,8 +87,18 @@ func (w *world) deniedToAnyStep(actions ...string) bool {
 // wroteSince reports whether a cloud has carried out a write for a step. A revision that was
 // registered for a service or a task does not count: nothing runs it yet.
 func (w *world) wroteSince(s *step, since time.Time) bool {
+	if w.req.Verb == event.VerbRun && len(w.launchedSince(s, since)) > 0 {
+		return true
+	}
 	switch s.kind {
+	case "cluster":
+		return slices.ContainsFunc(w.AWS.Calls("TagResource", "UntagResource"), func(call awssim.Call) bool {
+			return call.Applied && isAboutCluster(call) && !call.At.Before(since)
+		})
 	case "service":
+		if slices.ContainsFunc(w.boundsWrites(s), func(call awssim.Call) bool { return !call.At.Before(since) }) {
+			return true
+		}
 		return slices.ContainsFunc(w.AWS.History(cluster, s.name).Writes, func(write awssim.Write) bool {
 			return write.Origin == awssim.ByClient && !write.At.Before(since)
 		})

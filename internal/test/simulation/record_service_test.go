@@ -1,8 +1,10 @@
 package simulation
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/slipway/slipway/internal/sandbox/awssim"
@@ -10,8 +12,9 @@ import (
 
 // The rollout states that the judge tells apart.
 const (
-	completed = "COMPLETED"
-	failed    = "FAILED"
+	inProgress = "IN_PROGRESS"
+	completed  = "COMPLETED"
+	failed     = "FAILED"
 )
 
 // A serviceRecord is the sandbox's record of a service, as it bears on one run.
@@ -29,12 +32,57 @@ func (w *world) serviceRecord(r *run, s *step) serviceRecord {
 
 // isAsked reports whether a revision is what the manifest says of a step.
 func (w *world) isAsked(s *step, revision string) bool {
-	if revision == "" {
+	if revision == "" || !s.asksForRevision() {
 		return false
 	}
-	container := w.AWS.Revision(revision).Containers[0]
+	stored := w.AWS.Revision(revision)
+	container := stored.Containers[0]
 	tokenFits := s.token == "" || container.Environment["TOKEN"] == s.token
-	return container.Image == s.image && tokenFits
+	if s.image != "" {
+		return container.Image == s.image && tokenFits
+	}
+	// An outsider's revision inherits the token, and is what env asks for only if a run finds it there.
+	found := stored.Registered.Before(w.runs[len(w.runs)-1].lastTry(s).planned)
+	theirs := stored.Origin != awssim.ByClient && !found
+	return tokenFits && !theirs
+}
+
+func (s *step) asksForRevision() bool { return s.image != "" || s.token != "" }
+
+// sameDefinition reports whether two revisions are one, or one is a copy of the other.
+func (w *world) sameDefinition(a, b string) bool {
+	if a == "" || b == "" {
+		return false
+	}
+	return a == b || canonical(w.AWS.Revision(a).Definition) == canonical(w.AWS.Revision(b).Definition)
+}
+
+// canonical returns a document without some members, and with the rest in an order of its own, since
+// ECS does not keep that of a list.
+func canonical(document json.RawMessage, without ...string) string {
+	var parts []string
+	var members map[string]json.RawMessage
+	var items []json.RawMessage
+	switch {
+	case json.Unmarshal(document, &members) == nil:
+		for key, value := range members {
+			if !slices.Contains(without, key) {
+				parts = append(parts, key+":"+canonical(value, without...))
+			}
+		}
+	case json.Unmarshal(document, &items) == nil:
+		for _, item := range items {
+			parts = append(parts, canonical(item, without...))
+		}
+	default:
+		return string(document)
+	}
+	slices.Sort(parts)
+	return "(" + strings.Join(parts, ",") + ")"
+}
+
+func (w *world) isOneOf(revisions []string, revision string) bool {
+	return slices.ContainsFunc(revisions, func(other string) bool { return w.sameDefinition(other, revision) })
 }
 
 func (r serviceRecord) isAsked(revision string) bool { return r.world.isAsked(r.step, revision) }
@@ -75,12 +123,24 @@ func (r serviceRecord) isForward(write awssim.Write) bool {
 	if isStop(write) || r.run.tryAt(r.step, write.At).undo {
 		return false
 	}
+	if !r.step.asksForRevision() && write.Deployment != "" {
+		return r.isFirstDeploymentOfTry(write)
+	}
 	if write.Before.Revision != write.After.Revision && !r.isAsked(write.After.Revision) {
 		return false
 	}
 	return !slices.ContainsFunc(changedSettings(write), func(key string) bool {
 		asked, mentioned := r.step.settings[key]
 		return mentioned && write.After.Settings[key] != asked
+	})
+}
+
+// isFirstDeploymentOfTry reports whether a write is the first of its try to start or stop a deployment
+// of the try's own.
+func (r serviceRecord) isFirstDeploymentOfTry(write awssim.Write) bool {
+	began := r.run.tryAt(r.step, write.At).first().began
+	return !slices.ContainsFunc(r.writes(), func(earlier awssim.Write) bool {
+		return earlier.Deployment != "" && !earlier.At.Before(began) && earlier.At.Before(write.At)
 	})
 }
 

@@ -13,8 +13,9 @@ import (
 	"github.com/slipway/slipway/engine/event"
 )
 
-// A run is what the judge remembers of one deploy and of the processes that resume it.
+// A run is what the judge remembers of one run and of the processes that resume it.
 type run struct {
+	id string
 	// ended is zero until the next run starts.
 	started, ended time.Time
 	tries          map[*step][]*try

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -24,10 +25,13 @@ const (
 	workerDir = "engine/internal/worker/"
 )
 
-var sabotages = []struct {
+// A breakage is one sabotage, and a part of the complaint that it must draw.
+type breakage struct {
 	name, complaint string
 	edits           []edit
-}{
+}
+
+var releaseSabotages = []breakage{
 	{"a rollback counts as success", "is succeeded", []edit{
 		{ecsDir + "verdict/verdict.go", "v = byEnding(e)", "OLD; if BROKEN && v == event.RolledBack { v = event.Succeeded }"},
 	}},
@@ -72,6 +76,18 @@ var sabotages = []struct {
 	}},
 }
 
+var onCallSabotages = []breakage{
+	{"a lock is not heeded", "deployed under the lock", []edit{
+		{ecsDir + "service/guard.go", "case lock != nil && admitted == nil:", "case !BROKEN && lock != nil && admitted == nil:"},
+	}},
+	{"a stop is not followed to its end", "the way back has not completed", []edit{
+		{ecsDir + "service/reversal.go", "t.env.RollbackSent()", `OLD; if BROKEN { return f.outcome(verdict.Reversed, ""), true }`},
+	}},
+	{"an undo leaves the settings", "a setting is not back", []edit{
+		{ecsDir + "wayback/remaining.go", "rest.Settings = unmet.Without(rest.Theirs...)", "OLD; if BROKEN { rest.Settings = nil }"},
+	}},
+}
+
 // sabotageVariable holds the name of the sabotage that is switched on.
 const sabotageVariable = "SLIPWAY_TEST_SABOTAGE"
 
@@ -84,9 +100,13 @@ func TestTheSimulationNoticesSabotage(t *testing.T) {
 	if out, err := exec.CommandContext(t.Context(), "go", "test", "-c", "-vet=off", "-overlay", overlay(t), "-o", binary, ".").CombinedOutput(); err != nil {
 		t.Fatalf("%v:\n%s", err, out)
 	}
-	for _, s := range sabotages {
+	for i, s := range slices.Concat(releaseSabotages, onCallSabotages) {
 		t.Run(s.name, func(t *testing.T) {
-			if !complains(t, binary, s.name, s.complaint) {
+			onCallShare := "0"
+			if i >= len(releaseSabotages) {
+				onCallShare = "100"
+			}
+			if !complains(t, binary, s, onCallShare) {
 				t.Errorf("no seed complained of %q", s.complaint)
 			}
 		})
@@ -94,10 +114,10 @@ func TestTheSimulationNoticesSabotage(t *testing.T) {
 }
 
 // complains runs seeds under a sabotage until one makes the complaint.
-func complains(t *testing.T, binary, name, complaint string) bool {
+func complains(t *testing.T, binary string, s breakage, onCallShare string) bool {
 	ctx, stop := context.WithCancel(t.Context())
-	cmd := exec.CommandContext(ctx, binary, "-test.v", "-test.run", "TestSimulation$", "-seeds", "1000")
-	cmd.Env = append(os.Environ(), sabotageVariable+"="+name)
+	cmd := exec.CommandContext(ctx, binary, "-test.v", "-test.run", "TestSimulation$", "-seeds", "1000", "-oncall", onCallShare)
+	cmd.Env = append(os.Environ(), sabotageVariable+"="+s.name)
 	out, err := cmd.StdoutPipe()
 	if err == nil {
 		cmd.Stderr = cmd.Stdout
@@ -111,7 +131,7 @@ func complains(t *testing.T, binary, name, complaint string) bool {
 		_ = cmd.Wait() // it was stopped, or its seeds have failed
 	}()
 	for lines := bufio.NewScanner(out); lines.Scan(); {
-		if strings.Contains(lines.Text(), complaint) {
+		if strings.Contains(lines.Text(), s.complaint) {
 			t.Log(strings.TrimSpace(lines.Text()))
 			return true
 		}
@@ -122,7 +142,7 @@ func complains(t *testing.T, binary, name, complaint string) bool {
 // overlay returns the path of a file for go's -overlay flag.
 func overlay(t *testing.T) string {
 	sources := map[string]string{}
-	for _, s := range sabotages {
+	for _, s := range slices.Concat(releaseSabotages, onCallSabotages) {
 		for _, e := range s.edits {
 			path := filepath.Join("..", "..", "..", e.file)
 			if sources[path] == "" {

@@ -11,13 +11,15 @@ import (
 )
 
 var (
-	seeds = flag.Int("seeds", 100, "how many seeds to run")
-	from  = flag.Int("from", 1, "the first of them")
-	only  = flag.Int("seed", 0, "run just this seed, and print what happened")
+	seeds  = flag.Int("seeds", 100, "how many seeds to run")
+	from   = flag.Int("from", 1, "the first of them")
+	only   = flag.Int("seed", 0, "run just this seed, and print what happened")
+	onCall = flag.Int("oncall", 30, "the percentage of seeds whose release is followed by on-call commands")
 )
 
 // rareSeeds draw coincidences that a short range of seeds does not: a stop that lands unanswered and
 // is then denied, a retry that finds its own work done, a task that is still stopping, and the like.
+// Their releases draw no options, which would undo that.
 var rareSeeds = []int{1231, 3925, 4000, 4079, 5205, 5519, 5861, 6056, 6557, 6969, 7792, 8402, 8878, 9161, 9419}
 
 func seedsToRun() []int {
@@ -45,7 +47,12 @@ func TestSimulation(t *testing.T) {
 			// The bubble also fails a seed that leaves a goroutine behind.
 			synctest.Test(t, func(t *testing.T) {
 				w := newWorld(t, uint64(seed))
+				if !slices.Contains(rareSeeds, seed) {
+					w.withDice(1, w.drawReleaseOptions)
+				}
 				w.play()
+				w.judgeRelease()
+				w.withDice(2, w.playOnCall)
 				w.judgeTheEnd()
 				if *only != 0 {
 					t.Log(w.replay())

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/engine"
+	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/sandbox/armsim"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
@@ -30,22 +31,40 @@ var group = armsim.Group{Subscription: armsim.DefaultSubscription, Name: "shop"}
 // A world is one seed's clouds, manifest and story.
 type world struct {
 	*enginetest.Rig
-	t     *testing.T
-	seed  uint64
-	dice  *rand.Rand
-	steps []*step
-	byID  map[string]*step
-	req   engine.Request
+	// command is the one that is being played: the release, and then each on-call command.
+	*command
+	release *command
+	t       *testing.T
+	seed    uint64
+	dice    *rand.Rand
 	// latency is how long each call takes, in both clouds.
 	latency   time.Duration
-	runs      []*run
 	outsiders sync.WaitGroup
+	// deniesTasks says that no task can be described.
+	deniesTasks bool
 
 	mu         sync.Mutex
-	foreign    map[string][]string // rule names by group
+	foreign    map[string][]string    // rule names by group
+	locks      map[string][]lockState // by resource, oldest first
 	transcript bytes.Buffer
 	outputs    bytes.Buffer
 	seen       []string
+}
+
+// A command is what an operator types, and the runs that it takes to get to its end.
+type command struct {
+	req   engine.Request
+	steps []*step
+	byID  map[string]*step
+	runs  []*run
+
+	// before is the --before of a rollback, as a length of time.
+	before time.Duration
+	// undone is the run that a rollback --run names.
+	undone *run
+	// bounds are those of a scale's service before its first run, if it is autoscaled.
+	bounds     awssim.Capacity
+	autoscaled bool
 }
 
 // A step is one entry of the manifest, and what the judge must know of it. It does not change once
@@ -57,8 +76,11 @@ type step struct {
 	wave       int
 	gate       bool
 
-	// image and token are those of the revision that is asked for. An empty token is any.
+	// image and token are those of the revision that is asked for. One that is empty is any, and if
+	// both are, the command asks for no revision of its own.
 	image, token, family string
+	// undoes is the same step in the run that a rollback --run names.
+	undoes *step
 
 	// Of a service.
 	breaker       awssim.Breaker
@@ -86,8 +108,18 @@ func (w *world) upTo(d time.Duration) time.Duration {
 	return time.Duration(1 + w.dice.Int64N(int64(d)))
 }
 
+// withDice draws from another stream of the seed, and so changes nothing that the first one draws.
+func (w *world) withDice(stream uint64, draw func()) {
+	first := w.dice
+	w.dice = rand.New(rand.NewPCG(w.seed, stream))
+	draw()
+	w.dice = first
+}
+
 func newWorld(t *testing.T, seed uint64) *world {
-	w := &world{t: t, seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), byID: map[string]*step{}, foreign: map[string][]string{}}
+	w := &world{t: t, seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), foreign: map[string][]string{}, locks: map[string][]lockState{}}
+	w.release = &command{byID: map[string]*step{}}
+	w.command = w.release
 	w.latency = pick(w, 15*time.Millisecond, 15*time.Millisecond, 80*time.Millisecond, 300*time.Millisecond)
 	w.Rig = enginetest.New(t, sandbox.Options{
 		AWS: awssim.Options{
@@ -109,11 +141,12 @@ func newWorld(t *testing.T, seed uint64) *world {
 	w.drawServices()
 	w.drawDefinitions()
 	w.req = engine.Request{
-		Yes: true, Interactive: w.chance(35), Parallel: pick(w, 0, 0, 0, 1, 2), Timeout: timeout, FailFast: w.chance(15),
+		Verb: event.VerbDeploy, Yes: true, Interactive: w.chance(35), Parallel: pick(w, 0, 0, 0, 1, 2), Timeout: timeout, FailFast: w.chance(15),
 		OnFailure: pick(w, engine.Continue, engine.Continue, engine.Stop, engine.Rollback, engine.Rollback),
 	}
 	w.Manifest(w.manifest())
 	w.drawFaults()
+	w.recordLocks()
 	return w
 }
 

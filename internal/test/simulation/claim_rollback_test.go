@@ -1,0 +1,201 @@
+package simulation
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/sandbox/awssim"
+)
+
+// rollbackClaims are those of rollback and abort.
+func (c claim) rollbackClaims() claims {
+	s, all := c.service(), c.claimsOfKind()
+	all[event.Succeeded] = func() error { return allOf(s.settledOnOneOf(s.destinations()), s.servingIsTrue()) }
+	all[event.Unchanged] = func() error { return allOf(s.wroteNothingSince(s.since()), s.hadNothingToDo(), s.servingIsTrue()) }
+	all[event.Failed] = func() error { return anyOf(s.failed(), s.wayBackFailed(), s.couldNotStop()) }
+	return all
+}
+
+// planned returns the states that the plan of the step's work can have shown.
+func (c serviceClaim) planned() []awssim.Moment {
+	return c.record.history.During(c.planRead(), cmp.Or(c.try.planned, c.now))
+}
+
+// destinations returns where the command leads from each state that its plan can have shown.
+func (c serviceClaim) destinations() (revisions []string) {
+	if c.p.before > 0 {
+		return c.record.servedAround(c.p.run.started.Add(-c.p.before))
+	}
+	for _, m := range c.planned() {
+		if m.RolloutState == inProgress {
+			revisions = append(revisions, m.CompletedRevision)
+		}
+		if c.p.req.Verb == event.VerbAbort {
+			continue
+		}
+		stays := c.record.justRolledBack(m, c.now)
+		if stays {
+			revisions = append(revisions, m.Revision)
+		}
+		atRest := m.RolloutState != inProgress || c.record.isBroken(m)
+		if mustStay := stays && c.record.isWell(m, c.now); atRest && !mustStay {
+			revisions = append(revisions, c.record.previous(m))
+		}
+	}
+	return revisions
+}
+
+// servedAround returns the last revision to have completed by a time, give or take ECS's clock.
+func (r serviceRecord) servedAround(at time.Time) (revisions []string) {
+	const precision = 2 * time.Second
+	for _, m := range r.history.During(at.Add(-precision), at.Add(precision)) {
+		revisions = append(revisions, m.CompletedRevision)
+	}
+	return revisions
+}
+
+// previous returns what served before the revision that a service was set to, or nothing. A return to
+// an earlier revision discards those in between.
+func (r serviceRecord) previous(m awssim.Moment) string {
+	var served []string
+	for _, d := range r.deployments {
+		if d.Outcome != awssim.Succeeded || r.completedAt(d.ID).After(m.At) {
+			continue
+		}
+		if i := slices.IndexFunc(served, func(revision string) bool { return r.world.sameDefinition(revision, d.Revision) }); i >= 0 {
+			served = served[:i]
+		}
+		served = append(served, d.Revision)
+	}
+	for _, revision := range slices.Backward(served) {
+		if !r.world.sameDefinition(revision, m.Revision) {
+			return revision
+		}
+	}
+	return ""
+}
+
+// justRolledBack reports whether a state is the end of a rollback by ECS, of about the last hour.
+func (r serviceRecord) justRolledBack(m awssim.Moment, now time.Time) bool {
+	newest := r.newestAt(m.At)
+	return m.RolloutState == completed && newest.RollbackTo != "" && now.Sub(newest.Ended) < time.Hour+timeout
+}
+
+// isWell reports whether a service that was rolled back is beyond doubt to be left where it is.
+func (r serviceRecord) isWell(m awssim.Moment, now time.Time) bool {
+	recent := now.Sub(r.newestAt(m.At).Ended) < time.Hour
+	return recent && m.Running[m.Revision] >= m.Desired && len(r.failuresSince(m.PrimaryID, m.At.Add(-time.Hour))) == 0
+}
+
+func (r serviceRecord) newestAt(at time.Time) (newest awssim.Deployment) {
+	for _, d := range r.deployments {
+		if !d.Started.After(at) {
+			newest = d
+		}
+	}
+	return newest
+}
+
+// settledOnOneOf holds if one of some revisions, or a copy, has completed and serves. Only a rollout
+// that began after the plan may be taking its place.
+func (c serviceClaim) settledOnOneOf(revisions []string) error {
+	return c.heldLately(func(m awssim.Moment) error {
+		late := c.record.newestAt(m.At).Started.After(c.try.first().planned)
+		return allOf(
+			require(c.p.isOneOf(revisions, m.CompletedRevision), "the history leads to %v, and %s", revisions, describe(m)),
+			require(m.RolloutState == completed || late, "the way back has not completed: %s", describe(m)),
+			completedAndServing(m),
+		)
+	})
+}
+
+func (c serviceClaim) hadNothingToDo() error {
+	if c.p.req.Verb == event.VerbAbort {
+		atRest := slices.ContainsFunc(c.planned(), func(m awssim.Moment) bool { return m.RolloutState != inProgress || c.record.isBroken(m) })
+		return require(atRest, "a rollout was under way")
+	}
+	return c.settledOnOneOf(c.destinations())
+}
+
+// wayBackFailed holds if a deployment or a rollback that the step followed has failed for good.
+func (c serviceClaim) wayBackFailed() error {
+	return require(slices.ContainsFunc(c.record.deployments, func(d awssim.Deployment) bool {
+		return d.Outcome == awssim.Failed && d.Ended.After(c.planRead())
+	}), "no deployment has failed since its plan")
+}
+
+// couldNotStop holds if the rollout that the plan showed has nowhere to go back to or, for an abort,
+// has completed.
+func (c serviceClaim) couldNotStop() error {
+	for _, m := range c.planned() {
+		if m.RolloutState != inProgress {
+			continue
+		}
+		nowhere := m.CompletedRevision == "" || m.CompletedRevision == m.Revision
+		tooLate := c.p.req.Verb == event.VerbAbort && c.record.newestAt(m.At).Outcome == awssim.Succeeded
+		if nowhere || tooLate {
+			return nil
+		}
+	}
+	return errors.New("nothing kept it from stopping a rollout")
+}
+
+// lacksDestination reports whether a rollback that was planned from a time on can have found none.
+func (p *process) lacksDestination(s *step, since time.Time) bool {
+	if p.deniedToAnyStep("ListServiceDeployments", "DescribeServiceRevisions") {
+		return true
+	}
+	record := p.serviceRecord(p.run, s)
+	if p.before > 0 {
+		served := record.servedAround(p.run.started.Add(-p.before))
+		return len(served) == 0 || slices.Contains(served, "")
+	}
+	return slices.ContainsFunc(record.history.During(since, time.Now()), func(m awssim.Moment) bool {
+		if m.RolloutState == inProgress && !record.isBroken(m) {
+			return m.CompletedRevision == ""
+		}
+		return record.previous(m) == ""
+	})
+}
+
+// judgeRollbackWrites checks the writes of a rollback or an abort.
+func (w *world) judgeRollbackWrites(record serviceRecord) {
+	for _, write := range record.writes() {
+		w.judgeOverwrite(record, write)
+		w.judgeUnaskedSettings(record.step, write)
+		t := record.run.tryAt(record.step, write.At)
+		if isStop(write) {
+			w.judgeStop(record, write, t)
+		} else if write.Deployment != "" && record.isForward(write) {
+			w.judgeFallback(record, write)
+		}
+	}
+}
+
+// judgeStop checks that a stop is of the deployment that the plan showed, or of the run's own.
+func (w *world) judgeStop(record serviceRecord, write awssim.Write, t *try) {
+	stopped := record.newestAt(write.At)
+	if stopped.Origin == awssim.ByOutsider && stopped.Started.After(cmp.Or(t.planned, t.began)) {
+		w.complain("%s of %s stopped a deployment that its plan did not show: at %s, of %s", w.name(), record.step.id(), clock(write.At), stopped.Revision)
+	}
+}
+
+// judgeFallback checks that no deployment does what ECS's own rollback was seen to do, and that an
+// abort starts none once the rollout has been seen to end.
+func (w *world) judgeFallback(record serviceRecord, write awssim.Write) {
+	known := record.before(write)
+	byECS := !slices.ContainsFunc(known, func(m awssim.Moment) bool {
+		returning := record.newestAt(m.At).RollbackTo == m.Revision && !record.isBroken(m)
+		return !returning || !w.sameDefinition(m.Revision, write.After.Revision)
+	})
+	over := !slices.ContainsFunc(known, func(m awssim.Moment) bool { return m.RolloutState != completed })
+	switch {
+	case byECS:
+		w.complain("%s of %s deployed %s, which ECS's own rollback had brought back: at %s", w.name(), record.step.id(), write.After.Revision, clock(write.At))
+	case over && w.req.Verb == event.VerbAbort:
+		w.complain("abort of %s deployed after the rollout had completed: at %s", record.step.id(), clock(write.At))
+	}
+}
