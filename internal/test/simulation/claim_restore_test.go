@@ -76,6 +76,9 @@ func (c serviceClaim) putBack() error {
 
 // hadChangeToUndo reports whether, as an undo began, something that the run had written was in place.
 func (r serviceRecord) hadChangeToUndo(undo *try) bool {
+	if r.world.undone != nil {
+		return false // what rollback --run has put back is no change to take back
+	}
 	began := undo.first().began
 	wrote := slices.ContainsFunc(r.forwardWrites(), func(write awssim.Write) bool { return write.At.Before(began) })
 	// A rollback by history after the run's own change was undone leaves nothing to undo either.
