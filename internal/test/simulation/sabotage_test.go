@@ -79,6 +79,7 @@ var releaseSabotages = []breakage{
 var onCallSabotages = []breakage{
 	{"a lock is not heeded", "deployed under the lock", []edit{
 		{ecsDir + "service/guard.go", "case lock != nil && admitted == nil:", "case !BROKEN && lock != nil && admitted == nil:"},
+		{ecsDir + "service/locked.go", "if !yields(p.scope, p.change) {", "if BROKEN || !yields(p.scope, p.change) {"},
 	}},
 	{"a stop is not followed to its end", "the way back has not completed", []edit{
 		{ecsDir + "service/reversal.go", "t.env.RollbackSent()", `OLD; if BROKEN { return f.outcome(verdict.Reversed, ""), true }`},
