@@ -8,6 +8,7 @@ import (
 	"github.com/slipway/slipway/engine"
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
+	"github.com/slipway/slipway/internal/test/enginetest"
 )
 
 // lagEveryOtherSecond makes reads of a service go back and forth in time, starting with a fresh one or not.
@@ -40,6 +41,19 @@ func TestABakeByCountsTakesNoLaggingReadOfAScaleOutForADip(t *testing.T) {
 			out.Wait().Want("service/web", event.Succeeded)
 		})
 	}
+}
+
+func TestANewCountIsAwaitedWhenTheRolloutToJoinEndsFirst(t *testing.T) {
+	scene(t, plain, func(t *testing.T, r rig) {
+		r.image("v2", "desired_count: 5")
+		r.AWS.DeployImage("prod", "web", "example/web:v2")
+		out := r.Start(engine.Request{})
+		enginetest.Await[*event.ConfirmationNeeded](out, "")
+		time.Sleep(time.Minute)
+		out.Do(event.Confirm{})
+		out.Wait().Want("service/web", event.Succeeded)
+		equal(t, "running tasks", r.truth().Running["web:2"], 5)
+	})
 }
 
 func TestScalingAFailedDeploymentDoesNotWaitForTheTimeout(t *testing.T) {

@@ -220,7 +220,8 @@ func (s *starter) operationAfter(u *update) operation {
 		t.env.Remember(t.wayBack().WithLast(u.reply.Deployment).Memo())
 		return t.follow(rollout.Follow(u.reply.Deployment, rollout.LastGood(u.before, "")), live)
 	case s.change.want == nil:
-	case !rollout.Settled(live), s.change.joins():
+	// If the rollout to join ended before the update, only the update is left to wait for.
+	case !rollout.Settled(live), s.change.joins() && !u.applied:
 		return s.join(live, live)
 	}
 	revision := cmp.Or(s.guard.adopted, s.goal.Revision)
