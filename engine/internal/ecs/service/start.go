@@ -70,7 +70,7 @@ func outcomeOf(err error, live *types.Service) outcome {
 }
 
 func (t *try) guardFor(c change) *guard {
-	g := &guard{scope: t.scope, reader: t.env, creating: c.creates(), edited: c.edited, yields: yields(t.scope, c)}
+	g := &guard{scope: t.scope, reader: t.env, creating: c.creates(), edited: c.edited, aborts: c.aborts, yields: yields(t.scope, c)}
 	if c.want != nil && !c.creates() && rollout.Primary(c.planned) != nil {
 		g.tracker = trackCurrent(c.planned)
 		if !c.settings.Rolls() {
@@ -225,7 +225,8 @@ func (s *starter) operationAfter(u *update) operation {
 		t.env.Remember(t.wayBack().WithLast(u.reply.Deployment).Memo())
 		return t.follow(rollout.Follow(u.reply.Deployment, rollout.LastGood(u.before, "")), live)
 	case s.change.want == nil:
-	case !rollout.Settled(live), s.change.joins():
+	// If the rollout to join ended before the update, only the update is left to wait for.
+	case !rollout.Settled(live), s.change.joins() && !u.applied:
 		return s.join(live, live)
 	}
 	revision := cmp.Or(s.guard.adopted, s.goal.Revision)
