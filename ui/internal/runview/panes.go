@@ -193,6 +193,8 @@ func (p *Panes) Draw(c *screen.Canvas, height int) []string {
 	state := paneState{Look: c.Look(), view: p.view, covered: p.covered, height: height, events: row.Version, answers: p.loader.Version, values: values.version}
 	if p.shown.Ticks {
 		state.at = now.Truncate(time.Second / 10)
+	}
+	if p.shown.Ticks && row.Watched { // a settled run draws nothing more
 		c.Moves(time.Minute / 2)
 	}
 	if state != p.drawn {
