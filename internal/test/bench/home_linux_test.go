@@ -22,7 +22,8 @@ import (
 
 // BenchmarkHome opens the built command on a terminal of 200 by 60, and leaves it open.
 func BenchmarkHome(b *testing.B) {
-	const loading, measured = 20 * time.Second, 30 * time.Second
+	// Loading ends once every row has been polled, since the first reply of each batch is decoded in full.
+	const loading, measured = 50 * time.Second, 30 * time.Second
 	for b.Loop() {
 		sh := clitest.NewShell(b, sandbox.Options{AWS: awssim.Options{Latency: homeLatency, CountersOnly: true}})
 		homeFleet(sh.AWS)
