@@ -218,6 +218,6 @@ func TestStopTheTaskUnderTheCursor(t *testing.T) {
 		term.see("web", "succeeded")
 		stops := d.AWS.Calls("StopTask")
 		mustEqual(t, "the stops", len(stops), 1)
-		mustEqual(t, "that task was stopped", strings.Contains(stops[0].Body, task), true)
+		mustEqual(t, "that task was stopped", strings.Contains(string(stops[0].Request), task), true)
 	})
 }

@@ -70,7 +70,6 @@ func (d desk) openHome(opts homehost.Options, width, height int, adjust ...func(
 	d.t.Cleanup(func() {
 		interrupt()
 		<-term.done
-		host.Close()
 	})
 	return term
 }

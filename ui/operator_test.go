@@ -297,12 +297,12 @@ func TestSecurityGroupShowsItsStatesAndItsRules(t *testing.T) {
 func TestWatchShowsWhatOthersStart(t *testing.T) {
 	atDesk(t, `services: {web: {}}`, func(_ *testing.T, d desk) {
 		term := d.open(engine.Request{Verb: event.VerbWatch, ReadOnly: true})
-		term.see("1/1")
+		term.see("web", "healthy", "2/2")
 		d.wantNoWrite(func() {
 			d.AWS.DeployImage("prod", "web", "example/web:crash")
-			term.see(web, "tasks failing", "web:1 → web:2")
+			term.see("web", "failing", "→ crash")
 			term.press("a", "y")
-			term.see(web, "rolled back", "serving web:1")
+			term.see("rolled back", "serving web:1")
 			term.see("[Cause]")
 		})
 	})

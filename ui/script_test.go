@@ -44,6 +44,9 @@ var morning = time.Date(2026, 3, 4, 9, 30, 0, 0, time.Local)
 func (s *script) Events() <-chan event.Event { return s.events }
 
 func (s *script) Do(_ context.Context, c event.Command) error {
+	if _, onlyOrdersReads := c.(event.Focus); onlyOrdersReads {
+		return nil
+	}
 	s.mu.Lock()
 	s.commands = append(s.commands, c)
 	s.mu.Unlock()

@@ -29,10 +29,11 @@ type entry struct {
 // timelineEntries words a row's events.
 func timelineEntries(row *board.Row, events []event.Event) []entry {
 	var entries []entry
+	var watch watchWording
 	for _, e := range events {
 		line := phrase.EventOf(row, e)
 		if row.Watched {
-			line = watched(e, line)
+			line = watch.reword(e, line)
 		}
 		if line != (phrase.Line{}) {
 			entries = append(entries, entry{e.Head().Time, line})
@@ -47,15 +48,32 @@ func timelineEntries(row *board.Row, events []event.Event) []entry {
 	return slices.CompactFunc(entries, func(a, b entry) bool { return a.Line == b.Line })
 }
 
-// watched rewords a line for a step that slipway neither plans nor starts.
-func watched(e event.Event, line phrase.Line) phrase.Line {
+// A watchWording rewords, in order, the lines of a step that slipway neither plans nor starts.
+type watchWording struct {
+	// atRest says that the try found no deployment under way, so that it saw none roll out or succeed.
+	atRest bool
+}
+
+func (w *watchWording) reword(e event.Event, line phrase.Line) phrase.Line {
 	switch e := e.(type) {
 	case *event.StepStarted:
 		return phrase.Line{}
 	case *event.Planned:
+		if w.atRest = e.Summary == "steady"; w.atRest {
+			return phrase.Line{}
+		}
 		if len(e.Changes) == 0 {
 			line.What = "found"
 		}
+	case *event.Phase, *event.Rollout:
+		if w.atRest {
+			return phrase.Line{}
+		}
+	case *event.StepFinished:
+		if w.atRest && e.Verdict.OK() {
+			line.Tone, line.What = theme.Muted, "found"
+		}
+		w.atRest = false
 	}
 	return line
 }

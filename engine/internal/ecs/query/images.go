@@ -25,7 +25,7 @@ func (x subject) repository(ctx context.Context, container string) (*event.Repos
 	if err != nil {
 		return nil, err
 	}
-	container = cmp.Or(container, x.mainContainer(revision))
+	container = cmp.Or(container, revision.ShownContainer(x.scope.Spec))
 	reference, exists := revision.Images()[container]
 	if !exists {
 		return nil, fmt.Errorf("%s has no container %s: it has %s", taskdef.Name(revision.ARN), container, strings.Join(revision.ContainerNames(), ", "))
@@ -44,15 +44,6 @@ func (x subject) repository(ctx context.Context, container string) (*event.Repos
 		repository.Images = append(repository.Images, event.TaggedImage{Tag: tagIn(running.Repository, reference), Running: true})
 	}
 	return repository, nil
-}
-
-// mainContainer is the one that the step's events name as such.
-func (x subject) mainContainer(revision *taskdef.Revision) string {
-	if name := x.scope.Spec.Name; revision.Container(name) != nil {
-		return name
-	}
-	known, _ := x.scope.Revisions.KnownImages(taskdef.Name(revision.ARN))
-	return cmp.Or(known.Main, revision.ContainerNames()[0])
 }
 
 // attachedTag matches the tags under which signatures and attestations are kept beside their image.
