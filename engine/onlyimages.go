@@ -41,3 +41,11 @@ func (r *Run) imageWarnings(s *spec.Step) []string {
 	}
 	return nil
 }
+
+// shownNeeds leaves out those that a run of images does not wait for.
+func (r *Run) shownNeeds(s *spec.Step) []string {
+	if !r.deploysOnlyImages() {
+		return s.Needs
+	}
+	return slices.DeleteFunc(slices.Clone(s.Needs), func(id string) bool { return r.byID[id] == nil })
+}

@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/slipway/slipway/engine/event"
 	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/internal/sandbox/armsim"
 	"github.com/slipway/slipway/internal/sandbox/awssim"
 	"github.com/slipway/slipway/internal/test/enginetest"
 )
@@ -29,6 +31,7 @@ func servingImages(rig *enginetest.Rig, service string) (images []string) {
 func TestOnlyImagesChangesNothingElseAndGoesThroughTasks(t *testing.T) {
 	enginetest.Run(t, sandbox.Options{}, func(t *testing.T, rig *enginetest.Rig) {
 		seedWithSidecar(rig)
+		rig.Azure.SeedNSG(armsim.Group{Subscription: armsim.DefaultSubscription, Name: "shop"}.NSG("edge"))
 		rig.Manifest(`
 services:
   web: {image: {app: "example/web:${tag}", proxy: "example/proxy:v1"}, desired_count: 9, environment: {NEW: x}, needs: [before, api, report, edge]}
@@ -67,6 +70,25 @@ security_groups:
 
 		rig.Config.Images = []string{"api=:v2"}
 		rig.Deploy().WantRefusal("task/seed cannot be deployed", "tag")
+	})
+}
+
+func TestOnlyImagesDoesNotCarryAFailingRolloutAlong(t *testing.T) {
+	enginetest.Run(t, sandbox.Options{}, func(t *testing.T, rig *enginetest.Rig) {
+		seedWithSidecar(rig)
+		rig.AWS.Update("prod", "web", `{"deploymentConfiguration": {"deploymentCircuitBreaker": {"enable": false, "rollback": false}}}`)
+		rig.AWS.SetFate("example/proxy:bad", awssim.Fate{Kind: awssim.Crash, Container: "app"})
+		rig.AWS.DeployImage("prod", "web", "example/proxy:bad")
+		time.Sleep(10 * time.Second)
+		rig.Manifest("services: {web: {needs: [migrate]}}\ntasks: {migrate: {service: web, container: app, command: [up]}}")
+		rig.Config.Images, rig.Config.OnlyImages = []string{"web=:v2"}, true
+		out := rig.Deploy().WantExit(event.ExitOK)
+		if got := servingImages(rig, "web"); !slices.Equal(got, []string{"example/proxy:v7", "example/web:v2"}) {
+			t.Errorf("web runs %q:\n%s", got, out)
+		}
+		if task := rig.AWS.OneOffs()[0]; task.Revision != rig.AWS.Service("prod", "web").Serving {
+			t.Errorf("the migration ran on %s", task.Revision)
+		}
 	})
 }
 

@@ -6,7 +6,7 @@ import (
 )
 
 func TestPlace(t *testing.T) {
-	three := []Container{{"app", "host:5000/shop:1"}, {"worker", "host:5000/shop@sha256:0a"}, {"proxy", "envoy"}}
+	three := []Container{{Name: "app", Image: "host:5000/shop:1"}, {Name: "worker", Image: "host:5000/shop@sha256:0a"}, {Name: "proxy", Image: "envoy"}}
 	for title, c := range map[string]struct {
 		containers  []Container
 		step        string

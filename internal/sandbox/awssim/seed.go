@@ -3,6 +3,7 @@ package awssim
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -46,7 +47,7 @@ type Service struct {
 	RollbackAsNew bool   // a rollback makes a new deployment, instead of reviving the old id
 	ShortARN      bool   // its ARN lacks the cluster, so it cannot be tagged
 	RollbackFails bool   // once a rollback begins, the old revision crashes too
-	// CrashedAgo is when all its tasks exited 1. Their replacements have met the fate of their image since.
+	// CrashedAgo is when its tasks began to exit 1, one after another. Their replacements have met the fate of their image since.
 	CrashedAgo time.Duration
 }
 
@@ -65,6 +66,8 @@ type Capacity struct{ Min, Max int }
 
 const (
 	seedPort = 8080
+	// seedCrashGap lies between the first crashes of a seeded service's tasks.
+	seedCrashGap = 20 * time.Second
 	// seedGap lies between a seeded service's deployments, and after the last: long enough for
 	// their stopped tasks to be forgotten.
 	seedGap = 2 * stoppedTaskRetention
@@ -101,12 +104,11 @@ func (r *Region) AddService(spec Service) string {
 		s.autoscaling = scalingHistory{{Capacity: spec.Autoscaling}}
 	}
 	s.shortARN = spec.ShortARN
-	if crashed := now.Add(-spec.CrashedAgo); spec.CrashedAgo > 0 {
-		s.change(crashed, func() {
-			for _, t := range s.tasks {
-				t.stop(crashed, 0, exited(1))
-			}
-		})
+	if spec.CrashedAgo > 0 {
+		for i, t := range slices.Clone(s.tasks) {
+			at := now.Add(min(0, time.Duration(i)*seedCrashGap-spec.CrashedAgo))
+			s.change(at, func() { t.stop(at, 0, exited(1)) })
+		}
 		s.advance(now)
 	}
 	for _, a := range s.attempts {

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/slipway/slipway/engine/internal/ecs/revision"
+	"github.com/slipway/slipway/engine/internal/ecs/rollout"
 	"github.com/slipway/slipway/engine/internal/ecs/taskdef"
 	"github.com/slipway/slipway/engine/internal/step"
 	"github.com/slipway/slipway/internal/cloud/awsapi"
@@ -31,6 +32,15 @@ func (s *Scope) Build(want spec.Definition, from *taskdef.Revision, name string)
 		s.Secrets.Learn(built)
 	}
 	return built, err
+}
+
+// Base returns the revision that a deploy of the step's service starts from. One that changes only
+// images does not carry the rest of a failing rollout along.
+func (s *Scope) Base(ctx context.Context, r step.Reader, live *types.Service, running *taskdef.Revision) (*taskdef.Revision, error) {
+	if running == nil || !s.Peers.OnlyImages() {
+		return running, nil
+	}
+	return s.Revision(ctx, r, new(rollout.ToEdit(live)))
 }
 
 // BuildStandalone builds a definition that belongs to no service. Unless the files give a whole one,

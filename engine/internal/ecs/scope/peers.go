@@ -128,6 +128,9 @@ func (p *Peers) SharedFamily(s *spec.Step, family string, containers []string) [
 // Discovered reports whether the steps are a cluster's services, which no file names.
 func (p *Peers) Discovered() bool { return p.manifest.Discover != nil }
 
+// OnlyImages reports whether each service keeps all that it runs but the images given to it.
+func (p *Peers) OnlyImages() bool { return p.manifest.OnlyImages }
+
 // HoldsSecret reports whether a text has one of the manifest's secrets in it.
 func (p *Peers) HoldsSecret(value string) bool { return p.secrets().Hide(value) != value }
 

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -21,23 +20,9 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// revisionToEdit returns the ARN of the revision that a service runs, for the purposes of env. A
-// rollout that goes well counts, since the revision before it would take a release back. One whose
-// tasks fail does not, since its revision would fail again.
-func revisionToEdit(live *types.Service) string {
-	current, primary := aws.ToString(live.TaskDefinition), rollout.Primary(live)
-	if primary == nil || rollout.Settled(live) {
-		return current
-	}
-	if primary.FailedTasks > 0 || rollout.Broken(live) != "" {
-		return cmp.Or(rollout.LastGood(live, ""), current)
-	}
-	return current
-}
-
 // checkEdited blocks a write whose revision was chosen by a rollout that has since gone the other way.
 func checkEdited(edited string, live *types.Service) error {
-	now := revisionToEdit(live)
+	now := rollout.ToEdit(live)
 	if now == edited {
 		return nil
 	}
@@ -49,7 +34,7 @@ func checkEdited(edited string, live *types.Service) error {
 // planEnv plans the revision that runs, with the job's edit and nothing from the manifest.
 func (p *planner) planEnv(ctx context.Context) (step.Plan, error) {
 	s, c := p.scope, &p.change
-	base, err := s.Revision(ctx, p.reader, new(revisionToEdit(c.planned)))
+	base, err := s.Revision(ctx, p.reader, new(rollout.ToEdit(c.planned)))
 	if err != nil {
 		return step.Plan{}, err
 	}
@@ -72,14 +57,19 @@ func (p *planner) planEnv(ctx context.Context) (step.Plan, error) {
 	if c.want.MetBy(base.Definition) {
 		return p.planNoEdit(ctx, base)
 	}
-	if !rollout.Settled(c.planned) {
-		c.edited = base.ARN
-		p.warnings = append(p.warnings, editDuringRollout(c.planned, base.ARN)...)
-	}
+	p.pinBase(base)
 	p.warnings = append(p.warnings, undoneByDeploy(s.Spec.Service.Declared, edit)...)
 	plan, err := p.finish(ctx)
 	plan.Summary = fmt.Sprintf("deploy %s with other variables in container %s", taskdef.Name(base.ARN), edit.Container)
 	return plan, err
+}
+
+// pinBase tells of a base that a rollout has decided, and holds the write to it.
+func (p *planner) pinBase(base *taskdef.Revision) {
+	if c := &p.change; !rollout.Settled(c.planned) {
+		c.edited = base.ARN
+		p.warnings = append(p.warnings, editDuringRollout(c.planned, base.ARN)...)
+	}
 }
 
 // planNoEdit plans for a revision that is as asked already. Unlike a deploy, it leaves a service that

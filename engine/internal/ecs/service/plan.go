@@ -93,10 +93,17 @@ func (p *planner) planCreate(ctx context.Context) (step.Plan, error) {
 }
 
 func (p *planner) planDeploy(ctx context.Context) (step.Plan, error) {
+	base, err := p.scope.Base(ctx, p.reader, p.change.planned, p.change.running)
+	if err != nil {
+		return step.Plan{}, err
+	}
 	// If the definition cannot be built, the settings are still checked.
-	want, buildErr := p.scope.Build(p.scope.Spec.Service.Definition, p.change.running, p.scope.Spec.Name)
+	want, buildErr := p.scope.Build(p.scope.Spec.Service.Definition, base, p.scope.Spec.Name)
 	if buildErr == nil {
 		p.change.want = want
+	}
+	if p.scope.Peers.OnlyImages() && p.change.differs() {
+		p.pinBase(base)
 	}
 	if p.scope.Job.Force {
 		p.change.force = "--force"

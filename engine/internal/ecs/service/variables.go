@@ -19,7 +19,7 @@ func listVariables(ctx context.Context, r step.Reader, s *scope.Scope, live *typ
 	if err := s.RequireService(ctx, r, live); err != nil {
 		return step.Plan{}, err
 	}
-	base, err := s.Revision(ctx, r, new(revisionToEdit(live)))
+	base, err := s.Revision(ctx, r, new(rollout.ToEdit(live)))
 	if err != nil {
 		return step.Plan{}, err
 	}

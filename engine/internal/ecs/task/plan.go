@@ -146,7 +146,11 @@ func planBorrowed(ctx context.Context, r step.Reader, s, lender *scope.Scope) (p
 	} else if p.running, err = s.Revision(ctx, r, live.TaskDefinition); err != nil {
 		return p, nil, err
 	}
-	if p.want, err = s.Build(lender.Spec.Service.Definition, p.running, lender.Spec.Name); err != nil {
+	base, err := s.Base(ctx, r, live, p.running)
+	if err != nil {
+		return p, nil, err
+	}
+	if p.want, err = s.Build(lender.Spec.Service.Definition, base, lender.Spec.Name); err != nil {
 		return p, nil, err
 	}
 	if p.running != nil && p.want.MetBy(p.running.Definition) {
