@@ -41,7 +41,7 @@ task_definitions:
 tasks:
   before: {service: web, container: app, command: [up]}
   after: {service: web, container: app, command: [warm]}
-  seed: {service: api, command: ["seed", "${tag}"]}
+  seed: {service: api, command: [seed], environment: {RELEASE: "${tag}"}}
 security_groups:
   edge: {rules: {https: {priority: 100, port: 443, source: Internet}}}`)
 		rig.Config.Images, rig.Config.OnlyImages = []string{"web=:v2"}, true
