@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -21,23 +20,9 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// revisionToEdit returns the ARN of the revision that a service runs, for the purposes of env. A
-// rollout that goes well counts, since the revision before it would take a release back. One whose
-// tasks fail does not, since its revision would fail again.
-func revisionToEdit(live *types.Service) string {
-	current, primary := aws.ToString(live.TaskDefinition), rollout.Primary(live)
-	if primary == nil || rollout.Settled(live) {
-		return current
-	}
-	if primary.FailedTasks > 0 || rollout.Broken(live) != "" {
-		return cmp.Or(rollout.LastGood(live, ""), current)
-	}
-	return current
-}
-
 // checkEdited blocks a write whose revision was chosen by a rollout that has since gone the other way.
 func checkEdited(edited string, live *types.Service) error {
-	now := revisionToEdit(live)
+	now := rollout.ToEdit(live)
 	if now == edited {
 		return nil
 	}
@@ -49,7 +34,7 @@ func checkEdited(edited string, live *types.Service) error {
 // planEnv plans the revision that runs, with the job's edit and nothing from the manifest.
 func (p *planner) planEnv(ctx context.Context) (step.Plan, error) {
 	s, c := p.scope, &p.change
-	base, err := s.Revision(ctx, p.reader, new(revisionToEdit(c.planned)))
+	base, err := s.Revision(ctx, p.reader, new(rollout.ToEdit(c.planned)))
 	if err != nil {
 		return step.Plan{}, err
 	}
@@ -80,10 +65,7 @@ func (p *planner) planEnv(ctx context.Context) (step.Plan, error) {
 			c.revision = base.ARN
 		}
 	}
-	if !rollout.Settled(c.planned) {
-		c.edited = base.ARN
-		p.warnings = append(p.warnings, editDuringRollout(c.planned, base.ARN)...)
-	}
+	p.pinBase(base)
 	p.warnings = append(p.warnings, undoneByDeploy(s.Spec.Service.Declared, edit)...)
 	plan, err := p.finish(ctx)
 	plan.Summary = summary
@@ -95,6 +77,14 @@ func (p *planner) changesRunning(edit spec.ContainerEdit) bool {
 	running := p.change.running
 	edited, err := p.scope.Build(spec.Definition{Edits: []spec.ContainerEdit{edit}}, running, p.scope.Spec.Name)
 	return err == nil && !edited.MetBy(running.Definition)
+}
+
+// pinBase tells of a base that a rollout has decided, and holds the write to it.
+func (p *planner) pinBase(base *taskdef.Revision) {
+	if c := &p.change; !rollout.Settled(c.planned) {
+		c.edited = base.ARN
+		p.warnings = append(p.warnings, editDuringRollout(c.planned, base.ARN)...)
+	}
 }
 
 // planNoEdit plans for a revision that is as asked already. Unlike a deploy, it leaves a service that
