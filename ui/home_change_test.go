@@ -26,11 +26,11 @@ func TestDeployFromThePicker(t *testing.T) {
 			term.see("is not in ECR")
 			term.see("› v6-missing")
 			term.press(ctrlU, "40", enter)
-			term.see("shop:v3", "shop:v40")
+			term.see("+", "shop:v40")
 			term.press(esc)
 			term.see("▸", "web", "healthy")
 		})
-		d.planAndApply(term, []string{"d", "v4", enter}, "shop:v3", "shop:v4")
+		d.planAndApply(term, []string{"d", "v4", enter}, "+", "shop:v4")
 		term.see("web", "rolling out", "v3 → v4")
 		term.press(esc)
 		term.see("web", "healthy", "shop:v4", "succeeded")
@@ -47,7 +47,7 @@ func TestThePickerOffersPastImagesOfAnotherRegistry(t *testing.T) {
 		term.goToRow("geo")
 		term.press("d")
 		term.see("1.0", "deployed")
-		d.planAndApply(term, []string{"1", enter}, "geo:2.0", "geo:1")
+		d.planAndApply(term, []string{"1", enter}, "geo:2.0 → example/geo:1")
 		term.see("geo", "healthy", "geo:1 ")
 		mustEqual(t, "geo's image", d.image("geo"), "example/geo:1")
 	})
@@ -111,7 +111,7 @@ func TestSeveralRunsAreUnderWayAndLeavingSaysHowToResume(t *testing.T) {
 			term.exit(event.ExitUnknown)
 		})
 		mustEqual(t, "api's rollout", d.service("api").Last().Outcome, awssim.Rolling)
-		for _, text := range []string{"rolled back", "aborted", "To continue: slipway resume"} {
+		for _, text := range []string{"rolled back", "aborted", "slipway resume"} {
 			mustEqual(t, "the summaries have "+text, strings.Contains(term.written()[strings.LastIndex(term.written(), "\x1b[?1049l"):], text), true)
 		}
 	})

@@ -104,7 +104,8 @@ func (term *terminal) pickPane(name string) {
 
 // rowOrder returns which of some names have rows, from the top down.
 func (term *terminal) rowOrder(names ...string) (order []string) {
-	for line := range strings.Lines(term.text()) {
+	table, _, _ := strings.Cut(term.text(), "── service/")
+	for line := range strings.Lines(table) {
 		if fields := strings.Fields(strings.TrimLeft(line, "▸● ")); len(fields) > 2 && slices.Contains(names, fields[1]) {
 			order = append(order, fields[1])
 		}
@@ -254,6 +255,12 @@ func TestHomeGreysWhatCannotBeReadAndRecovers(t *testing.T) {
 		allow()
 		term.see("3 healthy")
 
+		allow = d.AWS.Inject(awssim.Fault{Effect: awssim.Deny, Action: "DescribeScalableTargets"})
+		term.see("api", "healthy", "6/6 (?)")
+		term.see("DescribeScalableTargets")
+		allow()
+		term.see("api", "6/6 (4–20)")
+
 		d.AWS.ExpireKey("sandbox", 0)
 		term.see("web", "unknown", "2/2", "shop:v3", "not read since")
 		term.see("expired")
@@ -276,8 +283,9 @@ func TestAReadOnlyHomeWritesNothingWhateverIsPressed(t *testing.T) {
 			for _, opening := range [][]string{{"g"}, {"j"}, {"G"}, {"l", enter}} {
 				term.press(opening...)
 				for _, key := range []string{"x", "d", "b", "=", ctrlR, "e", "L", "s", "f", ctrlK, "a", "A", "r", "R", "c", "p"} {
-					term.press(key)
-					term.see("This console is read-only.")
+					if term.press(key); key != "x" || term.line("SERVICE") != "" { // a pane has no marks
+						term.see("This console is read-only.")
+					}
 					term.press("2", "y")
 				}
 			}

@@ -4,6 +4,7 @@ package cli_test
 
 import (
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"reflect"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/charmbracelet/x/vt"
@@ -130,6 +132,30 @@ func TestAFailedShellIsReadBeforeTheHomeScreenReturns(t *testing.T) {
 		t.Errorf("the sessions are %+v", sessions)
 	}
 	_ = s.cmd.Process.Signal(syscall.SIGTERM)
+	s.wantExit(0)
+}
+
+func TestAPortIsForwardedFromTheHomeScreenUntilAnInterrupt(t *testing.T) {
+	sh := withPlugin(t, "PLUGIN_THEN=wait")
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	s := sit(t, sh, "watch", "--cluster", "prod", "worker")
+	s.press("", "healthy")
+	s.press("f", "Forward")
+	s.press(port+":db.internal:5432\r", "is in use")
+	_ = listener.Close()
+	s.press("\r", "remote output")
+	time.Sleep(3 * time.Second) // a shorter session is taken to have failed, and waits to be read
+	_ = s.cmd.Process.Signal(os.Interrupt)
+	s.press("", "The session has ended.")
+	want := map[string][]string{"host": {"db.internal"}, "portNumber": {"5432"}, "localPortNumber": {port}}
+	if sessions := sh.AWS.Sessions(); len(sessions) != 1 || !sessions[0].Terminated || !reflect.DeepEqual(sessions[0].Parameters, want) {
+		t.Errorf("the sessions are %+v", sessions)
+	}
+	s.press("q", "succeeded")
 	s.wantExit(0)
 }
 

@@ -12,8 +12,11 @@ import (
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
-// notYet stands in a cell whose read is on its way.
-const notYet = "…"
+const (
+	// notYet stands in a cell whose read is on its way.
+	notYet       = "…"
+	unreadBounds = "(?)"
+)
 
 // cells word what the watch knows of one entry.
 type cells struct {
@@ -46,6 +49,8 @@ func counts(e *entry) string {
 		return phrase.Count(*status.Rules, "rule")
 	case !e.isService():
 		return ""
+	case status.Gaps.Bounds != "":
+		return fmt.Sprintf("%d/%d %s", status.Running, status.Desired, unreadBounds)
 	case status.Bounds != nil:
 		return fmt.Sprintf("%d/%d (%d–%d)", status.Running, status.Desired, status.Bounds.Min, status.Bounds.Max)
 	default:
@@ -57,7 +62,7 @@ func counts(e *entry) string {
 func (x cells) tasks(width int) string {
 	row := x.entry.watched.Row
 	if row.Result != nil || row.Rollout == nil {
-		return counts(x.entry)
+		return strings.Replace(counts(x.entry), unreadBounds, x.paint(theme.Muted, unreadBounds), 1)
 	}
 	up := fmt.Sprintf("%d/%d", row.Rollout.Running, row.Rollout.Desired)
 	if gauge := min(gaugeWidth, width-len(up)-1); gauge >= gaugeWidth/2 {
@@ -85,6 +90,9 @@ func (x cells) image(width int) string {
 	images := x.entry.images()
 	if _, next, moves := strings.Cut(images, " → "); moves && theme.Width(images) > width {
 		images = "→ " + next
+	}
+	if _, tag, tagged := strings.Cut(images, ":"); tagged && theme.Width(images) > width {
+		images = "…:" + tag
 	}
 	return theme.Squeeze(images, width)
 }
@@ -125,17 +133,22 @@ func (x cells) news() string {
 		return x.paint(theme.Warn, phrase.Facts("not read since "+phrase.Clock(row.Stale.Time), row.Stale.Detail))
 	case e.own != nil:
 		gist, _ := phrase.ShortOutcome(e.own)
-		return phrase.Facts(x.paint(phrase.VerdictTone(e.own.Result.Verdict), phrase.Words(e.own.Result.Verdict)), phrase.ShortIDs(gist))
+		return phrase.Facts(x.paint(phrase.VerdictTone(e.own.Result.Verdict), phrase.Words(e.own.Result.Verdict)), x.brief(gist))
 	case row.Result == nil && row.Rollout != nil && health != failing:
 		return x.rollout()
 	case health != healthy && status.Cause != "":
-		return x.paint(conditions[health].tone, phrase.ShortIDs(status.Cause))
+		return x.paint(conditions[health].tone, x.brief(status.Cause))
 	case e.lately != nil && x.now.Sub(e.lately.Time) < lateNews:
 		return x.paint(theme.Good, phrase.Words(e.lately.Verdict)+" "+x.ago(e.lately.Time))
 	case row.Result != nil && status.Last == event.RolledBack:
 		return x.paint(theme.Warn, "last deployment rolled back")
 	}
 	return x.paint(theme.Muted, cmp.Or(status.Gaps.Images, theme.When(!e.isService() && status.Drift == nil, status.Detail)))
+}
+
+// brief leaves out of a cause what the row says already.
+func (x cells) brief(cause string) string {
+	return phrase.ShortIDs(strings.TrimPrefix(cause, "Container "+x.entry.name()+" "))
 }
 
 // rollout says what somebody else's deployment waits for.
@@ -146,5 +159,9 @@ func (x cells) rollout() string {
 	if row.Phase.Until.After(x.now) {
 		x.c.Moves(time.Second)
 	}
-	return phrase.Facts(x.paint(tone, state), x.paint(theme.Bad, phrase.Failures(r)), phrase.Traffic(r), phrase.Left(row.Phase.Until, x.now), phrase.Some(r.Pending, "pending"))
+	progress := phrase.Facts(x.paint(theme.Bad, phrase.Failures(r)), phrase.Traffic(r), phrase.Left(row.Phase.Until, x.now), phrase.Some(r.Pending, "pending"))
+	if saidByHealth := tone == theme.Busy && row.Phase.Phase == event.PhaseRollingOut; saidByHealth && progress != "" {
+		return progress
+	}
+	return phrase.Facts(x.paint(tone, state), progress)
 }

@@ -25,6 +25,9 @@ type entry struct {
 	marked bool
 }
 
+// name gives the kind of every step but a service.
+func (e *entry) name() string { return strings.TrimPrefix(e.id, "service/") }
+
 // step returns the step that the keys of a run, and the panes, are about.
 func (e *entry) step() runview.Step {
 	if e.own != nil {

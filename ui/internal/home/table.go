@@ -19,7 +19,7 @@ const (
 	healthWidth = len("succeeded")
 	gaugeWidth  = 8
 	// widestLine keeps the rows of a very wide screen in one band with their headings.
-	widestLine = 180
+	widestLine = 240
 )
 
 // A table draws entries in columns. The widths are without the gap that follows each.
@@ -27,7 +27,6 @@ type table struct {
 	c                                        *screen.Canvas
 	gap                                      string
 	name, where, tasks, image, deployed, end int
-	// onlyServices says that names need no kind.
 	onlyServices bool
 }
 
@@ -40,7 +39,7 @@ func newTable(c *screen.Canvas, entries []*entry) *table {
 	t.onlyServices = !slices.ContainsFunc(entries, func(e *entry) bool { return e.watched.Row != nil && !e.isService() })
 	t.name, t.tasks, t.image = len("SERVICE"), len("00/00"), len("IMAGE")
 	for _, e := range entries {
-		t.name = max(t.name, theme.Width(t.nameOf(e)))
+		t.name = max(t.name, theme.Width(e.name()))
 		if e.status() == nil {
 			continue
 		}
@@ -70,19 +69,12 @@ func (t *table) fit() {
 	t.deployed = usualDeployed
 }
 
-func (t *table) nameOf(e *entry) string {
-	if t.onlyServices {
-		return strings.TrimPrefix(e.id, "service/")
-	}
-	return e.id
-}
-
 func (t *table) cell(s string, width int) string {
 	return theme.When(width > 0, theme.Fit(s, width)+t.gap)
 }
 
 func (t *table) headings(aside string) string {
-	first := "STEP"
+	first := "NAME"
 	if t.onlyServices {
 		first = "SERVICE"
 	}
@@ -93,7 +85,7 @@ func (t *table) headings(aside string) string {
 
 func (t *table) line(e *entry, selected bool) string {
 	th, look := t.c.Theme, conditions[e.condition()]
-	pointer, name := " ", runview.StepName(t.nameOf(e), t.name)
+	pointer, name := " ", runview.StepName(e.name(), t.name)
 	if selected {
 		pointer, name = th.Paint(theme.Accent, "▸"), th.Paint(theme.Strong, name)
 	}

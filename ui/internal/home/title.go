@@ -10,13 +10,16 @@ import (
 	"github.com/slipway/slipway/ui/internal/theme"
 )
 
+// essentialNames is how many of a place's names matter more than the counts: cluster, account and region.
+const essentialNames = 3
+
 // Title implements screen.Titled. The place is the last thing to give way.
 func (h *Home) Title(c *screen.Canvas) string {
 	th, room := c.Theme, c.Width-2
 	places, modes := h.placeNames(th), h.env.Modes(th)
 	brand, where := th.Paint(theme.Accent, "slipway"), phrase.Facts(places...)
-	tallies := h.tallies(th)
-	for _, left := range []string{theme.Join("  ", brand, where), where} {
+	tallies, essentials := h.tallies(th), phrase.Facts(places[:min(len(places), essentialNames)]...)
+	for _, left := range []string{theme.Join("  ", brand, where), where, essentials} {
 		for _, tally := range tallies {
 			if right := theme.Join("  ", tally, modes); theme.Width(left+"  "+right) <= room {
 				return " " + theme.Between(left, right, room)

@@ -90,8 +90,9 @@ func (c chart) series(series event.Series, height int) []string {
 	if series.Name == "5xx" && peak > 0 {
 		tone = theme.Bad
 	}
-	const eighths = 8
-	levels, lines := c.levels(series, scaleTop(series, peak), eighths*height), make([]string, height)
+	// headroom keeps a peak from touching the series above it.
+	const eighths, headroom = 8, 2
+	levels, lines := c.levels(series, scaleTop(series, peak), eighths*height-headroom), make([]string, height)
 	for i := range lines {
 		cells := make([]rune, len(levels))
 		for cell, level := range levels {
