@@ -27,7 +27,7 @@ type table struct {
 	c                                        *screen.Canvas
 	gap                                      string
 	name, where, tasks, image, deployed, end int
-	onlyServices bool
+	onlyServices                             bool
 }
 
 // newTable measures every entry, and not just those in view, so that scrolling moves no column.
