@@ -127,7 +127,8 @@ func (t *table) atRest(e *entry, width int) string {
 	cells := cells{t.c, e, e.watched.Now()}
 	facts := t.cell(cells.health(), healthWidth) + t.cell(cells.tasks(t.tasks), t.tasks) + t.cell(cells.image(t.image), t.image)
 	if e.isStale() {
-		facts = t.c.Theme.Paint(theme.Muted, ansi.Strip(facts))
+		words := strings.TrimRight(ansi.Strip(facts), " ")
+		facts = theme.Pad(t.c.Theme.Paint(theme.Muted, words), theme.Width(facts))
 	}
 	room := width - theme.Width(facts)
 	deployed, note := cells.deployed(), cells.note()
@@ -140,7 +141,8 @@ func (t *table) atRest(e *entry, width int) string {
 	if room-t.deployed-len(t.gap) >= min(theme.Width(note), leastNote) {
 		return facts + t.cell(t.c.Theme.Paint(theme.Muted, deployed), t.deployed) + note
 	}
-	return facts + note
+	// One that is still too long takes what the image leaves of its column.
+	return theme.Pad(strings.TrimRight(facts, " ")+t.gap, min(theme.Width(facts), width-theme.Width(note))) + note
 }
 
 // draw returns the headings and the rows in view, in at most height lines from a line of the canvas on.
