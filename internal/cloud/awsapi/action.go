@@ -6,7 +6,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/slipway/slipway/internal/cloud"
-	"github.com/slipway/slipway/internal/cloud/access/awsaccess"
 )
 
 // An Action is one operation of an AWS API.
@@ -58,7 +57,7 @@ func (a *Action[In, Out]) Send(ctx context.Context, in *In) (*Out, error) {
 	s := a.session
 	used := s.login.current.Load()
 	out, err := a.call(ctx, in)
-	if awsaccess.SignedOut(err) && ctx.Err() == nil {
+	if needsOtherKeys(err) && ctx.Err() == nil {
 		s.login.renew(ctx, used)
 		if s.role != nil {
 			s.role.Invalidate()

@@ -23,6 +23,9 @@ func classify(action string, err error, where spec.AWS) error {
 	if err == nil {
 		return nil
 	}
+	if unverified, ok := errors.AsType[*unverifiedKeys](err); ok {
+		return unverified.fault
+	}
 	explained := awsaccess.Explain(err, where)
 	retry := func(reason event.Reason, format string, args ...any) error {
 		return &cloud.Retry{Reason: reason, Detail: fmt.Sprintf(format, args...), Err: explained}
@@ -51,6 +54,14 @@ func classify(action string, err error, where spec.AWS) error {
 		return explained
 	}
 	return retry(event.ReasonTransient, "no reply to %s", action)
+}
+
+// needsOtherKeys reports whether a call was not carried out for want of the right credentials.
+func needsOtherKeys(err error) bool {
+	if unverified, ok := errors.AsType[*unverifiedKeys](err); ok {
+		return errors.Is(unverified.fault, cloud.ErrNoAccess)
+	}
+	return awsaccess.SignedOut(err)
 }
 
 // endedEarly reports whether a reply ended early. A refusal that did may have been a throttle.

@@ -155,6 +155,9 @@ func (p *Pool) signIn(ctx context.Context, r cloud.Reader, where spec.AWS) (*Ses
 		s.Account, s.Identity = aws.ToString(identity.Account), aws.ToString(identity.Arn)
 		p.logins.remember(ctx, s)
 	}
+	if s.role == nil { // a role's ARN names its account
+		s.cfg.Credentials = keepToAccount(ctx, s)
+	}
 	s.connect(s.cfg)
 	return s, nil
 }
