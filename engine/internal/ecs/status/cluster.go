@@ -127,10 +127,8 @@ func (c *cluster) poll(ctx context.Context, now time.Time, batches []batch) (out
 	var reads sync.WaitGroup
 	for i, b := range batches {
 		reads.Go(func() {
-			if faults[i] = panics.Catch(func() error { return c.read(ctx, now, b) }); faults[i] != nil && ctx.Err() == nil {
-				for _, row := range b.rows {
-					row.seeFailure(now, faults[i])
-				}
+			if faults[i] = c.tryToRead(ctx, now, b); awsapi.Denied(faults[i]) && len(b.rows) > 1 {
+				c.readSingly(ctx, now, b)
 			}
 		})
 	}
@@ -139,6 +137,49 @@ func (c *cluster) poll(ctx context.Context, now time.Time, batches []batch) (out
 		return nil
 	}
 	return faults[0]
+}
+
+// tryToRead has the rows see a failure too.
+func (c *cluster) tryToRead(ctx context.Context, now time.Time, b batch) error {
+	err := panics.Catch(func() error { return c.read(ctx, now, b) })
+	if err != nil && ctx.Err() == nil {
+		for _, row := range b.rows {
+			row.seeFailure(now, err)
+			if awsapi.Denied(err) && len(b.rows) == 1 {
+				row.setDenied(now)
+			}
+		}
+	}
+	return err
+}
+
+// readSingly finds which services a denial is about, since IAM refuses a whole call for one of them.
+// Of those that are known to be denied it tries only the one that has waited longest.
+func (c *cluster) readSingly(ctx context.Context, now time.Time, b batch) {
+	rows, denied := splitDenied(b.rows)
+	if len(denied) > 0 {
+		rows = append(rows, slices.MinFunc(denied, func(a, b *Row) int { return a.lastDenied().Compare(b.lastDenied()) }))
+	}
+	for _, row := range rows {
+		_ = c.tryToRead(ctx, now, batch{pass: b.pass, rows: []*Row{row}}) // the row has seen it
+	}
+}
+
+func splitDenied(rows []*Row) (others, denied []*Row) {
+	for _, row := range rows {
+		if row.lastDenied().IsZero() {
+			others = append(others, row)
+		} else {
+			denied = append(denied, row)
+		}
+	}
+	return others, denied
+}
+
+// chunk puts no row into a call with one that is denied, unless it is denied too.
+func chunk(rows []*Row) [][]*Row {
+	others, denied := splitDenied(rows)
+	return slices.AppendSeq(slices.Collect(slices.Chunk(others, awsapi.ServicesPerCall)), slices.Chunk(denied, awsapi.ServicesPerCall))
 }
 
 func (c *cluster) read(ctx context.Context, now time.Time, b batch) error {
@@ -179,7 +220,7 @@ func (c *cluster) dueBatches(now time.Time) (due []batch) {
 	taken := map[*Row]bool{}
 	for p := range passCount {
 		var batches []batch
-		for rows := range slices.Chunk(members[p], awsapi.ServicesPerCall) {
+		for _, rows := range chunk(members[p]) {
 			b := batch{pass: p, rows: rows, due: now.Add(time.Hour)}
 			for _, row := range rows {
 				if at := row.nextPoll(paces[p].period); !taken[row] && at.Before(b.due) {
@@ -208,6 +249,18 @@ func (r *Row) nextPoll(period time.Duration) time.Time {
 		period = min(tick<<min(r.failures-1, 8), longestRetry)
 	}
 	return r.polledAt.Add(period)
+}
+
+func (r *Row) setDenied(at time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.deniedAt = at
+}
+
+func (r *Row) lastDenied() time.Time {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.deniedAt
 }
 
 func (r *Row) retrySoon() {

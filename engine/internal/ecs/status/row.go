@@ -37,6 +37,8 @@ type Row struct {
 	polledAt time.Time
 	failures int
 	stale    string
+	// deniedAt is when a read of this service alone was last denied, unless one has worked since.
+	deniedAt time.Time
 
 	// condition is nil before the first look, which like every later one was of lookedAt.
 	condition *condition
@@ -123,7 +125,7 @@ func (r *Row) take(live *types.Service) {
 }
 
 func (r *Row) readWorked(at time.Time) {
-	r.polledAt, r.failures = at, 0
+	r.polledAt, r.failures, r.deniedAt = at, 0, time.Time{}
 	if r.stale != "" {
 		r.stale = ""
 		r.emit(&event.Staleness{})
@@ -138,6 +140,9 @@ func (r *Row) seeFailure(at time.Time, err error) {
 	r.polledAt = at
 	if r.failures++; r.failures == 1 && passes(err) {
 		return
+	}
+	if hasOwnDenial := !r.deniedAt.IsZero(); hasOwnDenial && awsapi.Denied(err) {
+		return // this one may name another service
 	}
 	// A later reason replaces one that may pass, since it tells the cure.
 	detail := explain(err)
