@@ -87,6 +87,8 @@ type Change struct {
 // A Connection is a shell in a task or, with Ports, a port forward to it.
 type Connection struct {
 	Step string
+	// Shown is where the screen shows the step, if it knows. A connection to anywhere else is refused.
+	Shown event.Target
 	// Task and Container may be empty, for a healthy task and its main container.
 	Task, Container string
 	// Ports is LOCAL:[HOST:]PORT.

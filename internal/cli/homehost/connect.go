@@ -6,8 +6,12 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/slipway/slipway/engine/event"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/awsapi"
 	"github.com/slipway/slipway/internal/ecsexec"
 	"github.com/slipway/slipway/internal/host"
+	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/ssmplugin"
 	"github.com/slipway/slipway/internal/text"
 )
@@ -38,13 +42,6 @@ func (h *Host) Connect(ctx context.Context, at host.Place, to host.Connection) (
 			return nil, err
 		}
 	}
-	run := c.simulate
-	if c.clouds == h.real {
-		if c.plugin, err = ssmplugin.Find(ctx); err != nil {
-			return nil, err
-		}
-		run = c.open
-	}
 	source := h.source(ctx, at)
 	source.Services = []string{to.Step}
 	manifest, err := load(ctx, source)
@@ -54,13 +51,36 @@ func (h *Host) Connect(ctx context.Context, at host.Place, to host.Connection) (
 	c.secrets = text.NewMask(manifest.Secrets...)
 	pool := c.clouds.newPool()
 	defer pool.Close()
-	if c.req.Service, err = ecsexec.FindService(ctx, pool, manifest, to.Step); err == nil {
-		c.target, err = ecsexec.Check(ctx, pool, c.req)
+	if c.req.Service, err = findShown(ctx, pool, manifest, to); err != nil {
+		return nil, c.hide(err)
 	}
-	if err != nil {
+	run := c.simulate
+	if c.clouds == h.real {
+		if c.plugin, err = ssmplugin.Find(ctx); err != nil {
+			return nil, err
+		}
+		run = c.open
+	}
+	if c.target, err = ecsexec.Check(ctx, pool, c.req); err != nil {
 		return nil, c.hide(err)
 	}
 	return h.newProgram(func(t terminal) error { return c.hide(run(h.life, t)) }), nil
+}
+
+// findShown returns the service of a connection, if that is still where the screen shows it.
+func findShown(ctx context.Context, pool *awsapi.Pool, manifest *spec.Manifest, to host.Connection) (*spec.Step, error) {
+	service, err := ecsexec.FindService(ctx, pool, manifest, to.Step)
+	if err != nil {
+		return nil, err
+	}
+	if err := pool.Prompt(ctx, service.AWS); err != nil {
+		return nil, err
+	}
+	session, err := pool.Session(ctx, cloud.Standalone{}, service.AWS)
+	if err != nil {
+		return nil, err
+	}
+	return service, host.CheckTarget(to.Step, to.Shown, event.Target{Account: session.Account, Region: session.Region, Cluster: service.AWS.Cluster})
 }
 
 func (c *connection) hide(err error) error {

@@ -35,7 +35,8 @@ func (h *Home) StepKeys() []keys.Binding {
 		return nil
 	}
 	acts, changes := h.env.Acts(step), h.changeKeys()
-	if startsRollback := h.host != nil && (step.Feed == h.visit.watch || len(r.marked()) > 0); startsRollback {
+	startsRollback := h.host != nil && (step.Feed == h.visit.watch || len(r.marked()) > 0)
+	if startsRollback || h.panes.IsOpenOnHistory() {
 		acts = slices.DeleteFunc(acts, func(b keys.Binding) bool { return b.Key == keys.RollBack })
 	} else {
 		changes = slices.DeleteFunc(changes, func(b keys.Binding) bool { return b.Key == keys.RollBack })

@@ -50,9 +50,17 @@ func (h *Home) changeKeys() []keys.Binding {
 func (h *Home) rollBackKey() keys.Binding {
 	chosen, change := h.chosen(), host.Change{Verb: event.VerbRollback}
 	binding := keys.Binding{Key: keys.RollBack, Hint: "roll back"}
-	if deployment, onDeployment := h.panes.Deployment(); onDeployment {
-		chosen, change.To = h.underCursor(), deployment.Revision
-		binding.Hint, binding.Blocked = "back to this", theme.When(change.To == "", "ECS no longer tells which revision that was.")
+	if h.panes.IsOpenOnHistory() {
+		deployment, selected := h.panes.Deployment()
+		chosen, change.To, binding.Hint = h.underCursor(), deployment.Revision, "back to this"
+		switch {
+		case h.host == nil:
+			binding.Blocked = "This console cannot go back to a chosen deployment. Outside History, b goes back to the last good one."
+		case !selected:
+			binding.Blocked = "No deployment is selected. Outside History, b goes back to the last good one."
+		case change.To == "":
+			binding.Blocked = "ECS no longer tells which revision that was."
+		}
 	}
 	switch {
 	case len(chosen) == 0:
@@ -136,7 +144,7 @@ func (l launcher) askForPorts(task string) tea.Cmd {
 // containers returns those of a single service, its main one first.
 func (l launcher) containers() []string {
 	status := l.entries[0].status()
-	if len(l.entries) > 1 || status == nil || status.Images == nil || len(*status.Images) == 1 {
+	if len(l.entries) > 1 || status == nil || status.Images == nil || len(*status.Images) < 2 {
 		return nil
 	}
 	names := slices.Sorted(maps.Keys(*status.Images))

@@ -106,6 +106,8 @@ func (e *entry) condition() condition {
 		return failing
 	case board.Bad:
 		return min(endedBadly, e.health())
+	case board.Waiting:
+		return min(rolling, e.health())
 	}
 	return rolling
 }

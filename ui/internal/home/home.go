@@ -6,6 +6,7 @@ package home
 
 import (
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -82,7 +83,8 @@ func (h *Home) Refresh(inView bool) tea.Cmd {
 		h.visit.mustChoose = false
 		h.env.Console.Open(h.newPlacePrompt())
 	}
-	h.rows.refresh(h.visit.shown(), h.log.runsAt(h.visit.place))
+	here, _ := h.log.runsOf(h.visit)
+	h.rows.refresh(h.visit.shown(), here)
 	return tea.Batch(append(cmds, h.visit.focus(h.rows.inView()), h.panes.Refresh(h.Step(), inView))...)
 }
 
@@ -122,7 +124,7 @@ func (h *Home) quitOnceDetached() tea.Cmd {
 
 // LeaveHint implements screen.Root.
 func (h *Home) LeaveHint() string {
-	if h.log.underWay() > 0 {
+	if h.log.anyUnderWay() {
 		return "detach"
 	}
 	return "quit"
@@ -164,11 +166,22 @@ func (h *Home) Draw(c *screen.Canvas) []string {
 	return slices.Concat(screen.Fill(append(lines, h.panes.Draw(c, height-len(lines))...), height), note)
 }
 
-// noteLine says first what is under way out of sight, since leaving would detach from it.
+// noteLine says first what the runs out of sight are doing, so that no silence passes for success.
 func (h *Home) noteLine(c *screen.Canvas) []string {
 	notes := h.Notes()
-	if elsewhere := h.log.underWayElsewhere(h.visit.place); elsewhere > 0 {
-		notes = append(notes, phrase.Count(elsewhere, "run")+" under way in another place: : goes back")
+	_, elsewhere := h.log.runsOf(h.visit)
+	counts := map[string]int{}
+	for _, r := range elsewhere {
+		counts[r.state()]++
+	}
+	var states []string
+	for _, state := range []string{runWaits, runEndedBadly, runUnderWay} {
+		if counts[state] > 0 {
+			states = append(states, phrase.Count(counts[state], "run")+" "+state)
+		}
+	}
+	if len(states) > 0 {
+		notes = append(notes, strings.Join(states, ", ")+" in another place: press : to go back")
 	}
 	return runview.NoteLine(c, notes)
 }

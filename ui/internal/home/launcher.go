@@ -8,6 +8,7 @@ import (
 
 	"github.com/slipway/slipway/internal/host"
 	"github.com/slipway/slipway/ui/internal/board"
+	"github.com/slipway/slipway/ui/internal/feed"
 	"github.com/slipway/slipway/ui/internal/keys"
 	"github.com/slipway/slipway/ui/internal/phrase"
 	"github.com/slipway/slipway/ui/internal/runview"
@@ -17,15 +18,17 @@ import (
 
 // A launcher starts runs on some entries of one place.
 type launcher struct {
-	env     runview.Env
-	host    host.Host
-	log     *Log
-	place   host.Place
+	env   runview.Env
+	host  host.Host
+	log   *Log
+	place host.Place
+	// watch is that of the place. It may be nil.
+	watch   *feed.Feed
 	entries []*entry
 }
 
 func (h *Home) newLauncher(entries []*entry) launcher {
-	return launcher{h.env, h.host, h.log, h.visit.place, entries}
+	return launcher{h.env, h.host, h.log, h.visit.place, h.visit.watch, entries}
 }
 
 func (l launcher) ids() []string {
@@ -68,8 +71,8 @@ func (l launcher) start(change host.Change, from *screen.Prompt) tea.Cmd {
 		case w.over:
 			l.log.detach(l.log.follow(started))
 		default:
-			r := l.log.add(started, l.place)
-			w.check, w.cancel = func() { l.checkPlanning(w, r) }, func() { l.log.detach(r.Feed) }
+			r := l.log.add(started, l.place, l.names())
+			w.check, w.cancel = func() { l.checkPlanning(w, r) }, func() { l.log.withdraw(r) }
 		}
 		return nil
 	})
@@ -77,7 +80,10 @@ func (l launcher) start(change host.Change, from *screen.Prompt) tea.Cmd {
 
 // checkPlanning ends the wait once a run has a plan to ask about, or none.
 func (l launcher) checkPlanning(w *wait, r *run) {
-	switch b := r.Board; {
+	switch b, moved := r.Board, r.checkTargets(l.watch); {
+	case moved != nil:
+		w.fail(moved.Error())
+		l.log.withdraw(r)
 	case b.Refused():
 		w.fail(strings.Join(b.Finished.Problems, "; "))
 	case b.Confirming:
@@ -106,6 +112,7 @@ func nothingToDo(b *board.Board) string {
 // connect gives the terminal to a shell or a port forward, and takes it back when that ends.
 func (l launcher) connect(to host.Connection, from *screen.Prompt) tea.Cmd {
 	to.Step = l.entries[0].id
+	to.Shown = targetOf(l.watch, to.Step)
 	w, console := l.wait("Connecting to "+l.names(), from), l.env.Console
 	ctx := console.Context()
 	return screen.Later(func() (host.Program, error) { return l.host.Connect(ctx, l.place, to) }, func(program host.Program, err error) tea.Cmd {

@@ -32,29 +32,6 @@ type Log struct {
 	verdicts map[event.Verdict]bool
 }
 
-// A run is one that a key has started.
-type run struct {
-	*feed.Feed
-	place     host.Place
-	questions runview.Questions
-	bell      runview.Bell
-	// dismissed holds the steps whose bad ending need no longer be shown.
-	dismissed map[string]bool
-	// onConfirmed, if set, is called once its plan has been accepted.
-	onConfirmed func()
-}
-
-// shows reports whether the run speaks for a step: it has work to do there, or that ended badly.
-func (r *run) shows(row *board.Row) bool {
-	switch {
-	case !r.Board.Confirmed || r.Ended():
-		return false
-	case row.Result != nil:
-		return !row.Result.Verdict.OK() && !r.dismissed[row.ID]
-	}
-	return row.Plan == nil || row.Plan.Action != event.ActionNone
-}
-
 func (l *Log) keepOpen(f *feed.Feed) {
 	if l.open == nil {
 		l.open = map[*feed.Feed]bool{}
@@ -68,8 +45,8 @@ func (l *Log) follow(started host.Run) *feed.Feed {
 	return f
 }
 
-func (l *Log) add(started host.Run, place host.Place) *run {
-	r := &run{Feed: l.follow(started), place: place, questions: runview.Questions{Cancellable: true}, dismissed: map[string]bool{}}
+func (l *Log) add(started host.Run, place host.Place, about string) *run {
+	r := &run{Feed: l.follow(started), place: place, about: about, questions: runview.Questions{Cancellable: true}, dismissed: map[string]bool{}}
 	l.runs = append(l.runs, r)
 	return r
 }
@@ -80,6 +57,12 @@ func (l *Log) detach(f *feed.Feed) {
 		l.open[f] = true
 		go func() { _ = f.Run.Do(context.Background(), event.Detach{}) }()
 	}
+}
+
+// withdraw ends a run whose plan is not to be asked about, even if that arrives first.
+func (l *Log) withdraw(r *run) {
+	l.runs = slices.DeleteFunc(l.runs, func(other *run) bool { return other == r })
+	l.detach(r.Feed)
 }
 
 func (l *Log) detachAll() {
@@ -138,24 +121,19 @@ func (l *Log) noteVerdicts(r *run) {
 	}
 }
 
-func (l *Log) runsAt(place host.Place) []*run {
-	return slices.DeleteFunc(slices.Clone(l.runs), func(r *run) bool { return r.place != place })
-}
-
-func (l *Log) underWay() int { return countUnderWay(l.runs) }
-
-func (l *Log) underWayElsewhere(place host.Place) int {
-	return l.underWay() - countUnderWay(l.runsAt(place))
-}
-
-func countUnderWay(runs []*run) (n int) {
-	for _, r := range runs {
-		if r.Board.Confirmed && r.Board.Open() > 0 {
-			n++
+// runsOf returns the runs that act where a visit looks, and the others, each oldest first.
+func (l *Log) runsOf(v *visit) (here, elsewhere []*run) {
+	for _, r := range l.runs {
+		if r.isAt(v) {
+			here = append(here, r)
+		} else {
+			elsewhere = append(elsewhere, r)
 		}
 	}
-	return n
+	return here, elsewhere
 }
+
+func (l *Log) anyUnderWay() bool { return slices.ContainsFunc(l.runs, (*run).isUnderWay) }
 
 // Close is for when the console has ended. It detaches from what is still open, and returns the
 // summaries of the runs that wrote, oldest first, and the exit code of their verdicts together.

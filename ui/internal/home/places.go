@@ -9,6 +9,7 @@ import (
 	"github.com/slipway/slipway/internal/host"
 	"github.com/slipway/slipway/internal/text"
 	"github.com/slipway/slipway/ui/internal/keys"
+	"github.com/slipway/slipway/ui/internal/phrase"
 	"github.com/slipway/slipway/ui/internal/screen"
 	"github.com/slipway/slipway/ui/internal/theme"
 )
@@ -52,19 +53,27 @@ func (p *placePicker) take(destinations []host.Destination, err error) tea.Cmd {
 	if err != nil {
 		p.offer.Note = text.Clean(err.Error())
 	}
+	_, elsewhere := p.home.log.runsOf(p.home.visit)
+	for _, r := range elsewhere {
+		if state := r.state(); state != "" {
+			p.add(screen.Choice{Value: "run " + r.Board.Run, Detail: phrase.Facts(string(r.Board.Verb)+" "+r.about, state, r.Board.Name)}, r.place)
+		}
+	}
 	for _, d := range destinations {
-		choice := screen.Choice{Value: d.Kind + " " + d.Name, Badge: theme.When(d.Place == p.from, "here")}
-		choice.Detail = theme.When(d.Place != p.from && countUnderWay(p.home.log.runsAt(d.Place)) > 0, "a run is under way")
-		p.places[choice.Value], p.offer.Choices = d.Place, append(p.offer.Choices, choice)
+		p.add(screen.Choice{Value: d.Kind + " " + d.Name, Badge: theme.When(d.Place == p.from, "here")}, d.Place)
 	}
 	return nil
+}
+
+func (p *placePicker) add(choice screen.Choice, place host.Place) {
+	p.places[choice.Value], p.offer.Choices = place, append(p.offer.Choices, choice)
 }
 
 func (p *placePicker) submit(prompt *screen.Prompt, value, _ string) (tea.Cmd, error) {
 	place, listed := p.places[value]
 	if !listed {
 		var err error
-		if place, err = typedPlace(p.from, value); err != nil {
+		if place, err = p.typedPlace(value); err != nil {
 			return nil, err
 		}
 	}
@@ -73,19 +82,22 @@ func (p *placePicker) submit(prompt *screen.Prompt, value, _ string) (tea.Cmd, e
 	return nil, nil
 }
 
-// typedPlace is for a place that could not be listed.
-func typedPlace(from host.Place, typed string) (host.Place, error) {
-	words := strings.Fields(typed)
+// typedPlace is for a place that could not be listed. Only a profile leads out of the demo.
+func (p *placePicker) typedPlace(typed string) (host.Place, error) {
+	from, words := p.from, strings.Fields(typed)
 	if len(words) == 2 {
 		switch name := words[1]; strings.ToLower(words[0]) {
 		case "cluster":
 			from.Cluster = name
 			return from, nil
 		case "region":
-			from.Region, from.Demo = name, false
+			from.Region = name
 			return from, nil
 		case "profile":
-			from.Profile, from.Demo = name, false
+			if from.Demo {
+				from = p.home.host.First()
+			}
+			from.Profile = name
 			return from, nil
 		}
 	}

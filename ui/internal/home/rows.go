@@ -61,11 +61,21 @@ func (r *rows) hold() { r.held = r.held || len(r.all) > 0 }
 func (r *rows) refresh(watch *feed.Feed, runs []*run) {
 	r.adoptWatched(watch)
 	r.adoptRuns(runs)
+	r.keepCursorNear()
 	if !r.held {
 		slices.SortStableFunc(r.all, orders[r.order].compare)
 		r.list.Cursor = nil
 	}
 	r.show(r.list.Cursor)
+}
+
+// keepCursorNear moves a cursor whose entry has gone to the next one, and not to the top. Below a run's
+// own line, such as a migration's, is the service that it was for.
+func (r *rows) keepCursorNear() {
+	remains := func(e *entry) bool { return r.byID[e.id] == e }
+	if cursor := r.list.Cursor; cursor != nil && !remains(cursor) {
+		r.list.Seek(+1, remains)
+	}
 }
 
 func (r *rows) adoptWatched(watch *feed.Feed) {
@@ -124,16 +134,32 @@ func (r *rows) firstOf(started *run) int {
 	return len(r.all)
 }
 
-// take has a run speak for the entry. A bad ending gives way to whatever is deployed after it.
+// take lets a run speak for the entry, unless an earlier one has more need to. A bad ending gives way
+// for good to whatever is deployed after it.
 func (e *entry) take(started *run, row *board.Row) {
 	const ownRolloutSeenLate = time.Minute
-	if e.own != nil && e.own.Result != nil {
-		e.run.dismissed[e.id] = true
-	}
-	e.run, e.own = started, row
 	if watched := e.watched.Row; row.Result != nil && watched != nil && watched.Rollout != nil {
 		started.dismissed[e.id] = watched.Began.Sub(row.Result.Time) > ownRolloutSeenLate
 	}
+	if e.own != nil && started.outdates(e.run, e.own) {
+		e.run.dismissed[e.id] = true
+	}
+	if e.own == nil || claim(row) >= claim(e.own) {
+		e.run, e.own = started, row
+	}
+}
+
+// claim ranks the rows that several runs have for one step. Each is shown once those above it are done.
+func claim(row *board.Row) int {
+	switch row.Class() {
+	case board.Held:
+		return 3
+	case board.Waiting:
+		return 1
+	case board.Bad:
+		return 0
+	}
+	return 2
 }
 
 // show lists the entries that pass the filter, and one that stays though it may not.

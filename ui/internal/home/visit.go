@@ -88,10 +88,10 @@ func (v *visit) shown() *feed.Feed {
 func (v *visit) openNow() tea.Cmd {
 	v.attempt++
 	v.pending = true
-	ctx, place := v.console.Context(), v.place
+	ctx, place, attempt := v.console.Context(), v.place, v.attempt
 	return screen.Later(func() (host.Program, error) { return v.host.SignIn(ctx, place), nil }, func(prompt host.Program, _ error) tea.Cmd {
 		switch {
-		case v.left:
+		case !v.isCurrent(attempt):
 			return nil
 		case prompt == nil:
 			return v.open(0)
@@ -101,13 +101,14 @@ func (v *visit) openNow() tea.Cmd {
 	})
 }
 
+func (v *visit) isCurrent(attempt int) bool { return attempt == v.attempt && !v.left }
+
 func (v *visit) open(after time.Duration) tea.Cmd {
 	v.attempt++
 	v.pending = true
 	ctx, attempt := v.console.Context(), v.attempt
-	current := func() bool { return attempt == v.attempt && !v.left }
 	start := func() tea.Cmd {
-		if !current() {
+		if !v.isCurrent(attempt) {
 			return nil
 		}
 		place := v.place
@@ -115,7 +116,7 @@ func (v *visit) open(after time.Duration) tea.Cmd {
 			run, place, err = v.host.Watch(ctx, place)
 			return run, err
 		}, func(run host.Run, err error) tea.Cmd {
-			if current() {
+			if v.isCurrent(attempt) {
 				v.opened(run, place, err)
 			} else if err == nil {
 				v.log.detach(v.log.follow(run))

@@ -231,11 +231,14 @@ func (p *Panes) Task() (event.Task, bool) {
 	return p.view.Task, p.view.Task.ID != ""
 }
 
+// IsOpenOnHistory reports whether History has the whole screen, and so a cursor once it has been read.
+func (p *Panes) IsOpenOnHistory() bool { return p.covered && p.shown == panes.History }
+
 // Deployment returns the deployment under the pane's own cursor, if there is one. While it is not
 // listed, it has only its revision and its start.
 func (p *Panes) Deployment() (event.Deployment, bool) {
 	id := p.view.Deployment
-	if !p.covered || p.shown != panes.History || id == (panes.DeploymentID{}) {
+	if !p.IsOpenOnHistory() || id == (panes.DeploymentID{}) {
 		return event.Deployment{}, false
 	}
 	if answer := p.loader.Answer; answer != nil {

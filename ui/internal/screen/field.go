@@ -1,6 +1,11 @@
 package screen
 
 import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
@@ -32,6 +37,20 @@ func (f *Field) Input(msg tea.Msg) bool {
 	before := f.Value()
 	f.input, _ = f.input.Update(msg)
 	return f.Value() != before
+}
+
+// PasteFault says why Input would alter or cut what a message pastes, if it would. A plan hides a
+// variable's value, so nobody would see that.
+func (f *Field) PasteFault(msg tea.Msg) string {
+	paste, isPaste := msg.(tea.PasteMsg)
+	switch content := strings.TrimSpace(paste.Content); {
+	case !isPaste:
+	case strings.ContainsFunc(content, unicode.IsControl):
+		return "Nothing was pasted: the text has several lines, a tab or another control character."
+	case utf8.RuneCountInString(f.Value()+content) > f.input.CharLimit:
+		return fmt.Sprintf("Nothing was pasted: the text would be longer than %d characters.", f.input.CharLimit)
+	}
+	return ""
 }
 
 // Draw returns the text with its cursor, in at most width cells.

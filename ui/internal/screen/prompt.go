@@ -136,6 +136,8 @@ func (p *Prompt) submit() tea.Cmd {
 func (p *Prompt) Input(msg tea.Msg) tea.Cmd {
 	if wheel, ok := msg.(tea.MouseWheelMsg); ok {
 		p.list.Move(Notches(wheel))
+	} else if fault := p.field.PasteFault(msg); fault != "" {
+		p.problem = fault
 	} else if p.field.Input(msg) {
 		p.problem = ""
 	}
