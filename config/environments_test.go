@@ -96,15 +96,15 @@ func TestFaultsOfAnEnvironment(t *testing.T) {
 	} {
 		t.Run(c.want, func(t *testing.T) { withProd(c.base, c.over).refused(t, prod, c.want) })
 	}
-	many := "environments:\n"
+	var many strings.Builder
 	for i := range maxEnvironments + 1 {
-		many += fmt.Sprintf("  e%d:\n", i)
+		fmt.Fprintf(&many, "  e%d:\n", i)
 	}
 	for manifest, want := range map[string]string{
-		"environments: [prod]":    "environments is a list",
-		"environments: {prod: a}": "the environment prod is text",
-		"environments: {'a b': }": "cannot name an environment",
-		many:                      "more than 100 environments",
+		"environments: [prod]":            "environments is a list",
+		"environments: {prod: a}":         "the environment prod is text",
+		"environments: {'a b': }":         "cannot name an environment",
+		"environments:\n" + many.String(): "more than 100 environments",
 	} {
 		yamlManifest(manifest).refused(t, prod, want)
 	}

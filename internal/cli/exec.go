@@ -152,7 +152,7 @@ func (c *connection) open(ctx context.Context, a *app, pool *awsapi.Pool, step s
 
 // announce says where the session leads.
 func (c *connection) announce(s *ecsexec.Session, plugin ssmplugin.Plugin) {
-	c.tell(s.Target.String())
+	c.tell(s.String())
 	if warning := plugin.Warning(); warning != "" {
 		c.tell("warning: " + warning)
 	}

@@ -75,11 +75,11 @@ func (s *seat) press(keys, text string) {
 	clitest.Eventually(s.t, text, func() bool { return strings.Contains(s.String(), text) })
 }
 
-func (s *seat) wantExit(code int) {
+func (s *seat) wantCleanExit() {
 	s.t.Helper()
 	_ = s.cmd.Wait()
-	if after, _ := term.GetState(s.tty.Fd()); s.cmd.ProcessState.ExitCode() != code || !reflect.DeepEqual(s.before, after) {
-		s.t.Fatalf("%s, want %d, with the terminal %+v", s.cmd.ProcessState, code, after)
+	if after, _ := term.GetState(s.tty.Fd()); s.cmd.ProcessState.ExitCode() != 0 || !reflect.DeepEqual(s.before, after) {
+		s.t.Fatalf("%s, with the terminal %+v", s.cmd.ProcessState, after)
 	}
 }
 
@@ -91,7 +91,7 @@ func TestWithoutATerminalOrInCIThereIsNoHomeScreen(t *testing.T) {
 	sh.Env = append(sh.Env, "CI=true")
 	s := sit(t, sh)
 	s.press("", "for more information about a command")
-	s.wantExit(0)
+	s.wantCleanExit()
 	if calls := sh.AWS.Counts().Calls; calls > 0 {
 		t.Errorf("it made %d calls", calls)
 	}
@@ -132,7 +132,7 @@ func TestAFailedShellIsReadBeforeTheHomeScreenReturns(t *testing.T) {
 		t.Errorf("the sessions are %+v", sessions)
 	}
 	_ = s.cmd.Process.Signal(syscall.SIGTERM)
-	s.wantExit(0)
+	s.wantCleanExit()
 }
 
 func TestAPortIsForwardedFromTheHomeScreenUntilAnInterrupt(t *testing.T) {
@@ -156,7 +156,7 @@ func TestAPortIsForwardedFromTheHomeScreenUntilAnInterrupt(t *testing.T) {
 		t.Errorf("the sessions are %+v", sessions)
 	}
 	s.press("q", "succeeded")
-	s.wantExit(0)
+	s.wantCleanExit()
 }
 
 func TestTheHomeDemoLeavesNothingAndReachesNoEndpoint(t *testing.T) {
@@ -168,7 +168,7 @@ func TestTheHomeDemoLeavesNothingAndReachesNoEndpoint(t *testing.T) {
 	s.press("s", "simulated #")
 	s.press("exit\r", "thumbnails")
 	_ = s.cmd.Process.Signal(syscall.SIGHUP)
-	s.wantExit(0)
+	s.wantCleanExit()
 	for _, dir := range []string{scratch, sh.Dir, sh.StateDir} {
 		if left, _ := os.ReadDir(dir); len(left) > 0 {
 			t.Errorf("%s holds %v", dir, left)

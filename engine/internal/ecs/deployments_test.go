@@ -22,11 +22,11 @@ func (r rig) listed(limit int) (lines []string) {
 	lacks(r.t, out.String(), "hunter2")
 	for _, d := range enginetest.All[*event.Deployment](out, web) {
 		equal(r.t, "having finished", d.Finished != nil && d.Finished.After(d.Started), d.Outcome != event.OutcomeRolling)
-		line := fmt.Sprintf("%s %s %s by %s %q", d.Revision, path.Base(d.Images["web"]), d.Outcome, path.Base(d.RegisteredBy), d.Message)
+		parts := []string{fmt.Sprintf("%s %s %s by %s %q", d.Revision, path.Base(d.Images["web"]), d.Outcome, path.Base(d.RegisteredBy), d.Message)}
 		for _, c := range d.Changes {
-			line += fmt.Sprintf(", %s %s>%s", strings.TrimPrefix(c.Path, "containerDefinitions[web]."), aws.ToString(c.From), aws.ToString(c.To))
+			parts = append(parts, fmt.Sprintf("%s %s>%s", strings.TrimPrefix(c.Path, "containerDefinitions[web]."), aws.ToString(c.From), aws.ToString(c.To)))
 		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(parts, ", "))
 	}
 	return lines
 }

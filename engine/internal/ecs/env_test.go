@@ -101,7 +101,7 @@ func TestEnvDuringARollout(t *testing.T) {
 			equal(t, "serving", r.runs(), "example/web:"+want.image+" map[MODE:live]")
 		})
 	}
-	scene(t, plain, func(t *testing.T, r rig) {
+	scene(t, plain, func(_ *testing.T, r rig) {
 		r.image("v1")
 		r.AWS.DeployImage("prod", "web", "example/web:v2-crash")
 		out := r.Start(env(setMode("live")))

@@ -52,7 +52,7 @@ func TestACrashLoopIsFailingWhateverTheCountsSay(t *testing.T) {
 }
 
 func TestOnlyRecentFaultsCountAsFailures(t *testing.T) {
-	scene(t, one(awssim.Service{Desired: 6}), func(t *testing.T, r rig) {
+	scene(t, one(awssim.Service{Desired: 6}), func(_ *testing.T, r rig) {
 		r.AWS.InterruptTasks("prod", "web", 3)
 		time.Sleep(time.Minute)
 		r.AWS.Scale("prod", "web", 3)
@@ -75,7 +75,7 @@ func TestTasksThatCannotBeReadAreNeverHealthy(t *testing.T) {
 	for _, action := range []string{"ListTasks", "DescribeTasks"} {
 		for _, effect := range []awssim.Effect{awssim.Deny, awssim.ServerError, awssim.Throttle, awssim.Hang, awssim.EmptyBody, awssim.EmptyObject} {
 			t.Run(action+"/"+string(effect), func(t *testing.T) {
-				scene(t, plain, func(t *testing.T, r rig) {
+				scene(t, plain, func(_ *testing.T, r rig) {
 					r.AWS.CrashTasks("prod", "web", 2)
 					time.Sleep(time.Minute)
 					r.AWS.Inject(awssim.Fault{Action: action, Effect: effect})

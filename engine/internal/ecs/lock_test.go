@@ -72,7 +72,7 @@ func TestALockRefusesWhatWouldRollAndNothingElse(t *testing.T) {
 }
 
 func TestALockEnds(t *testing.T) {
-	scene(t, plain, func(t *testing.T, r rig) {
+	scene(t, plain, func(_ *testing.T, r rig) {
 		r.image("v2")
 		r.lock("freeze", 2*time.Hour, "web").Want(web, event.Succeeded)
 		time.Sleep(119 * time.Minute)

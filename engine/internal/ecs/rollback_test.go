@@ -28,11 +28,11 @@ func (r rig) othersDeploy(tag string) {
 	time.Sleep(5 * time.Minute)
 }
 
-func (r rig) wantCalls(stops, updates int) {
+func (r rig) wantOneStopAndNoUpdate() {
 	r.t.Helper()
 	calls := r.AWS.Counts().ByAction
-	equal(r.t, "stops", calls["StopServiceDeployment"], stops)
-	equal(r.t, "updates", calls["UpdateService"], updates)
+	equal(r.t, "stops", calls["StopServiceDeployment"], 1)
+	equal(r.t, "updates", calls["UpdateService"], 0)
 }
 
 // afterThePlan runs a verb on web, and calls meanwhile before it accepts the plan.
@@ -72,7 +72,7 @@ func TestARolloutIsStoppedWithNoNewDeployment(t *testing.T) {
 					done := r.want(r.verb(request.Verb, request).WantExit(0), event.Succeeded, "web:2")
 					equal(t, "detail", done.Detail, "stopped web:3, back on web:2")
 					r.want(r.verb(request.Verb, request), event.Unchanged, "web:2")
-					r.wantCalls(1, 0)
+					r.wantOneStopAndNoUpdate()
 				})
 			})
 		}
@@ -123,7 +123,7 @@ func TestGoingBackWhenTheRolloutDoesNotWait(t *testing.T) {
 					default:
 						out.Want(web, want)
 					}
-					equal(t, "updates", r.AWS.Counts().ByAction["UpdateService"], updates)
+					equal(t, "updates", r.AWS.Counts().ByAction["UpdateService"], 0)
 					if c.revision != "" {
 						time.Sleep(time.Minute)
 						equal(t, "revision", r.truth().Revision, c.revision)
@@ -156,7 +156,7 @@ func TestAFirstDeploymentHasNoWayBack(t *testing.T) {
 		out := r.Run(engine.Request{Verb: event.VerbAbort, Steps: []string{"web"}})
 		contains(t, warnings(out, web), "nothing to roll back to")
 		r.want(out, event.Failed, "", "was stopped")
-		r.wantCalls(1, 0)
+		r.wantOneStopAndNoUpdate()
 	})
 }
 
@@ -283,7 +283,7 @@ func TestARestartThatIsUnderWayIsStoppedAndNoMore(t *testing.T) {
 		time.Sleep(time.Minute)
 		equal(t, "deployments under way", r.truth().Steady, false)
 		r.want(r.rollBack(""), event.Succeeded, "web:2")
-		r.wantCalls(1, 0)
+		r.wantOneStopAndNoUpdate()
 	})
 }
 
@@ -317,7 +317,7 @@ func TestARollbackGoesOnWhenTheNewestServiceRevisionCannotBeReadYet(t *testing.T
 				time.Sleep(time.Minute)
 				r.AWS.DeployImage("prod", "web", "example/web:hang")
 				r.want(r.verb(request.Verb, request), event.Succeeded, "web:2")
-				r.wantCalls(1, 0)
+				r.wantOneStopAndNoUpdate()
 			})
 		})
 	}
@@ -333,7 +333,7 @@ func TestAnAbortThatMustDeployLeavesARolloutThatCompletesFirst(t *testing.T) {
 			r.AWS.Inject(awssim.Fault{Effect: awssim.Slow, Action: "DescribeServices", Skip: 1, Times: 1, Lag: 8 * time.Second})
 		})
 		r.want(r.verb(event.VerbAbort, engine.Request{}), event.Failed, "web:3")
-		r.wantCalls(1, 0)
+		r.wantOneStopAndNoUpdate()
 	})
 }
 

@@ -26,7 +26,7 @@ func newLogin(ctx context.Context, opts access.Options, where spec.AWS) (*login,
 	if ask := opts.MFA; ask != nil {
 		l.opts.MFA = func(profile string) (string, error) {
 			if !l.prompting.Load() {
-				return "", errors.New("it needs a new MFA code: start slipway again")
+				return "", errors.New("it needs a new MFA code: start slipway again or, on the home screen, press : and choose the place again")
 			}
 			return ask(profile)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/slipway/slipway/internal/text"
+	"github.com/slipway/slipway/ui/internal/board"
 	"github.com/slipway/slipway/ui/internal/phrase"
 	"github.com/slipway/slipway/ui/internal/screen"
 	"github.com/slipway/slipway/ui/internal/theme"
@@ -32,12 +33,16 @@ func (h *Home) Title(c *screen.Canvas) string {
 // placeNames are the most telling first.
 func (h *Home) placeNames(th *theme.Theme) []string {
 	place := h.visit.place
-	names := []string{cmp.Or(place.Cluster, place.Environment), place.Region}
-	if watch := h.visit.watch; watch != nil && len(watch.Board.Places.AWS)+len(watch.Board.Places.Azure) > 0 {
-		known := &watch.Board.Places
-		names = []string{watch.Board.Environment, phrase.OneOrCount(known.Clusters, "cluster"), phrase.OneOrCount(known.Accounts, "account"),
-			phrase.OneOrCount(known.Regions, "region"), phrase.OnAzure(known)}
+	b := &board.Board{}
+	if h.visit.watch != nil {
+		b = h.visit.watch.Board
 	}
+	// What was asked for stands in until a step on AWS has been read.
+	names := []string{cmp.Or(place.Cluster, place.Environment), place.Region}
+	if known := &b.Places; len(known.AWS) > 0 {
+		names = []string{b.Environment, phrase.OneOrCount(known.Clusters, "cluster"), phrase.OneOrCount(known.Accounts, "account"), phrase.OneOrCount(known.Regions, "region")}
+	}
+	names = append(names, phrase.OnAzure(&b.Places))
 	names = slices.Compact(slices.DeleteFunc(append(names, phrase.Label("profile", place.Profile)), func(name string) bool { return name == "" }))
 	for i := range names {
 		if names[i] = text.Clean(names[i]); i == 0 {

@@ -196,11 +196,10 @@ func (in Input) notice(text string) []string {
 	return lines
 }
 
-func (in Input) grey(lines []string) []string {
+func (in Input) grey(lines []string) {
 	for i, line := range lines {
 		lines[i] = in.Theme.Paint(theme.Muted, ansi.Strip(line))
 	}
-	return lines
 }
 
 func (in Input) say(tone theme.Tone, text string) []string {

@@ -49,10 +49,10 @@ func (d *details) Bindings() []keys.Binding {
 
 // paneKeys are those that only the pane in view has.
 func (d *details) paneKeys() []keys.Binding {
-	switch p := d.panes; {
-	case p.shown == panes.Logs:
+	switch p := d.panes; p.shown {
+	case panes.Logs:
 		return []keys.Binding{p.searchKey()}
-	case p.shown == panes.History:
+	case panes.History:
 		_, selected := p.Deployment()
 		return []keys.Binding{{
 			Key: keys.Inspect, Hint: theme.When(!p.view.ShowsChanges, "changes"), Blocked: theme.When(!selected, "No deployment is selected."),

@@ -18,7 +18,7 @@ func TestTableFitsWithoutBreakingAWord(t *testing.T) {
 	for width := 50; width <= 220; width++ {
 		lines := new(Theme).Table(rows, width)
 		words := strings.Fields(strings.Join(lines, " "))
-		for _, word := range strings.Fields(strings.Join(slices.Concat(rows[1:]...), " ")) {
+		for word := range strings.FieldsSeq(strings.Join(slices.Concat(rows[1:]...), " ")) {
 			if !slices.Contains(words, word) {
 				t.Fatalf("at %d columns %q is broken or lost:\n%s", width, word, strings.Join(lines, "\n"))
 			}

@@ -118,12 +118,12 @@ func TestGrepSeesOnlyWhatIsShown(t *testing.T) {
 		time.Sleep(time.Minute)
 		rig.Manifest(`services: {web: {}}`)
 		for pattern, want := range map[string]string{"hunter": "", "is h": "", "(?i)error": "ERROR two", "^password": "password is " + event.Mask} {
-			var got string
+			var got strings.Builder
 			for _, line := range enginetest.All[*event.Log](rig.Run(request(engine.Request{Grep: pattern, Tail: 1}, "web")).WantExit(0), "") {
-				got += line.Text
+				got.WriteString(line.Text)
 			}
-			if got != want {
-				t.Errorf("%q found %q, want %q", pattern, got, want)
+			if got.String() != want {
+				t.Errorf("%q found %q, want %q", pattern, got.String(), want)
 			}
 		}
 		rig.Run(request(engine.Request{Grep: "f(x"}, "web")).WantRefusal("--grep", "missing closing )")

@@ -208,11 +208,12 @@ func (s *starter) forgetIntent() {
 		return
 	}
 	var written string
-	if s.change.halfDone {
+	switch {
+	case s.change.halfDone:
 		written = earlier
-	} else if s.tagged {
+	case s.tagged:
 		written = writeTags
-	} else if s.bounded {
+	case s.bounded:
 		written = writeSettings
 	}
 	s.try.env.Remember(withKeys(s.unwritten.Memo(), step.Memo{memoWrite: written}))

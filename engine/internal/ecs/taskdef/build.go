@@ -135,11 +135,3 @@ func lastOfEach(variables []types.KeyValuePair) []types.KeyValuePair {
 	}
 	return unique
 }
-
-// defaultContainer returns the only container, else the one named like the step, else nil.
-func defaultContainer(containers []types.ContainerDefinition, stepName string) *types.ContainerDefinition {
-	if len(containers) == 1 {
-		return &containers[0]
-	}
-	return containerNamed(containers, stepName)
-}
