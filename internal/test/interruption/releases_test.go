@@ -18,6 +18,8 @@ type release struct {
 	request  engine.Request
 	services []awssim.Service
 	steps    []step
+	// onlyImages, if set, are the --image flags of a deploy with --only-images.
+	onlyImages []string
 	// before, if set, is what others do to the services before the run starts.
 	before func(*enginetest.Rig)
 	// exitCode is that of the uninterrupted run. It shows that the release tests what its name says.
@@ -149,6 +151,19 @@ var releases = []release{
 		name: "fail fast", request: engine.Request{FailFast: true}, exitCode: event.ExitRolledBack,
 		services: []awssim.Service{{Name: "web", Breaker: awssim.BreakerOff, Settings: web.Settings}},
 		steps:    []step{webStep("image: 'example/web:v2-missing', " + everything)},
+	},
+
+	{
+		name: "only images", onlyImages: []string{"web=:v3"}, services: webAndAPI,
+		steps: []step{{"task/migrate", "service: web, command: [bin/migrate]"}, webStep("image: 'example/web:v2', " + everything)},
+	},
+	{
+		name: "only images, over a failing rollout", onlyImages: []string{"web=:v3"}, steps: []step{webStep(everything)},
+		services: []awssim.Service{{Name: "web", Breaker: awssim.BreakerOff}},
+		before: func(rig *enginetest.Rig) {
+			rig.AWS.DeployImage("prod", "web", "example/web:v2-crash")
+			time.Sleep(2 * timing.Failure)
+		},
 	},
 
 	{name: "force", request: engine.Request{Force: true}, services: webAndAPI, steps: []step{webStep(""), {id: "service/api"}}},

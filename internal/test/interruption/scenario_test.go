@@ -94,6 +94,7 @@ func play(t *testing.T, r release, s scenario) (got result) {
 	enginetest.Run(t, sandbox.Options{AWS: awssim.Options{Timing: timing}}, func(t *testing.T, rig *enginetest.Rig) {
 		seed(rig, r)
 		rig.Manifest(r.manifest(s.gate))
+		rig.Config.Images, rig.Config.OnlyImages = r.onlyImages, len(r.onlyImages) > 0
 		request, stops := r.request, s.stops
 		if r.undoes != nil {
 			request.Undo = rig.Run(*r.undoes).WantExit(event.ExitOK).ID()

@@ -39,9 +39,14 @@ func (w *world) judgeCommandTasks(record serviceRecord) {
 	if attempts := r.attempts(s); len(tasks) > attempts {
 		w.complain("the command on %s ran %d times for %d attempts: %v", s.id(), len(tasks), attempts, describeTasks(tasks))
 	}
+	w.judgeServiceLeftAlone(record)
+}
+
+// judgeServiceLeftAlone checks that a run changes the service only when the operator rolls it back.
+func (w *world) judgeServiceLeftAlone(record serviceRecord) {
 	for _, write := range record.writes() {
-		if !r.tryAt(s, write.At).undo {
-			w.complain("the command on %s changed the service: %s", s.id(), describeWrite(write))
+		if !record.run.tryAt(record.step, write.At).undo {
+			w.complain("%s on %s changed the service: %s", w.name(), record.step.id(), describeWrite(write))
 		}
 	}
 }

@@ -10,8 +10,9 @@ import (
 	"github.com/slipway/slipway/internal/sandbox/awssim"
 )
 
-// envClaims are a deploy's, but that env also gives way to a rollout that changes which revision it is to edit.
-func (c claim) envClaims() claims {
+// editClaims are those of env and of deploy --only-images: a deploy's, but that these also give way to a
+// rollout that changes which revision they are to edit.
+func (c claim) editClaims() claims {
 	s, all := c.service(), c.claimsOfKind()
 	all[event.Superseded] = func() error { return anyOf(s.superseded(), s.rolloutTurned()) }
 	return all
@@ -31,21 +32,22 @@ func (c serviceClaim) rolloutTurned() error {
 // else as in a revision that the service had.
 func (w *world) judgeEdits(s *step) {
 	for _, edited := range w.registeredSince(s, time.Time{}) {
-		had := w.AWS.History(cluster, s.name).During(w.runs[0].started.Add(-w.staleWindow()), edited.Registered)
-		hasBase := slices.ContainsFunc(had, func(m awssim.Moment) bool {
-			return w.isEditOf(m.Revision, edited) || w.isEditOf(m.CompletedRevision, edited)
-		})
-		if !hasBase {
+		if !w.hadBase(s, edited, func(base awssim.Revision) bool { return w.isEditOf(base, edited) }) {
 			w.complain("%s is not a revision of %s with only the named variables changed", edited.Name, s.id())
 		}
 	}
 }
 
-func (w *world) isEditOf(name string, edited awssim.Revision) bool {
-	if name == "" {
-		return false
-	}
-	base, variables := w.AWS.Revision(name), map[string]string{}
+// hadBase reports whether, from the command's start until a revision was registered, the service was
+// set to one that is its base, or had last completed one.
+func (w *world) hadBase(s *step, edited awssim.Revision, isBase func(awssim.Revision) bool) bool {
+	fits := func(name string) bool { return name != "" && isBase(w.AWS.Revision(name)) }
+	had := w.AWS.History(cluster, s.name).During(w.runs[0].started.Add(-w.staleWindow()), edited.Registered)
+	return slices.ContainsFunc(had, func(m awssim.Moment) bool { return fits(m.Revision) || fits(m.CompletedRevision) })
+}
+
+func (w *world) isEditOf(base, edited awssim.Revision) bool {
+	variables := map[string]string{}
 	maps.Copy(variables, base.Containers[0].Environment)
 	maps.Copy(variables, w.req.Env.Set)
 	for _, unset := range w.req.Env.Unset {

@@ -48,11 +48,12 @@ func (c claim) check() error {
 type claims map[event.Verdict]func() error
 
 func (c claim) claimsOfCommand() claims {
+	edits := c.p.req.Verb == event.VerbEnv || c.p.Config.OnlyImages
 	switch verb := c.p.req.Verb; {
 	case verb == event.VerbScale:
 		return c.scaleClaims()
-	case verb == event.VerbEnv && !c.try.undo:
-		return c.envClaims()
+	case edits && !c.try.undo:
+		return c.editClaims()
 	case verb == event.VerbDeploy || c.try.undo:
 		return c.claimsOfKind()
 	case c.p.undone != nil:
@@ -61,6 +62,8 @@ func (c claim) claimsOfCommand() claims {
 		return c.rollbackClaims()
 	case verb == event.VerbRun:
 		return c.commandClaims()
+	case verb == event.VerbStop:
+		return c.stopClaims()
 	}
 	return c.lockClaims()
 }

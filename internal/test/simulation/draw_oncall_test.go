@@ -83,8 +83,13 @@ func (w *world) playOnCall() {
 	if w.chance(35) {
 		w.playUndo()
 	}
-	for range pick(w, 1, 1, 2, 3) {
-		pick(w, w.playRollback, w.playRollback, w.playRollback, w.playAbort, w.playScale, w.playScale, w.playEnv, w.playEnv, w.playCommand, w.playLock)(s)
+	for left := pick(w, 1, 1, 2, 3); left > 0; left-- {
+		play := pick(w, w.playRollback, w.playRollback, w.playRollback, w.playAbort, w.playScale, w.playScale, w.playEnv, w.playEnv, w.playCommand, w.playLock)
+		// These take the last command's place by another stream, so that all before it is drawn as without them.
+		if left == 1 && !slices.Contains(rareSeeds, int(w.seed)) {
+			w.withDice(3, func() { play = pick(w, play, play, play, w.playStop, w.playImage) })
+		}
+		play(s)
 	}
 }
 
@@ -103,15 +108,17 @@ func (w *world) begin(verb event.Verb, like ...*step) {
 	}
 }
 
-// name is the command's, for a complaint or the summary.
-func (c *command) name() string {
+// name is the current command's, for a complaint or the summary.
+func (w *world) name() string {
 	switch {
-	case c.undone != nil:
+	case w.undone != nil:
 		return "rollback --run"
-	case c.before > 0:
+	case w.before > 0:
 		return "rollback --before"
+	case w.Config.OnlyImages:
+		return "deploy --only-images"
 	}
-	return string(c.req.Verb)
+	return string(w.req.Verb)
 }
 
 // playAndJudge plays the current command, and gives the record of each run and service to a judge.
@@ -223,6 +230,31 @@ func (w *world) playEnv(like *step) {
 			return awssim.Fate{Kind: awssim.Crash, Logs: []string{"cannot sign in with " + s.token}}, l.Containers[0].Environment["TOKEN"] == s.token
 		})
 	}
+	w.playEdit(s)
+	w.judgeEdits(s)
+	if w.chance(25) {
+		w.playUndo()
+	}
+}
+
+// playImage deploys a new tag, and nothing of the manifest.
+func (w *world) playImage(like *step) {
+	w.begin(event.VerbDeploy, like)
+	s, tag := w.steps[0], "v3-"+pick(w, "good", "good", "good", "good", "crash", "crash", "missing", "hang")
+	s.image, s.bake, s.crashAfter, s.gate = "example/"+s.name+":"+tag, like.bake, like.crashAfter, like.gate
+	w.req.Steps = pick(w, w.req.Steps, nil)
+	w.Config.Images, w.Config.OnlyImages = []string{s.name + "=:" + tag}, true
+	w.note("image %v", w.Config.Images)
+	w.playEdit(s)
+	w.judgeOnlyImage(s)
+	w.Config.Images, w.Config.OnlyImages = nil, false
+	if w.chance(25) {
+		w.playUndo()
+	}
+}
+
+// playEdit plays a command that deploys the revision which runs, with a change.
+func (w *world) playEdit(s *step) {
 	w.req.OnFailure, w.req.FailFast = pick(w, engine.Continue, engine.Rollback), w.chance(15)
 	if w.chance(50) {
 		w.drawYielding(w.steps)
@@ -231,10 +263,30 @@ func (w *world) playEnv(like *step) {
 	}
 	w.playAndJudge(w.judgeServiceWrites)
 	w.judgeRevisions(s)
-	w.judgeEdits(s)
-	if w.chance(25) {
-		w.playUndo()
+}
+
+// playStop names a task by its id or the start of that. Most are alive; some have stopped, or are another service's.
+func (w *world) playStop(s *step) {
+	w.begin(event.VerbStop, s)
+	if w.chance(35) {
+		w.meetRollout(s)
 	}
+	owner := s
+	if w.chance(10) {
+		owner = pick(w, w.services()...)
+	}
+	tasks := w.AWS.Tasks(cluster, owner.name)
+	if w.chance(85) {
+		tasks = slices.DeleteFunc(tasks, func(t awssim.Task) bool { return t.Status == stopped })
+	}
+	w.task = "0123456789abcdef" // which no service has
+	if len(tasks) > 0 {
+		w.task = pick(w, tasks...).ID
+	}
+	w.req.Task = pick(w, w.task, w.task[:8])
+	w.note("stop task %s of %s", w.task, owner.name)
+	time.Sleep(lag) // the operator has seen the task, so every read does
+	w.playAndJudge(w.judgeTaskStops)
 }
 
 func (w *world) playCommand(s *step) {

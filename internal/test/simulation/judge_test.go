@@ -189,6 +189,8 @@ func (p *process) mayRefuse(s *step, since time.Time) bool {
 		return p.lacksDestination(s, since)
 	case event.VerbScale:
 		return p.boundsAreRefused()
+	case event.VerbStop:
+		return p.cannotFindTask(s)
 	}
 	return false
 }

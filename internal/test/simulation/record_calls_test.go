@@ -27,7 +27,8 @@ func (w *world) awsCalls(s *step, since time.Time) []awssim.Call {
 		readsFamily := !call.Write && family == s.family
 		// Tasks are described by their ids alone.
 		readsTasks := s.kind != "definition" && call.Action == "DescribeTasks"
-		about := named || readsFamily || readsTasks || call.Action == "GetCallerIdentity"
+		stopsTask := w.req.Verb == event.VerbStop && call.Action == "StopTask"
+		about := named || readsFamily || readsTasks || stopsTask || call.Action == "GetCallerIdentity"
 		return call.Done.Before(since) || !about
 	})
 }
@@ -88,6 +89,9 @@ func (w *world) deniedToAnyStep(actions ...string) bool {
 // registered for a service or a task does not count: nothing runs it yet.
 func (w *world) wroteSince(s *step, since time.Time) bool {
 	if w.req.Verb == event.VerbRun && len(w.launchedSince(s, since)) > 0 {
+		return true
+	}
+	if w.req.Verb == event.VerbStop && len(w.taskStopsSince(since)) > 0 {
 		return true
 	}
 	switch s.kind {

@@ -65,6 +65,8 @@ type command struct {
 	// bounds are those of a scale's service before its first run, if it is autoscaled.
 	bounds     awssim.Capacity
 	autoscaled bool
+	// task is the whole id of the one that a stop names.
+	task string
 }
 
 // A step is one entry of the manifest, and what the judge must know of it. It does not change once
