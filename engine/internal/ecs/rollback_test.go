@@ -147,6 +147,28 @@ func TestGoingBackFollowsECSsOwnRollback(t *testing.T) {
 	}
 }
 
+func TestADeploymentOverECSsRollbackIsNamedAndSupersedesGoingBack(t *testing.T) {
+	for verb, want := range map[event.Verb]event.Verdict{
+		event.VerbRollback: event.Superseded, event.VerbAbort: event.Superseded, event.VerbWatch: event.Failed,
+	} {
+		for _, lag := range []time.Duration{0, 5 * time.Second} {
+			t.Run(fmt.Sprint(verb, "/", lag), func(t *testing.T) {
+				scene(t, secondRelease(awssim.Service{Timing: awssim.Timing{Rollback: time.Minute}}), func(t *testing.T, r rig) {
+					r.AWS.DeployImage("prod", "web", "example/web:crash")
+					r.Config.Cluster, r.Config.Services = "prod", []string{"web"}
+					out := r.Start(engine.Request{Verb: verb, Steps: []string{"web"}, Yes: true})
+					enginetest.Await[*event.RollbackStarted](out, web)
+					if lag > 0 {
+						r.AWS.Inject(awssim.Fault{Action: "DescribeServices", Effect: awssim.Stale, Lag: lag})
+					}
+					r.AWS.DeployImage("prod", "web", "example/web:hotfix")
+					contains(t, out.Wait().Want(web, want).Cause, "somebody else deployed", "web:4", "example/web:hotfix")
+				})
+			})
+		}
+	}
+}
+
 func TestAFirstDeploymentHasNoWayBack(t *testing.T) {
 	scene(t, nil, func(t *testing.T, r rig) {
 		r.Manifest(`services: {web: {service_definition: {desiredCount: 1},

@@ -118,9 +118,9 @@ func (t *Tracker) recordedEnding() (ending Ending, confirmed bool) {
 	hasFailed := t.hasFailed || awsprose.StoppedForCause.In(reason)
 	switch {
 	case replaced && hasFailed:
-		return FailedReplaced, t.hasLeft()
+		return FailedReplaced, t.showsReplacement()
 	case replaced:
-		return Superseded, t.hasLeft()
+		return Superseded, t.showsReplacement()
 	}
 	return Failed, t.showsFailure()
 }
@@ -148,6 +148,15 @@ func (t *Tracker) showsRollback() bool {
 		return MarkOf(t.anyRead).Primary != t.Deployment.ID && settledAndServing(t.anyRead)
 	}
 	return false
+}
+
+// showsReplacement reports whether a read can be from after somebody else's deployment began. One that
+// shows a rollback under way, and no such deployment yet, may be from before.
+func (t *Tracker) showsReplacement() bool {
+	if t.position == RolledAway {
+		return t.superseded || t.rollback.RolloutState != inProgress
+	}
+	return t.hasLeft()
 }
 
 func (t *Tracker) showsFailure() bool {

@@ -160,6 +160,9 @@ func (r reversal) judge(f *follower, o outcome) (_ outcome, over bool) {
 		o = f.outcome(verdict.Failed, tooLateToAbort(s, name))
 	case ending == rollout.Succeeded:
 		return r.orFail(f, f.outcome(verdict.Failed, name+" completed before it could be stopped"))
+	case ending == rollout.FailedReplaced:
+		// What failed is the deployment that was to be stopped. The step's own change was deployed over.
+		o.kind = verdict.Superseded
 	case ending == rollout.Failed, ending == rollout.KeepsFailing:
 		return r.orFail(f, o)
 	case ending == rollout.RollbackFailed && f.tracker.RollingBackTo() == "":
