@@ -2,7 +2,9 @@ package simulation
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
+	"path"
 	"slices"
 	"time"
 
@@ -15,7 +17,7 @@ func (c claim) rollbackClaims() claims {
 	s, all := c.service(), c.claimsOfKind()
 	all[event.Succeeded] = func() error { return allOf(s.settledOnOneOf(s.destinations()), s.servingIsTrue()) }
 	all[event.Unchanged] = func() error { return allOf(s.wroteNothingSince(s.since()), s.hadNothingToDo(), s.servingIsTrue()) }
-	all[event.Failed] = func() error { return anyOf(s.failed(), s.wayBackFailed(), s.couldNotStop()) }
+	all[event.Failed] = func() error { return anyOf(s.failed(), s.wayBackFailed(), s.couldNotStop(), s.destinationDeregistered()) }
 	return all
 }
 
@@ -141,6 +143,19 @@ func (c serviceClaim) couldNotStop() error {
 		}
 	}
 	return errors.New("nothing kept it from stopping a rollout")
+}
+
+// destinationDeregistered holds if nothing was written, because ECS refused a revision that was
+// deregistered too late for the plan to show it.
+func (c serviceClaim) destinationDeregistered() error {
+	refused := slices.ContainsFunc(c.p.awsCalls(c.step, c.since()), func(call awssim.Call) bool {
+		var request struct{ TaskDefinition string }
+		if call.Action != "UpdateService" || call.Code != "ClientException" || json.Unmarshal(call.Request, &request) != nil {
+			return false
+		}
+		return request.TaskDefinition != "" && c.p.AWS.Revision(path.Base(request.TaskDefinition)).Deregistered.After(c.planRead())
+	})
+	return allOf(require(refused, "ECS refused no revision that was deregistered since its plan"), c.wroteNothingSince(c.since()))
 }
 
 // lacksDestination reports whether a rollback that was planned from a time on can have found none.

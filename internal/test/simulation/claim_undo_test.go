@@ -80,15 +80,43 @@ func (u undoClaim) settingsAreBack(m awssim.Moment) error {
 	return nil
 }
 
-// unchanged holds if nothing was written, and nothing of the run's was left to put back.
+// unchanged holds if nothing was written, and nothing of the run's was left that could be put back.
 func (u undoClaim) unchanged() error {
 	if !u.p.exists(u.step) {
 		return nil
+	}
+	if u.past.foundRollbackFailed() && u.past.movedRevision() {
+		return u.wroteNothingSince(u.since()) // judgeKeptByUndo checks that it says what stays
 	}
 	return allOf(u.wroteNothingSince(u.since()), u.heldLately(func(m awssim.Moment) error {
 		stands := u.past.movedRevision() && u.past.record.isAsked(m.Revision) && !u.p.isOneOf(u.past.earlierRevisions(), m.Revision)
 		return allOf(require(!stands, "the run's revision stands: %s", describe(m)), u.settingsAreBack(m))
 	}))
+}
+
+// foundRollbackFailed reports whether the run deployed over a service that had no good revision: ECS
+// had gone back to the last one to complete, and had given that up too.
+func (c serviceClaim) foundRollbackFailed() bool {
+	writes := c.record.forwardWrites()
+	first := slices.IndexFunc(writes, func(write awssim.Write) bool { return write.Deployment != "" })
+	return first >= 0 && slices.ContainsFunc(c.record.before(writes[first]), func(m awssim.Moment) bool {
+		return m.RolloutState == failed && m.Revision == m.CompletedRevision
+	})
+}
+
+// judgeKeptByUndo checks that an undo which leaves a service on the run's revision, for want of a good
+// one, lists it as kept.
+func (p *process) judgeKeptByUndo(e *event.RunFinished) {
+	for _, s := range p.steps {
+		if s.kind != "service" || p.verdicts[s.id()] != event.Unchanged {
+			continue
+		}
+		past := p.undoneService(s)
+		stands := past.movedRevision() && past.record.isAsked(p.AWS.Service(cluster, s.name).Revision)
+		if past.foundRollbackFailed() && stands && !isKept(e, s) {
+			p.complain("the undo left the run's revision of %s, and does not list it as kept", s.id())
+		}
+	}
 }
 
 func (u undoClaim) superseded() error {

@@ -39,6 +39,9 @@ func (p *process) judge(e event.Event) {
 		p.finished = e
 		p.judgeExit(e)
 		p.judgeKept(e)
+		if p.undone != nil {
+			p.judgeKeptByUndo(e)
+		}
 	}
 }
 
@@ -204,11 +207,14 @@ func (p *process) judgeKept(e *event.RunFinished) {
 	for _, s := range p.steps {
 		verdict := p.verdicts[s.id()]
 		saysSo := verdict == event.Superseded || verdict == event.Unknown || verdict == event.Failed
-		named := slices.ContainsFunc(e.Kept, func(kept string) bool { return strings.HasPrefix(kept, s.id()) })
-		if p.leftAChange(s) && !saysSo && !named {
+		if p.leftAChange(s) && !saysSo && !isKept(e, s) {
 			p.complain("the run was rolled back, but %s (%s) is neither restored nor listed as kept", s.id(), verdict)
 		}
 	}
+}
+
+func isKept(e *event.RunFinished, s *step) bool {
+	return slices.ContainsFunc(e.Kept, func(kept string) bool { return strings.HasPrefix(kept, s.id()) })
 }
 
 // leftAChange reports whether something that the run did for a step has not been put back.
