@@ -169,6 +169,25 @@ func TestADeploymentOverECSsRollbackIsNamedAndSupersedesGoingBack(t *testing.T) 
 	}
 }
 
+func TestECSsRollbackIsNotTakenForALostWriteThatPutsSettingsBack(t *testing.T) {
+	scene(t, one(awssim.Service{RollbackAsNew: true}), func(t *testing.T, r rig) {
+		r.deny("StopServiceDeployment")
+		r.AWS.Inject(awssim.Fault{Action: "UpdateService", Effect: awssim.LoseRequest, Skip: 1, Times: 1})
+		r.image("crash", "desired_count: 4")
+		out := r.console(engine.Request{})
+		out.AwaitPhase(web, event.PhaseRollingOut)
+		r.onceAfter("UpdateService", func() {
+			for r.truth().Serving != "web:1" || r.truth().Last().Outcome != awssim.RolledBack {
+				time.Sleep(time.Second)
+			}
+		})
+		out.Do(event.Abort{Step: web})
+		settled(out).Detach()
+		r.want(out, event.Aborted, "web:1")
+		equal(t, "the count", r.truth().Desired, 2)
+	})
+}
+
 func TestAFirstDeploymentHasNoWayBack(t *testing.T) {
 	scene(t, nil, func(t *testing.T, r rig) {
 		r.Manifest(`services: {web: {service_definition: {desiredCount: 1},

@@ -84,11 +84,16 @@ func identify(d *types.Deployment, before Mark) Deployment {
 	return Deployment{ID: aws.ToString(d.Id), Revision: aws.ToString(d.TaskDefinition), Began: created(d), Before: before}
 }
 
-// Started returns the first deployment of a revision that s lists and that began after a mark.
+// Started returns the first deployment of a revision that s lists and that began after a mark. One
+// that ECS made to roll back does not count: it carries out nothing else that a write asked for.
 func Started(s *types.Service, before Mark, revision string) (Deployment, bool) {
+	if !Active(s) {
+		return Deployment{Revision: revision, Before: before}, false
+	}
 	var first *types.Deployment
+	events := eventsSince(s, before.At)
 	for d := range deployments(s) {
-		isNew := before.Precedes(aws.ToString(d.Id), created(d)) && !saysRollingBack(d)
+		isNew := before.Precedes(aws.ToString(d.Id), created(d)) && !events.isRollback(d, "")
 		if !isNew || aws.ToString(d.TaskDefinition) != revision {
 			continue
 		}
@@ -96,7 +101,7 @@ func Started(s *types.Service, before Mark, revision string) (Deployment, bool) 
 			first = d
 		}
 	}
-	if first == nil || !Active(s) {
+	if first == nil {
 		return Deployment{Revision: revision, Before: before}, false
 	}
 	return identify(first, before), true
