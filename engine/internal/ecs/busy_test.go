@@ -65,6 +65,21 @@ func TestWaitingForAnotherRollout(t *testing.T) {
 	}
 }
 
+func TestARollbackToTheAskedDefinitionIsWaitedFor(t *testing.T) {
+	scene(t, one(awssim.Service{Timing: awssim.Timing{Rollback: 30 * time.Second}}), func(t *testing.T, r rig) {
+		r.colleagueDeploys("crash")
+		r.image("v1")
+		out := r.Start(engine.Request{IfBusy: engine.BusyWait})
+		enginetest.Await[*event.ConfirmationNeeded](out, "")
+		for r.truth().Revision != "web:1" {
+			time.Sleep(time.Second)
+		}
+		out.Do(event.Confirm{})
+		out.Wait().WantExit(event.ExitOK)
+		equal(t, "their outcome", r.truth().StartedBy(awssim.ByOutsider)[0].Outcome, awssim.RolledBack)
+	})
+}
+
 func TestTheWaitCanBeAborted(t *testing.T) {
 	scene(t, plain, func(t *testing.T, r rig) {
 		r.colleagueDeploys("theirs")

@@ -131,7 +131,9 @@ func (s *starter) awaitOthers(ctx context.Context) error {
 }
 
 func (s *starter) canJoin(ctx context.Context, live *types.Service) bool {
-	if s.guard.acceptable == nil || rollout.Current(live).ID == rollout.Current(s.change.planned).ID {
+	// The guard joins no rollback by ECS, so a write would replace it.
+	rollsBack := s.guard.tracker.Position() == rollout.RolledAway
+	if s.guard.acceptable == nil || rollsBack || rollout.Current(live).ID == rollout.Current(s.change.planned).ID {
 		return false
 	}
 	theirs, err := s.try.scope.Revision(ctx, s.try.env, live.TaskDefinition)
