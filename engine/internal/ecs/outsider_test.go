@@ -107,3 +107,28 @@ func TestAChangeOfTheCountDoesNotSucceedOnSomebodyElsesRevision(t *testing.T) {
 		}
 	})
 }
+
+// Once the step is superseded, b goes back by ECS's history, which restores only a revision.
+func TestUndoingARunRestoresWhatARollbackByHistoryLeft(t *testing.T) {
+	for _, retries := range []bool{false, true} {
+		scene(t, plain, func(t *testing.T, r rig) {
+			r.Engine.StateDir = t.TempDir()
+			r.image("v2", "desired_count: 4")
+			out := r.console(engine.Request{})
+			out.AwaitPhase(web, event.PhaseRollingOut)
+			r.AWS.DeployImage("prod", "web", "example/web:hotfix")
+			settled(out).Want(web, event.Superseded)
+			time.Sleep(time.Minute)
+			out.Do(event.RollBack{Step: web})
+			r.want(settled(out), event.RolledBack, "web:1")
+			equal(t, "the count after b", r.truth().Desired, 4)
+			if retries {
+				retryAndConfirm(out).Want(web, event.Succeeded)
+			}
+			out.Detach()
+
+			r.want(r.Run(engine.Request{Verb: event.VerbRollback, Undo: out.ID()}), event.Succeeded, "web:1")
+			equal(t, "the count", r.truth().Desired, 2)
+		})
+	}
+}

@@ -17,7 +17,7 @@ import (
 // PlanUndo implements step.Undoer. It narrows the earlier run's way back to what still stands, and
 // restores from that.
 func (st *Step) PlanUndo(ctx context.Context, r step.Reader, past step.Past) (step.Plan, error) {
-	back := wayback.FromMemo(past.Memos[0])
+	back := lastWayBack(past.Memos)
 	back.Superseded = false // the service as it is now decides that
 	switch {
 	case back.CanRestore():
@@ -65,6 +65,25 @@ func (st *Step) PlanUndo(ctx context.Context, r step.Reader, past step.Past) (st
 		return withLeftAlone(result, env), err
 	}
 	return plan, nil
+}
+
+// lastWayBack takes the memos of a step's tries, newest first. A rollback of a step that was superseded
+// goes by ECS's history and restores only a revision, so the settings and tags from before it still count.
+func lastWayBack(memos []step.Memo) wayback.Record {
+	last := wayback.FromMemo(memos[0])
+	for i, memo := range memos[1:] {
+		left, next := wayback.FromMemo(memo), memos[i]
+		wentByHistory := left.Superseded && next[memoStopped] != ""
+		beyondRevision := len(left.Settings) > 0 || len(left.Tags) > 0
+		switch {
+		case !wentByHistory || !beyondRevision:
+		case last.MovesRevision() || last.CanRestore():
+			last = last.WithEarlier(left)
+		default:
+			last = left
+		}
+	}
+	return last
 }
 
 func (st *Step) resumeUndo(ctx context.Context, r step.Reader) (step.Plan, error) {

@@ -93,6 +93,14 @@ func (r Record) WithWrittenTags(written Tags) Record {
 	return r
 }
 
+// WithEarlier adds the settings and tags of an earlier try's record. Where it has its own, those stay.
+func (r Record) WithEarlier(earlier Record) Record {
+	r.Settings = earlier.Settings.Without(r.Missing()...).Merge(r.Settings)
+	r.Written = earlier.Written.Merge(r.Written)
+	r.WrittenTags = earlier.WithWrittenTags(r.WrittenTags).WrittenTags
+	return r.WithTags(earlier.Tags).WithPrivateSettings(earlier.Private...)
+}
+
 // WithPrivateSettings keeps some members of the settings out of the journal.
 func (r Record) WithPrivateSettings(members ...string) Record {
 	r.Private = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Private, members))))
