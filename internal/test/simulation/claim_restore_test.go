@@ -16,7 +16,25 @@ func (c serviceClaim) rolledBack() error {
 	if !c.try.undo && !c.record.putBackBegun() {
 		return allOf(anyOf(c.rolledBackByECS(), allOf(c.hadCauseToPutBack(), c.restored())), c.servingIsTrue())
 	}
-	return allOf(c.hadCauseToPutBack(), c.putBack(), c.servingIsTrue())
+	return allOf(c.hadCauseToPutBack(), anyOf(c.putBack(), c.lostWriteNeverLanded()), c.servingIsTrue())
+}
+
+// lostWriteNeverLanded holds if there was nothing to put back: the run has changed nothing, though it
+// could not know that, and the revision that had completed when its request was lost still serves.
+func (c serviceClaim) lostWriteNeverLanded() error {
+	calls := c.p.awsCalls(c.step, c.p.run.started)
+	i := slices.IndexFunc(calls, func(call awssim.Call) bool {
+		lost := call.Fault == awssim.LoseRequest || call.Fault == awssim.ServerError
+		return call.Action == "UpdateService" && lost
+	})
+	if i < 0 {
+		return errors.New("no request of its was lost")
+	}
+	then := c.record.leadingUpTo(calls[i].At)
+	return allOf(c.wroteNothingSince(c.p.run.started), c.heldLately(func(m awssim.Moment) error {
+		same := slices.ContainsFunc(then, func(earlier awssim.Moment) bool { return earlier.CompletedRevision == m.CompletedRevision })
+		return allOf(require(same, "another revision has completed since its lost request: %s", describe(m)), completedAndServing(m))
+	}))
 }
 
 func (c serviceClaim) aborted() error {

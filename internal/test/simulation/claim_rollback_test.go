@@ -122,11 +122,15 @@ func (c serviceClaim) hadNothingToDo() error {
 	return c.settledOnOneOf(c.destinations())
 }
 
-// wayBackFailed holds if a deployment or a rollback that the step followed has failed for good.
+// wayBackFailed holds if a deployment or a rollback that the step followed has failed for good, or
+// ECS has rolled the step's own deployment back to what it was to replace.
 func (c serviceClaim) wayBackFailed() error {
-	return require(slices.ContainsFunc(c.record.deployments, func(d awssim.Deployment) bool {
+	forGood := slices.ContainsFunc(c.record.deployments, func(d awssim.Deployment) bool {
 		return d.Outcome == awssim.Failed && d.Ended.After(c.planRead())
-	}), "no deployment has failed since its plan")
+	})
+	ours := c.record.rollout()
+	turnedBack := ours.Outcome == awssim.RolledBack && !ours.Started.Before(c.since())
+	return require(forGood || turnedBack, "no deployment has failed since its plan")
 }
 
 // couldNotStop holds if the rollout that the plan showed has nowhere to go back to or, for an abort,
