@@ -206,10 +206,11 @@ func (c serviceClaim) earlierValues(key string, first awssim.Write) (values []st
 	return values
 }
 
-// nothingToGoBackTo holds for a service's first deployment, and for one that changed nothing.
+// nothingToGoBackTo holds for a service's first deployment, for one that followed a failed rollback, and
+// for one that changed nothing.
 func (c serviceClaim) nothingToGoBackTo() error {
 	revisions := c.earlierRevisions()
-	if len(revisions) == 0 {
+	if len(revisions) == 0 || c.foundRollbackFailed() {
 		return nil
 	}
 	return c.heldLately(func(m awssim.Moment) error {
