@@ -17,7 +17,9 @@ func (c claim) rollbackClaims() claims {
 	s, all := c.service(), c.claimsOfKind()
 	all[event.Succeeded] = func() error { return allOf(s.settledOnOneOf(s.destinations()), s.servingIsTrue()) }
 	all[event.Unchanged] = func() error { return allOf(s.wroteNothingSince(s.since()), s.hadNothingToDo(), s.servingIsTrue()) }
-	all[event.Failed] = func() error { return anyOf(s.failed(), s.wayBackFailed(), s.couldNotStop(), s.destinationDeregistered()) }
+	all[event.Failed] = func() error {
+		return anyOf(s.failed(), s.wayBackFailed(), s.couldNotStop(), s.destinationDeregistered())
+	}
 	return all
 }
 
