@@ -2,7 +2,9 @@ package simulation
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
+	"path"
 	"slices"
 	"time"
 
@@ -15,7 +17,9 @@ func (c claim) rollbackClaims() claims {
 	s, all := c.service(), c.claimsOfKind()
 	all[event.Succeeded] = func() error { return allOf(s.settledOnOneOf(s.destinations()), s.servingIsTrue()) }
 	all[event.Unchanged] = func() error { return allOf(s.wroteNothingSince(s.since()), s.hadNothingToDo(), s.servingIsTrue()) }
-	all[event.Failed] = func() error { return anyOf(s.failed(), s.wayBackFailed(), s.couldNotStop()) }
+	all[event.Failed] = func() error {
+		return anyOf(s.failed(), s.wayBackFailed(), s.couldNotStop(), s.destinationDeregistered())
+	}
 	return all
 }
 
@@ -120,11 +124,15 @@ func (c serviceClaim) hadNothingToDo() error {
 	return c.settledOnOneOf(c.destinations())
 }
 
-// wayBackFailed holds if a deployment or a rollback that the step followed has failed for good.
+// wayBackFailed holds if a deployment or a rollback that the step followed has failed for good, or
+// ECS has rolled the step's own deployment back to what it was to replace.
 func (c serviceClaim) wayBackFailed() error {
-	return require(slices.ContainsFunc(c.record.deployments, func(d awssim.Deployment) bool {
+	forGood := slices.ContainsFunc(c.record.deployments, func(d awssim.Deployment) bool {
 		return d.Outcome == awssim.Failed && d.Ended.After(c.planRead())
-	}), "no deployment has failed since its plan")
+	})
+	ours := c.record.rollout()
+	turnedBack := ours.Outcome == awssim.RolledBack && !ours.Started.Before(c.since())
+	return require(forGood || turnedBack, "no deployment has failed since its plan")
 }
 
 // couldNotStop holds if the rollout that the plan showed has nowhere to go back to or, for an abort,
@@ -141,6 +149,19 @@ func (c serviceClaim) couldNotStop() error {
 		}
 	}
 	return errors.New("nothing kept it from stopping a rollout")
+}
+
+// destinationDeregistered holds if nothing was written, because ECS refused a revision that was
+// deregistered too late for the plan to show it.
+func (c serviceClaim) destinationDeregistered() error {
+	refused := slices.ContainsFunc(c.p.awsCalls(c.step, c.since()), func(call awssim.Call) bool {
+		var request struct{ TaskDefinition string }
+		if call.Action != "UpdateService" || call.Code != "ClientException" || json.Unmarshal(call.Request, &request) != nil {
+			return false
+		}
+		return request.TaskDefinition != "" && c.p.AWS.Revision(path.Base(request.TaskDefinition)).Deregistered.After(c.planRead())
+	})
+	return allOf(require(refused, "ECS refused no revision that was deregistered since its plan"), c.wroteNothingSince(c.since()))
 }
 
 // lacksDestination reports whether a rollback that was planned from a time on can have found none.
