@@ -25,6 +25,7 @@ Type "slipway demo home" Sleep 500ms Enter
 Wait+Screen /cannot reach redis/
 Sleep 3s
 Screenshot docs/home.png
+Sleep 300ms
 Tab Sleep 2.5s
 Tab@100ms 3 Sleep 2.5s
 Escape Sleep 500ms
@@ -40,8 +41,7 @@ Sleep 3s
 Type "y"
 
 # It meets a 429, a colliding registration and a rollback.
-Wait+Screen@60s /tasks failing/
-Wait+Screen@60s /rolled back ·/
+Wait+Screen@60s /esc dismiss/
 Sleep 4s
 Type "t" Sleep 4s
 Escape Sleep 300ms

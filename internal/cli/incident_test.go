@@ -62,8 +62,10 @@ func TestAnIncidentFromAnotherMachine(t *testing.T) {
 	bad := geo().Serving
 	ci.AWS.SetFate("geo:v101", awssim.Fate{Kind: awssim.DiesLater, After: time.Second, Logs: []string{"FATAL: cannot reach redis"}})
 	ci.AWS.CrashTasks("prod", "geo", 1)
+	// The first task was killed from outside, and a later one's last lines take a moment to count as complete.
 	clitest.Eventually(t, "tasks to keep dying", func() bool {
-		return len(ci.AWS.History("prod", "geo").Failures) >= 3
+		failures := ci.AWS.History("prod", "geo").Failures
+		return len(failures) >= 3 && time.Since(failures[1].At) > 4*time.Second
 	})
 
 	status := run("status", "--check").Want(1, "service/geo: Container geo exited with code 1", "FATAL: cannot reach redis")

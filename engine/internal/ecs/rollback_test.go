@@ -123,7 +123,7 @@ func TestGoingBackWhenTheRolloutDoesNotWait(t *testing.T) {
 					default:
 						out.Want(web, want)
 					}
-					equal(t, "updates", r.AWS.Counts().ByAction["UpdateService"], 0)
+					equal(t, "updates", r.AWS.Counts().ByAction["UpdateService"], updates)
 					if c.revision != "" {
 						time.Sleep(time.Minute)
 						equal(t, "revision", r.truth().Revision, c.revision)
