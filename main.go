@@ -17,7 +17,7 @@ var examples embed.FS
 func main() {
 	// A run mostly waits for the clouds, so collecting sooner than Go's default costs it no time.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(75)
+		debug.SetGCPercent(40)
 	}
 	os.Exit(cli.Main(examples))
 }
