@@ -19,7 +19,7 @@ import (
 const gatedWeb = "services: {web: {approve: true}, geo: {}}"
 
 func TestNoKeyFollowsTheFilesAwayFromWhatIsShown(t *testing.T) {
-	atHome(t, "services: {web: {}}", func(t *testing.T, d desk) {
+	atHome(t, "services: {web: {}}", func(_ *testing.T, d desk) {
 		d.AWS.AddService(awssim.Service{Name: "web", Cluster: "staging", Image: registry + "shop:v40", Exec: true})
 		term := d.home()
 		d.Manifest("services: {web: {}}\naws: {region: us-east-1, cluster: staging}")
@@ -61,7 +61,7 @@ func TestRollingBackInHistoryGoesNowhereButToTheCursor(t *testing.T) {
 }
 
 func TestARunStaysInReachWhateverWayLeadsBack(t *testing.T) {
-	atHome(t, gatedWeb, func(t *testing.T, d desk) {
+	atHome(t, gatedWeb, func(_ *testing.T, d desk) {
 		d.AWS.In("123456789012", "eu-west-1").AddService(awssim.Service{Name: "web", Image: registry + "shop:v40"})
 		opts := d.hostOptions()
 		opts.Source.Region = ""
