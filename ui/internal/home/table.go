@@ -15,19 +15,20 @@ import (
 )
 
 const (
-	markWidth   = len("__x ")
-	healthWidth = len("succeeded")
-	gaugeWidth  = 8
+	markWidth     = len("__x ")
+	healthWidth   = len("succeeded")
+	gaugeWidth    = 8
+	deployedWidth = len("59m ago · colleague")
 	// widestLine keeps the rows of a very wide screen in one band with their headings.
 	widestLine = 240
 )
 
 // A table draws entries in columns. The widths are without the gap that follows each.
 type table struct {
-	c                                        *screen.Canvas
-	gap                                      string
-	name, where, tasks, image, deployed, end int
-	onlyServices                             bool
+	c                              *screen.Canvas
+	gap                            string
+	name, where, tasks, image, end int
+	onlyServices                   bool
 }
 
 // newTable measures every entry, and not just those in view, so that scrolling moves no column.
@@ -54,7 +55,7 @@ func newTable(c *screen.Canvas, entries []*entry) *table {
 // fit shares the width out. A rollout needs more room for its gauge and its two images than a row
 // at rest, which is kept free where there is enough, so that one that starts moves nothing.
 func (t *table) fit() {
-	const leastNote, usualDeployed, rollingImage = 14, len("59m ago · colleague"), len("backend:v100 → v101")
+	const leastNote, rollingImage = 14, len("backend:v100 → v101")
 	width, gap := t.c.Width, len(t.gap)
 	t.name = min(t.name, width*3/10)
 	t.where = min(t.where, width/8)
@@ -66,7 +67,6 @@ func (t *table) fit() {
 	}
 	rest := t.end - markWidth - t.name - t.where - healthWidth - t.tasks - 4*gap
 	t.image = min(max(t.image, rollingImage), max(rest-leastNote, rest/2), width/3)
-	t.deployed = usualDeployed
 }
 
 func (t *table) cell(s string, width int) string {
@@ -138,8 +138,8 @@ func (t *table) atRest(e *entry, width int) string {
 	}
 	// The note says more than the age does, so it has the first claim on the room.
 	const leastNote = 24
-	if room-t.deployed-len(t.gap) >= min(theme.Width(note), leastNote) {
-		return facts + t.cell(t.c.Theme.Paint(theme.Muted, deployed), t.deployed) + note
+	if room-deployedWidth-len(t.gap) >= min(theme.Width(note), leastNote) {
+		return facts + t.cell(t.c.Theme.Paint(theme.Muted, deployed), deployedWidth) + note
 	}
 	// One that is still too long takes what the image leaves of its column.
 	return theme.Pad(strings.TrimRight(facts, " ")+t.gap, min(theme.Width(facts), width-theme.Width(note))) + note
