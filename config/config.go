@@ -56,8 +56,8 @@ type Options struct {
 	Ecspresso EcspressoOptions
 }
 
-// readsFiles reports whether the steps come from files, and not from a cluster alone.
-func (o Options) readsFiles() bool { return len(o.Files) > 0 || o.Cluster == "" }
+// ReadsFiles reports whether the steps come from files, and not from a Cluster that is given without any.
+func (o Options) ReadsFiles() bool { return len(o.Files) > 0 || o.Cluster == "" }
 
 // A Manifest is the steps of a run, checked and ready for the engine. It never changes.
 type Manifest spec.Sealed

@@ -24,7 +24,7 @@ var ErrChooseEnvironment = errors.New("choose one with -e or SLIPWAY_ENVIRONMENT
 // Environments returns the names of the environments in the manifests that opts name, in file order.
 // It reads no other file, and needs no variable.
 func Environments(opts Options) ([]string, error) {
-	if !opts.readsFiles() {
+	if !opts.ReadsFiles() {
 		return nil, nil
 	}
 	l := newLoader(opts)
@@ -136,7 +136,7 @@ func (l *loader) chosenEnvironment() (string, error) {
 	case len(l.environments.lacking) > 0:
 		return "", fmt.Errorf("%s; %w", describeChoice(wanted, names), ErrChooseEnvironment)
 	case l.opts.Environment == "" || l.partial:
-	case l.opts.readsFiles():
+	case l.opts.ReadsFiles():
 		l.faults.Add(spec.Position{}, "-e chooses one of a manifest's environments, and the files have none; leave it out")
 	default:
 		l.faults.Add(spec.Position{}, "-e chooses one of a manifest's environments, and no manifest is read; name one with -f, or leave -e out")

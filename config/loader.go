@@ -82,7 +82,7 @@ func (l *loader) load(ctx context.Context) (*spec.Manifest, error) {
 	m := &spec.Manifest{OnlyImages: l.opts.OnlyImages}
 	l.readFlags()
 	images := l.parseImages()
-	if !l.opts.readsFiles() {
+	if !l.opts.ReadsFiles() {
 		l.clusterSteps(m, images)
 		l.warnOfUnreadManifest()
 	} else if l.readVariables() {

@@ -47,7 +47,7 @@ func (a *app) addHome(root *cobra.Command) {
 		if err != nil {
 			return err
 		}
-		if skipsManifest := loading.Cluster != "" && len(loading.Files) == 0; skipsManifest && loading.Environment != "" {
+		if !loading.ReadsFiles() && loading.Environment != "" {
 			return errors.New("-e chooses one of a manifest's environments, and with --cluster no manifest is read; name one with -f, or leave -e out")
 		}
 		loading.Open = new(pipeCache).open
@@ -62,7 +62,7 @@ func (a *app) addHome(root *cobra.Command) {
 func (s *source) hostOptions(loading config.Options, reach access.Options, stateDir string) homehost.Options {
 	return homehost.Options{Source: loading, Access: reach, StateDir: stateDir, Origin: func(opts config.Options) engine.Origin {
 		run := source{opts: opts}
-		if readsFiles := len(opts.Files) > 0 || opts.Cluster == ""; readsFiles {
+		if opts.ReadsFiles() {
 			run.vars, run.extStr, run.extCode = s.vars, s.extStr, s.extCode
 		}
 		return run.origin()

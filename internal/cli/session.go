@@ -129,7 +129,7 @@ func (s *session) start(signals *signalHandler, reach access.Options, stateDir s
 	opts.Ecspresso.Lookup = lookup.New(reach)
 	s.req.Load = func(ctx context.Context) (config.Manifest, error) { return config.Load(ctx, opts) }
 	s.req.Interactive = s.format == ui.Console
-	if opts.Cluster != "" && len(opts.Files) == 0 && s.req.Verb != event.VerbScale {
+	if !opts.ReadsFiles() && s.req.Verb != event.VerbScale {
 		// The manifest is just the services that the arguments and --image name.
 		s.req.Steps = append(s.req.Steps, imageServices(opts.Images)...)
 	}

@@ -58,7 +58,7 @@ func (s *source) inherit(past *journal.Run) error {
 	if err := s.restore(&past.Header, append(inherited, given...)); err != nil {
 		return err
 	}
-	if s.opts.Cluster != "" && len(s.opts.Files) == 0 {
+	if !s.opts.ReadsFiles() {
 		s.opts.Services, s.opts.Images, s.opts.OnlyImages = past.Steps, nil, false
 	}
 	return nil

@@ -32,7 +32,7 @@ func (h *Host) First() host.Place {
 }
 
 // skipsManifest reports whether the command line has --cluster without -f.
-func (c *clouds) skipsManifest() bool { return c.source.Cluster != "" && len(c.source.Files) == 0 }
+func (c *clouds) skipsManifest() bool { return !c.source.ReadsFiles() }
 
 // manifestFile returns the first file that the place without a cluster is read from, or "".
 func (c *clouds) manifestFile() string {
